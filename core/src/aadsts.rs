@@ -1,1 +1,214 @@
-//! Todo.
+//! What Entra's `AADSTS` error codes mean, and what to change.
+//!
+//! Microsoft may add or renumber codes, so a caller needs a fallback for one that is not here.
+
+/// An error code in plain words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What went wrong: a phrase without a capital or a full stop, to place in a longer message.
+    pub meaning: &'static str,
+    /// What to change, in the same form.
+    pub hint: &'static str,
+}
+
+/// Explains a code: `7000215` for `AADSTS7000215`.
+pub fn explain(code: u32) -> Option<Explanation> {
+    let (meaning, hint) = match code {
+        // The tenant
+        900382 | 900432 => (
+            "the tenant belongs to another cloud",
+            "set `cloud` to the tenant's cloud, such as usgovernment or china, and check any `authority_host`",
+        ),
+        90002 => (
+            "this cloud has no such tenant",
+            "check that `tenant_id` is the directory's id, not a subscription's, and that `cloud` is the tenant's cloud",
+        ),
+        900023 => (
+            "the tenant is not a GUID or a domain name",
+            "set `tenant_id` to the directory's id or domain, with no placeholder, quotes or spaces",
+        ),
+
+        // The application and its credential
+        700016 => (
+            "the tenant does not know this application",
+            "set `client_id` to the application (client) id, not the object id, and check that the application is installed in `tenant_id`; a new one can take a few minutes",
+        ),
+        7000112 => (
+            "the application is disabled",
+            "ask an administrator of the tenant to enable the application that `client_id` names",
+        ),
+        7000215 => (
+            "the client secret is wrong",
+            "set `client_secret` to the secret's value, not its id; a new secret can take a few minutes to work",
+        ),
+        7000222 => (
+            "the client secret has expired",
+            "create a new secret for the application and put it in `client_secret` or `client_secret_file`",
+        ),
+        7000218 => (
+            "the application needs a credential and none was sent",
+            "set `client_secret` or another credential; for a user's sign-in, allow public client flows on the application",
+        ),
+        700025 => (
+            "the application is a public client, which must not send a credential",
+            "set `client_id` to a confidential client, or choose a `source` that signs a user in",
+        ),
+        700027 => (
+            "the assertion's signature or certificate was not accepted",
+            "upload the certificate in `certificate_file` to the application and check that the key belongs to it; a new one can take a few minutes",
+        ),
+
+        // Federation
+        700024 => (
+            "the assertion has expired or is not valid yet",
+            "check this machine's clock, and that `federated_token_file` or whatever else supplies the assertion is being renewed",
+        ),
+        70021 => (
+            "no federated credential matches the assertion",
+            "give the identity in `client_id` a federated credential with exactly the assertion's issuer, subject and audience; a new one can take a few minutes",
+        ),
+        700211 => (
+            "no federated credential matches the assertion's issuer",
+            "set the federated credential's issuer to the assertion's `iss` claim, including any trailing slash",
+        ),
+        700212 => (
+            "no federated credential matches the assertion's audience",
+            "use this cloud's token exchange audience in both the assertion and the federated credential; check `cloud` and `exchange_audience`",
+        ),
+        700213 => (
+            "no federated credential matches the assertion's subject",
+            "set the federated credential's subject to the assertion's `sub` claim: check the namespace and service account, or the repository, branch and environment",
+        ),
+        7002138 => (
+            "the assertion's subject and the federated credential's differ in letter case",
+            "spell the federated credential's subject exactly as the assertion's `sub` claim",
+        ),
+        90061 => (
+            "the authority could not fetch the metadata or keys of the assertion's issuer",
+            "make the issuer's OpenID discovery document and key set reachable from the internet",
+        ),
+        700229 => (
+            "the federated assertion is a user's token",
+            "supply a token that was issued to an application or a managed identity",
+        ),
+        500133 => (
+            "the user's token has expired or is not valid yet",
+            "get a fresh token from the caller and pass it as `user_assertion`",
+        ),
+
+        // The request
+        500011 | 50001 => (
+            "the tenant does not know the resource",
+            "check that the scope names a resource of this `cloud`, and that the resource has a service principal in `tenant_id`",
+        ),
+        1002012 => (
+            "an application's scope must end in /.default",
+            "ask for the resource followed by /.default; named permissions are for users",
+        ),
+        70011 | 700022 => (
+            "the scope is invalid or names more than one resource",
+            "check the scope's spelling, and ask for each resource in a request of its own",
+        ),
+        900144 => (
+            "the request lacks a required field",
+            "check that `client_id`, the credential and the scope are set, and that no `proxy` changes the request",
+        ),
+        901002 => (
+            "the endpoint takes a scope and was sent a resource",
+            "ask for the resource followed by /.default, and check that no gateway at `authority_host` adds a resource parameter",
+        ),
+        100007 => (
+            "the regional endpoint does not serve this client",
+            "unset `authority_host`, or set it to the cloud's global authority",
+        ),
+
+        // Users and policy
+        65001 => (
+            "the application lacks consent for this resource",
+            "have the user or an administrator grant consent to the application that `client_id` names",
+        ),
+        65002 => (
+            "this Microsoft application is not preauthorized for the resource",
+            "register an application of your own and set `client_id` to it",
+        ),
+        50076 => (
+            "multi-factor authentication is required",
+            "sign in again interactively, passing the error's claims; for automation, choose a `source` with a workload's identity",
+        ),
+        50079 => (
+            "the user must enrol in multi-factor authentication",
+            "sign in interactively and enrol; for automation, choose a `source` with a workload's identity",
+        ),
+        53003 => (
+            "a Conditional Access policy blocks the request",
+            "look up the correlation id in the tenant's sign-in log to see which policy applied",
+        ),
+        70043 => ("the sign-in is older than the tenant's policy allows", "sign in again"),
+        700082 => ("the refresh token expired after going unused", "sign in again"),
+        50173 => ("the refresh token was revoked", "sign in again"),
+
+        // The service
+        50196 => (
+            "the client repeated its request too often",
+            "wait, and look for a loop that starts a new process or client for each token",
+        ),
+        90055 => (
+            "the tenant is being throttled",
+            "wait, and have the tenant's applications reuse their tokens",
+        ),
+        50033 | 90024 | 90033 => {
+            ("the service had a temporary fault", "try again shortly; no setting needs to change")
+        }
+        _ => return None,
+    };
+    Some(Explanation { meaning, hint })
+}
+
+/// The codes that change what a flow does next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    /// A fault in the service, which a retry may not meet.
+    Passing,
+    /// Worth a retry only after a long pause.
+    Throttled,
+    /// No federated credential matches, as happens for some minutes after one is created.
+    Propagating,
+    /// The assertion is outside its validity, so a fresh one may work.
+    StaleAssertion,
+    /// A person must sign in or consent.
+    NeedsUser,
+    /// The tenant is in another cloud.
+    WrongCloud,
+}
+
+/// Kept apart from [`explain`] so that firmware which only gets tokens links none of the texts.
+pub(crate) fn class(code: u32) -> Option<Class> {
+    Some(match code {
+        50033 | 90024 | 90033 => Class::Passing,
+        50196 | 90055 | 90061 => Class::Throttled,
+        70021 | 700211 | 700212 | 700213 | 7002138 => Class::Propagating,
+        700024 => Class::StaleAssertion,
+        65001 | 50076 | 50079 | 70043 | 700082 | 50173 => Class::NeedsUser,
+        900382 | 900432 => Class::WrongCloud,
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_codes_that_change_the_next_step_have_a_class() {
+        assert_eq!(class(90033), Some(Class::Passing));
+        assert_eq!(class(90061), Some(Class::Throttled));
+        assert_eq!(class(7002138), Some(Class::Propagating));
+        assert_eq!(class(700024), Some(Class::StaleAssertion));
+        assert_eq!(class(700082), Some(Class::NeedsUser));
+        assert_eq!(class(900382), Some(Class::WrongCloud));
+        for settled in [7000215, 700016, 700027, 53003, 65002] {
+            assert_eq!(class(settled), None, "{settled}");
+        }
+    }
+}
