@@ -1,1 +1,58 @@
-//! Emulator.
+//! A strict emulator of Microsoft Entra ID's token endpoint and of the managed-identity endpoints, for tests.
+//!
+//! It listens on loopback, over HTTP and HTTPS, signs real RS256 tokens, records each request and fails on demand.
+//!
+//! ```
+//! use aztoken_emulator::{Emulator, Fault};
+//!
+//! let emulator = Emulator::start();
+//! emulator.fail_next(2, Fault::status(503));
+//! // Give the client under test these two, with TENANT_ID, CLIENT_ID and CLIENT_SECRET.
+//! assert!(emulator.https_url().starts_with("https://127.0.0.1:"));
+//! assert!(emulator.ca_file().is_file());
+//! assert_eq!(emulator.request_count(), 0);
+//! ```
+
+mod command;
+mod directory;
+mod emulator;
+mod fault;
+mod http;
+mod jwt;
+mod routes;
+mod server;
+mod state;
+mod tls;
+
+pub use command::Command;
+pub use directory::{FederatedCredential, Identity};
+pub use emulator::{Emulator, Options};
+pub use fault::{Fault, Rule};
+pub use http::Request;
+pub use jwt::Assertion;
+
+/// The default tenant.
+pub const TENANT_ID: &str = "7e4a4700-0000-4000-8000-00000000000a";
+/// The default app, which has [`CLIENT_SECRET`] and the default federated credential.
+pub const CLIENT_ID: &str = "c11e4700-0000-4000-8000-00000000000b";
+/// The default app's secret. It is refused unless it was form-encoded exactly once.
+pub const CLIENT_SECRET: &str = "emulator+secret/x=&y%2F~z";
+/// The issuer of the default federated credential.
+pub const FEDERATED_ISSUER: &str = "https://issuer.example.test/";
+/// The subject of the default federated credential.
+pub const FEDERATED_SUBJECT: &str = "system:serviceaccount:default:workload";
+/// The audience of the default federated credential.
+pub const FEDERATED_AUDIENCE: &str = "api://AzureADTokenExchange";
+/// The client id of the system-assigned identity.
+pub const SYSTEM_ASSIGNED_CLIENT_ID: &str = "c11e4700-0000-4000-8000-00000000000c";
+/// The object id of the system-assigned identity.
+pub const SYSTEM_ASSIGNED_OBJECT_ID: &str = "0b1ec700-0000-4000-8000-00000000000c";
+/// The client id of the default user-assigned identity.
+pub const USER_ASSIGNED_CLIENT_ID: &str = "c11e4700-0000-4000-8000-00000000000d";
+/// The object id of the default user-assigned identity.
+pub const USER_ASSIGNED_OBJECT_ID: &str = "0b1ec700-0000-4000-8000-00000000000d";
+/// The ARM id of the default user-assigned identity.
+pub const USER_ASSIGNED_RESOURCE_ID: &str = "/subscriptions/5ab5c700-0000-4000-8000-00000000000e\
+    /resourceGroups/emulator/providers/Microsoft.ManagedIdentity/userAssignedIdentities/workload";
+/// The value that the App Service endpoint demands in `X-IDENTITY-HEADER`.
+pub const IDENTITY_HEADER: &str = "emulator-identity-header";

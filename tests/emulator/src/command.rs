@@ -1,0 +1,141 @@
+//! Everything that a test can tell or ask the emulator, as data.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::jwt::{self, Invalid};
+use crate::state::Shared;
+use crate::{Assertion, Fault, FederatedCredential, Identity, Rule};
+
+const DEFAULT_WAIT_MILLIS: u64 = 30_000;
+const MAX_OVERSIZED: usize = 1 << 30;
+
+/// One step of a scenario. In JSON, `op` holds the variant's name in snake case, beside its fields.
+///
+/// The [`Emulator`](crate::Emulator) method of the same name documents each.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the methods are the one place for these")]
+pub enum Command {
+    AddTenant {
+        tenant_id: String,
+    },
+    AddApp {
+        tenant_id: String,
+        client_id: String,
+    },
+    AddSecret {
+        client_id: String,
+        secret: String,
+    },
+    ExpireSecret {
+        client_id: String,
+        secret: String,
+    },
+    AddFederatedCredential {
+        client_id: String,
+        credential: FederatedCredential,
+    },
+    AddIdentity(Identity),
+    RemoveIdentity {
+        client_id: String,
+    },
+    SetTokenLife {
+        seconds: u32,
+    },
+    SetRefreshIn {
+        seconds: Option<u32>,
+    },
+    SetClockOffset {
+        seconds: i32,
+    },
+    AddFault(Rule),
+    ClearFaults,
+    Release,
+    MintAssertion(Assertion),
+    VerifyToken {
+        token: String,
+    },
+    WaitForRequests {
+        count: usize,
+        timeout_millis: Option<u64>,
+    },
+    Requests,
+    /// Gives `request_count`, `connection_count` and `peak_in_flight`.
+    Counts,
+}
+
+impl Command {
+    pub(crate) fn run(self, shared: &Shared) -> Result<Value, String> {
+        match self {
+            Self::AddTenant { tenant_id } => shared.lock().directory.add_tenant(&tenant_id),
+            Self::AddApp { tenant_id, client_id } => {
+                shared.lock().directory.add_app(&tenant_id, &client_id);
+            }
+            Self::AddSecret { client_id, secret } => {
+                shared.lock().directory.app_mut(&client_id)?.secrets.insert(secret);
+            }
+            Self::ExpireSecret { client_id, secret } => {
+                let mut state = shared.lock();
+                let app = state.directory.app_mut(&client_id)?;
+                let secret = app
+                    .secrets
+                    .take(&secret)
+                    .ok_or("the app has no such secret: call add_secret first")?;
+                app.expired_secrets.insert(secret);
+            }
+            Self::AddFederatedCredential { client_id, credential } => {
+                shared.lock().directory.app_mut(&client_id)?.federated_credentials.push(credential);
+            }
+            Self::AddIdentity(identity) => shared.lock().directory.add_identity(identity),
+            Self::RemoveIdentity { client_id } => {
+                shared.lock().directory.remove_identity(&client_id)?
+            }
+            Self::SetTokenLife { seconds } => shared.lock().token_life = seconds,
+            Self::SetRefreshIn { seconds } => shared.lock().refresh_in = seconds,
+            Self::SetClockOffset { seconds } => shared.lock().clock_offset = seconds,
+            Self::AddFault(Rule { fault: Fault::Oversized { bytes }, .. })
+                if bytes > MAX_OVERSIZED =>
+            {
+                return Err("an oversized body is at most 1 GiB: use the endless fault".into());
+            }
+            Self::AddFault(rule) => shared.lock().rules.push(rule),
+            Self::ClearFaults => shared.lock().rules.clear(),
+            Self::Release => shared.release(),
+            Self::MintAssertion(assertion) => return Ok(assertion.sign(shared.now()).into()),
+            Self::VerifyToken { token } => {
+                return jwt::verify(&token, shared.now()).map_err(explain);
+            }
+            Self::WaitForRequests { count, timeout_millis } => {
+                let limit = Duration::from_millis(timeout_millis.unwrap_or(DEFAULT_WAIT_MILLIS));
+                if !shared.wait_until(limit, |state| state.requests.len() >= count) {
+                    return Err(format!(
+                        "{} of {count} requests arrived in {limit:?}",
+                        shared.lock().requests.len()
+                    ));
+                }
+            }
+            Self::Requests => return Ok(json!(shared.lock().requests)),
+            Self::Counts => {
+                let state = shared.lock();
+                return Ok(json!({
+                    "request_count": state.requests.len(),
+                    "connection_count": state.connections,
+                    "peak_in_flight": state.peak_in_flight,
+                }));
+            }
+        }
+        Ok(Value::Null)
+    }
+}
+
+fn explain(invalid: Invalid) -> String {
+    match invalid {
+        Invalid::Malformed => "the token is not a JWT".into(),
+        Invalid::Signature => "the emulator did not sign the token".into(),
+        Invalid::Time => "the token has expired or is not valid yet".into(),
+    }
+}

@@ -1,0 +1,119 @@
+//! The emulator as a program, for tests in any language.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::str::FromStr;
+use std::sync::mpsc;
+use std::thread;
+
+use aztoken_emulator::{self as emulator, Emulator, Options};
+use serde_json::{Value, json};
+
+const HELP: &str = "\
+Emulates Microsoft Entra ID's token endpoint and the managed-identity endpoints on 127.0.0.1.
+Prints one line of JSON with its URLs, files and ids, then serves until it is interrupted.
+
+Usage: aztoken-emulator [OPTIONS]
+
+Options:
+      --http-port PORT        The HTTP port [default: any free one]
+      --https-port PORT       The HTTPS port [default: any free one]
+      --token-life SECONDS    The life of tokens [default: 3599]
+      --exit-on-stdin-close   Stop when stdin closes, so as to end with the parent
+  -h, --help                  Print this help
+
+Example: make the next two requests fail
+  curl \"$http_url/_emulator/add_fault\" -d '{\"times\":2,\"fault\":{\"kind\":\"status\",\"status\":503}}'
+";
+
+enum Action {
+    Help,
+    Serve { options: Options, exit_on_stdin_close: bool },
+}
+
+fn main() -> ExitCode {
+    let result = match parse(
+        std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()),
+    ) {
+        Ok(Action::Help) => io::stdout().write_all(HELP.as_bytes()),
+        Ok(Action::Serve { options, exit_on_stdin_close }) => serve(&options, exit_on_stdin_close),
+        Err(error) => {
+            eprintln!("aztoken-emulator: {error}; see --help");
+            return ExitCode::from(2);
+        }
+    };
+    if let Err(error) = result {
+        eprintln!("aztoken-emulator: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Action, String> {
+    let (mut options, mut exit_on_stdin_close) = (Options::default(), false);
+    while let Some(argument) = arguments.next() {
+        let (flag, attached) = argument
+            .split_once('=')
+            .map_or((&*argument, None), |(flag, value)| (flag, Some(value)));
+        let mut value = || attached.map(String::from).or_else(|| arguments.next());
+        match flag {
+            "--http-port" => options.http_port = number(flag, value())?,
+            "--https-port" => options.https_port = number(flag, value())?,
+            "--token-life" => options.token_life = number(flag, value())?,
+            "--exit-on-stdin-close" if attached.is_none() => exit_on_stdin_close = true,
+            "-h" | "--help" => return Ok(Action::Help),
+            _ => return Err(format!("unknown argument {argument:?}")),
+        }
+    }
+    Ok(Action::Serve { options, exit_on_stdin_close })
+}
+
+fn number<T: FromStr<Err = std::num::ParseIntError>>(
+    flag: &str,
+    value: Option<String>,
+) -> Result<T, String> {
+    value.unwrap_or_default().parse().map_err(|error| format!("{flag} needs a number: {error}"))
+}
+
+fn serve(options: &Options, exit_on_stdin_close: bool) -> io::Result<()> {
+    let (stop, stopped) = mpsc::channel::<()>();
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+        let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM])?;
+        let stop = stop.clone();
+        thread::spawn(move || {
+            signals.forever().next();
+            stop.send(())
+        });
+    }
+    if exit_on_stdin_close {
+        thread::spawn(move || {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            stop.send(())
+        });
+    }
+    let emulator = Emulator::start_with(options)?;
+    writeln!(io::stdout(), "{}", describe(&emulator))?;
+    stopped.recv().map_err(io::Error::other)
+}
+
+fn describe(running: &Emulator) -> Value {
+    json!({
+        "https_url": running.https_url(),
+        "http_url": running.http_url(),
+        "imds_url": running.imds_url(),
+        "app_service_url": running.app_service_url(),
+        "ca_file": running.ca_file().to_string_lossy(),
+        "tenant_id": emulator::TENANT_ID,
+        "client_id": emulator::CLIENT_ID,
+        "client_secret": emulator::CLIENT_SECRET,
+        "federated_token_file": running.federated_token_file().to_string_lossy(),
+        "identity_header": emulator::IDENTITY_HEADER,
+        "system_assigned_client_id": emulator::SYSTEM_ASSIGNED_CLIENT_ID,
+        "system_assigned_object_id": emulator::SYSTEM_ASSIGNED_OBJECT_ID,
+        "user_assigned_client_id": emulator::USER_ASSIGNED_CLIENT_ID,
+        "user_assigned_object_id": emulator::USER_ASSIGNED_OBJECT_ID,
+        "user_assigned_resource_id": emulator::USER_ASSIGNED_RESOURCE_ID,
+    })
+}

@@ -1,0 +1,39 @@
+//! A tenant's OpenID configuration and signing keys.
+
+use serde_json::json;
+
+use super::aadsts::Refusal;
+use super::{Call, entra};
+use crate::http::Reply;
+use crate::jwt;
+
+pub(super) fn configuration(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
+    // MSAL compares the issuer with the authority that it was given, so use the client's name for this host.
+    let scheme = if call.request.tls { "https" } else { "http" };
+    let base = format!("{scheme}://{}/{tenant}", call.request.header("host").unwrap_or_default());
+    let document = json!({
+        "issuer": format!("{base}/v2.0"),
+        "authorization_endpoint": format!("{base}/oauth2/v2.0/authorize"),
+        "token_endpoint": format!("{base}/oauth2/v2.0/token"),
+        "jwks_uri": format!("{base}/discovery/v2.0/keys"),
+        "token_endpoint_auth_methods_supported": ["client_secret_post", "private_key_jwt", "client_secret_basic"],
+        "id_token_signing_alg_values_supported": ["RS256"],
+        "response_types_supported": ["code"],
+        "subject_types_supported": ["pairwise"],
+    });
+    publish(call, tenant, &document)
+}
+
+pub(super) fn keys(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
+    publish(call, tenant, &jwt::key_set())
+}
+
+fn publish(call: &Call, tenant: &str, document: &serde_json::Value) -> Result<Reply, Refusal> {
+    if call.request.method != "GET" {
+        return Ok(Reply::empty(405).header("Allow", "GET"));
+    }
+    if !entra::names_no_tenant(tenant) {
+        entra::check_tenant(call, tenant)?;
+    }
+    Ok(Reply::json(200, document))
+}

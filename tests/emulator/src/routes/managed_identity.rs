@@ -1,0 +1,188 @@
+//! The managed-identity endpoints: IMDS and App Service.
+
+use serde_json::{Value, json};
+
+use super::Call;
+use crate::http::Reply;
+use crate::{Identity, jwt};
+
+pub(crate) const IMDS_PATH: &str = "/metadata/identity/oauth2/token";
+pub(crate) const APP_SERVICE_PATH: &str = "/msi/token";
+
+#[derive(Clone, Copy)]
+enum Selector {
+    Client,
+    Object,
+    Resource,
+}
+
+/// What a host accepts in the query.
+struct Host {
+    api_version: &'static str,
+    selectors: &'static [(&'static str, Selector)],
+    /// Whether a lone user-assigned identity answers a request with no selector.
+    serves_lone_identity: bool,
+}
+
+const IMDS: Host = Host {
+    api_version: "2018-02-01",
+    selectors: &[
+        ("client_id", Selector::Client),
+        ("object_id", Selector::Object),
+        ("msi_res_id", Selector::Resource),
+    ],
+    serves_lone_identity: true,
+};
+
+const APP_SERVICE: Host = Host {
+    api_version: "2019-08-01",
+    selectors: &[
+        ("client_id", Selector::Client),
+        ("object_id", Selector::Object),
+        ("principal_id", Selector::Object),
+        ("mi_res_id", Selector::Resource),
+    ],
+    serves_lone_identity: false,
+};
+
+pub(super) fn imds(call: &Call) -> Reply {
+    let request = call.request;
+    let refuse = |status, error: &str, text: &str| {
+        Reply::json(status, &json!({"error": error, "error_description": text}))
+    };
+    if request.method != "GET" {
+        return refuse(405, "method_not_allowed", "Only GET is allowed");
+    }
+    if request.header("metadata") != Some("true") {
+        return refuse(400, "bad_request_102", "Required metadata header not specified");
+    }
+    if request.header("x-forwarded-for").is_some() {
+        return refuse(400, "invalid_request", "A request through a proxy is not allowed");
+    }
+    if !request.badly_encoded && request.query_value("api-version").is_none() {
+        let error = "Bad request. api-version was not specified in the request";
+        return Reply::json(400, &json!({"error": error, "newest-versions": [IMDS.api_version]}));
+    }
+    match IMDS.issue(call) {
+        Ok(mut body) => {
+            body["expires_in"] = call.token_life.to_string().into();
+            body["ext_expires_in"] = call.token_life.to_string().into();
+            body["not_before"] = call.now.to_string().into();
+            Reply::json(200, &body)
+        }
+        Err(Refusal::Resource) => refuse(400, "invalid_resource", NOT_A_RESOURCE),
+        Err(Refusal::Request(text)) => refuse(400, "invalid_request", &text),
+    }
+}
+
+pub(super) fn app_service(call: &Call) -> Reply {
+    let refuse = |status, message: &str| {
+        Reply::json(
+            status,
+            &json!({"statusCode": status, "message": message, "correlationId": jwt::random_guid()}),
+        )
+    };
+    if call.request.header("x-identity-header") != Some(crate::IDENTITY_HEADER) {
+        return Reply::empty(403);
+    }
+    if call.request.method != "GET" {
+        return refuse(405, "Only GET is allowed").chunked();
+    }
+    let reply = match APP_SERVICE.issue(call) {
+        Ok(mut body) => {
+            body["client_id"] = body["client_id"].as_str().map(str::to_ascii_uppercase).into();
+            Reply::json(200, &body)
+        }
+        Err(Refusal::Resource) => {
+            refuse(500, "An unexpected error occurred while fetching the token")
+        }
+        Err(Refusal::Request(text)) => refuse(400, &text),
+    };
+    reply.chunked()
+}
+
+const NOT_A_RESOURCE: &str =
+    "AADSTS500011: The resource principal was not found in the tenant. A scope is not a resource.";
+
+enum Refusal {
+    Resource,
+    Request(String),
+}
+
+impl<Text: Into<String>> From<Text> for Refusal {
+    fn from(text: Text) -> Self {
+        Self::Request(text.into())
+    }
+}
+
+impl Host {
+    /// Checks the query, and returns the fields that all hosts' replies share.
+    fn issue(&self, call: &Call) -> Result<Value, Refusal> {
+        let request = call.request;
+        if request.badly_encoded {
+            return Err("The query is badly encoded".into());
+        }
+        if let Some(name) = request.repeated_parameter() {
+            return Err(format!("The query parameter '{name}' is repeated").into());
+        }
+        if request.query_value("api-version") != Some(self.api_version) {
+            return Err(format!("The api-version must be {}", self.api_version).into());
+        }
+        let resource = request.query_value("resource").filter(|resource| !resource.is_empty());
+        let resource = resource.ok_or("Required query variable 'resource' is missing")?;
+        if resource.ends_with("/.default") || resource.contains(char::is_whitespace) {
+            return Err(Refusal::Resource);
+        }
+        let identity = self.select(call)?;
+        let mut claims =
+            jwt::access_claims(&identity.principal(), resource, call.now, call.token_life);
+        if let Some(resource_id) = identity.resource_id {
+            claims["xms_mirid"] = resource_id.into();
+        }
+        Ok(json!({
+            "access_token": jwt::sign(&claims),
+            "client_id": identity.client_id,
+            "expires_on": claims["exp"].to_string(),
+            "resource": resource,
+            "token_type": "Bearer",
+        }))
+    }
+
+    fn select(&self, call: &Call) -> Result<Identity, Refusal> {
+        let mut wanted = None;
+        for (name, value) in call
+            .request
+            .query
+            .iter()
+            .filter(|(name, _)| name != "api-version" && name != "resource")
+        {
+            // Ignoring another host's selector would hand out the wrong identity and hide the client's mistake.
+            let known = self.selectors.iter().find(|(known, _)| known == name);
+            let (_, selector) =
+                known.ok_or_else(|| format!("The query parameter '{name}' is not supported"))?;
+            if wanted.replace((*selector, value)).is_some() {
+                return Err("At most one identity may be selected".into());
+            }
+        }
+        let identities = &call.shared.lock().directory.identities;
+        let found = identities.iter().find(|identity| match wanted {
+            Some((Selector::Client, id)) => identity.client_id.eq_ignore_ascii_case(id),
+            Some((Selector::Object, id)) => identity.object_id.eq_ignore_ascii_case(id),
+            Some((Selector::Resource, id)) => {
+                identity.resource_id.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(id))
+            }
+            None => {
+                identity.resource_id.is_none()
+                    || (self.serves_lone_identity && identities.len() == 1)
+            }
+        });
+        match found {
+            Some(identity) => Ok(identity.clone()),
+            None if wanted.is_none() && identities.len() > 1 => {
+                Err("Multiple user assigned identities exist, so the request must select one"
+                    .into())
+            }
+            None => Err("Identity not found".into()),
+        }
+    }
+}

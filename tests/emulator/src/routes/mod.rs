@@ -1,0 +1,57 @@
+//! Which service answers a request. Each service has its own file.
+
+mod aadsts;
+pub(crate) mod control;
+mod discovery;
+mod entra;
+pub(crate) mod managed_identity;
+
+use crate::http::Reply;
+use crate::state::Shared;
+use crate::{Fault, Request};
+
+/// All that a service needs to answer one request.
+struct Call<'a> {
+    request: &'a Request,
+    shared: &'a Shared,
+    now: i64,
+    token_life: u32,
+}
+
+pub(crate) fn answer(request: &Request, fault: Option<&Fault>, shared: &Shared) -> Reply {
+    let token_life = match fault {
+        Some(Fault::ShortLife { seconds }) => *seconds,
+        _ => shared.lock().token_life,
+    };
+    let call = Call { request, shared, now: shared.now(), token_life };
+    match fault {
+        Some(Fault::Status { status, headers, body }) => {
+            let reply = if body.is_empty() {
+                Reply::empty(*status)
+            } else {
+                Reply::json_text(*status, body.clone())
+            };
+            headers.iter().fold(reply, |reply, (name, value)| reply.header(name, value))
+        }
+        Some(Fault::Aadsts { code }) => aadsts::Refusal::new(*code).reply(&call),
+        _ => route(&call),
+    }
+}
+
+fn route(call: &Call) -> Reply {
+    let path = call.request.path.as_str();
+    match path.strip_suffix('/').unwrap_or(path) {
+        managed_identity::IMDS_PATH => return managed_identity::imds(call),
+        managed_identity::APP_SERVICE_PATH => return managed_identity::app_service(call),
+        _ => {}
+    }
+    let answer = match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
+        Some((tenant, "oauth2/v2.0/token")) => entra::token(call, tenant),
+        Some((tenant, "v2.0/.well-known/openid-configuration")) => {
+            discovery::configuration(call, tenant)
+        }
+        Some((tenant, "discovery/v2.0/keys")) => discovery::keys(call, tenant),
+        _ => Ok(Reply::empty(404)),
+    };
+    answer.unwrap_or_else(|refusal| refusal.reply(call))
+}

@@ -1,0 +1,55 @@
+//! A fresh CA for each emulator, and a server certificate that it signs.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
+};
+use rustls::ServerConfig;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use time::{Duration, OffsetDateTime};
+
+/// Returns the server's configuration and the CA's certificate in PEM.
+///
+/// Python 3.13 refuses a chain without the key usages, key identifiers and basic constraints set here.
+pub(crate) fn generate() -> Result<(Arc<ServerConfig>, String), Box<dyn Error + Send + Sync>> {
+    // A name of its own lets several emulators' CAs share one bundle.
+    let mut ca = parameters(&format!("aztoken emulator CA {}", crate::jwt::random_guid()), &[])?;
+    ca.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+    ca.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
+    let ca_key = KeyPair::generate()?;
+    let ca_pem = ca.self_signed(&ca_key)?.pem();
+
+    let mut leaf = parameters("localhost", &["localhost", "127.0.0.1", "::1"])?;
+    leaf.is_ca = IsCa::ExplicitNoCa;
+    leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+    leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+    leaf.use_authority_key_identifier_extension = true;
+    let key = KeyPair::generate()?;
+    let certificate = leaf.signed_by(&key, &Issuer::new(ca, ca_key))?;
+
+    #[allow(
+        deprecated,
+        reason = "loopback tests need no post-quantum key exchange, and ring starts at once"
+    )]
+    let config =
+        ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_single_cert(
+                vec![certificate.into()],
+                PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
+            )?;
+    Ok((Arc::new(config), ca_pem))
+}
+
+fn parameters(common_name: &str, hosts: &[&str]) -> Result<CertificateParams, rcgen::Error> {
+    let mut parameters =
+        CertificateParams::new(hosts.iter().map(ToString::to_string).collect::<Vec<_>>())?;
+    parameters.distinguished_name.push(DnType::CommonName, common_name);
+    parameters.not_before = OffsetDateTime::now_utc() - Duration::days(1);
+    parameters.not_after = parameters.not_before + Duration::days(365);
+    Ok(parameters)
+}
