@@ -17,6 +17,8 @@ const BACKLOG: i32 = 1024;
 /// Dropping a listener stops the emulator, closes the listener's connections and waits for their threads.
 pub(crate) struct Listener {
     pub(crate) address: SocketAddr,
+    /// Keeps the port ours until the end, so that the connection made in `drop` cannot reach another server.
+    _socket: TcpListener,
     shared: Arc<Shared>,
     thread: Option<JoinHandle<()>>,
 }
@@ -32,9 +34,10 @@ impl Listener {
         })?;
         socket2::SockRef::from(&socket).listen(BACKLOG)?;
         let address = socket.local_addr()?;
-        let state = Arc::clone(shared);
-        let thread = thread::Builder::new().spawn(move || accept(&socket, tls.as_ref(), &state))?;
-        Ok(Self { address, shared: Arc::clone(shared), thread: Some(thread) })
+        let (accepting, state) = (socket.try_clone()?, Arc::clone(shared));
+        let thread =
+            thread::Builder::new().spawn(move || accept(&accepting, tls.as_ref(), &state))?;
+        Ok(Self { address, _socket: socket, shared: Arc::clone(shared), thread: Some(thread) })
     }
 }
 

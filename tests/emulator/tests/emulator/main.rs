@@ -1,0 +1,9 @@
+//! The emulator, seen from outside.
+
+mod client;
+mod control;
+mod entra;
+mod faults;
+mod managed_identity;
+mod program;
+mod server;
