@@ -56,3 +56,8 @@ pub const USER_ASSIGNED_RESOURCE_ID: &str = "/subscriptions/5ab5c700-0000-4000-8
     /resourceGroups/emulator/providers/Microsoft.ManagedIdentity/userAssignedIdentities/workload";
 /// The value that the App Service endpoint demands in `X-IDENTITY-HEADER`.
 pub const IDENTITY_HEADER: &str = "emulator-identity-header";
+
+/// Runs the manual's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/emulator.md")]
+struct Manual;
