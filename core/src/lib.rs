@@ -1,6 +1,57 @@
-//! Core.
+//! Microsoft Entra ID access tokens without a heap, an OS or any I/O.
+//!
+//! - [`Flow`] gets one token from a [`source`]. It says what it needs, and the caller does it.
+//! - [`Schedule`] decides when a cached token is served, refreshed or given up.
+//! - [`Cache`] keeps tokens and their schedules in memory that the caller lends.
+//! - [`http`] speaks HTTP/1.1 over any `embedded-io` stream.
+//!
+//! Time and randomness are arguments. No input makes this crate panic.
+
 #![no_std]
 #![forbid(unsafe_code)]
-#![cfg_attr(not(test), deny(clippy::panic, clippy::unwrap_used, clippy::expect_used, clippy::indexing_slicing, clippy::string_slice))]
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::panic,
+        clippy::unreachable,
+        clippy::unwrap_used,
+        clippy::expect_used,
+        clippy::indexing_slicing,
+        clippy::string_slice,
+        clippy::arithmetic_side_effects
+    )
+)]
+
+#[cfg(test)]
+extern crate std;
+
 pub mod aadsts;
 pub mod cloud;
+pub mod http;
+/// For the crates of this project; not covered by the promise of compatibility.
+#[doc(hidden)]
+pub mod json;
+pub mod jwt;
+pub mod source;
+
+mod cache;
+mod date;
+mod error;
+mod flow;
+mod key;
+mod lifetime;
+mod reply;
+mod request;
+mod schedule;
+mod time;
+mod writer;
+
+pub use cache::{Cache, Lookup, Slot};
+pub use error::{ErrorKind, Failure};
+pub use flow::{Answer, Fault, Flow, Program, Progress, Prompt, Report, Signature, Step, Token};
+pub use key::{ClaimsId, Fingerprint, Fingerprinter, Key};
+pub use lifetime::Lifetime;
+pub use reply::ErrorReply;
+pub use request::{TokenRequest, is_tenant};
+pub use schedule::{Decision, Schedule};
+pub use time::{Now, UnixTime, Uptime};

@@ -1,0 +1,167 @@
+//! What went wrong, and what to change.
+
+use core::fmt;
+
+use crate::UnixTime;
+
+/// The few ways to fail that callers act on differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting, a file or the request is wrong.
+    Config,
+    /// The server refused this identity or this scope.
+    Rejected,
+    /// A person must sign in or consent.
+    InteractionRequired,
+    /// The token or assertion that was supplied has run out.
+    Expired,
+    /// The server is unreachable, failing or throttling. Try again later.
+    Unavailable,
+    /// The deadline passed.
+    Timeout,
+    /// The caller gave up.
+    Cancelled,
+    /// The reply is not what the protocol says.
+    Protocol,
+    /// Something exceeds a limit or the room that was lent.
+    TooLarge,
+}
+
+impl ErrorKind {
+    /// The name that every binding uses, such as `interaction_required`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Config => "config",
+            Self::Rejected => "rejected",
+            Self::InteractionRequired => "interaction_required",
+            Self::Expired => "expired",
+            Self::Unavailable => "unavailable",
+            Self::Timeout => "timeout",
+            Self::Cancelled => "cancelled",
+            Self::Protocol => "protocol",
+            Self::TooLarge => "too_large",
+        }
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// One way to fail. Each is a constant beside the code that meets it, so that a program links
+/// only the texts that it can reach.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Problem {
+    pub(crate) kind: ErrorKind,
+    message: &'static str,
+    hint: &'static str,
+}
+
+pub(crate) type Outcome<T> = Result<T, &'static Problem>;
+
+/// Declares `static NAME: Problem` for each `NAME: Kind, "message", "hint";`.
+macro_rules! problems {
+    ($($vis:vis $name:ident: $kind:ident, $message:literal, $hint:literal;)+) => {$(
+        $vis static $name: $crate::error::Problem =
+            $crate::error::Problem::new($crate::ErrorKind::$kind, $message, $hint);
+    )+};
+}
+pub(crate) use problems;
+
+impl Problem {
+    pub(crate) const fn new(kind: ErrorKind, message: &'static str, hint: &'static str) -> Self {
+        Self { kind, message, hint }
+    }
+}
+
+problems! {
+    pub(crate) TOO_SMALL: TooLarge, "the buffer is too small", "lend at least the size needed";
+}
+
+/// What is known about a failure beyond its [`Problem`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Details {
+    pub(crate) status: Option<u16>,
+    pub(crate) aadsts: Option<u32>,
+    pub(crate) retry_after_millis: Option<u32>,
+    pub(crate) needed: Option<usize>,
+    pub(crate) expired_at: Option<UnixTime>,
+}
+
+/// A failure. It holds no text from a server or a file, so it is always safe to print.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub(crate) problem: &'static Problem,
+    pub(crate) details: Details,
+}
+
+impl Failure {
+    pub(crate) fn new(problem: &'static Problem) -> Self {
+        Self { problem, details: Details::default() }
+    }
+
+    pub(crate) fn too_small(needed: usize) -> Self {
+        Self {
+            problem: &TOO_SMALL,
+            details: Details { needed: Some(needed), ..Details::default() },
+        }
+    }
+
+    /// What a caller can do about it.
+    pub const fn kind(&self) -> ErrorKind {
+        self.problem.kind
+    }
+
+    /// What happened, in one line.
+    pub const fn message(&self) -> &'static str {
+        self.problem.message
+    }
+
+    /// What to change. [`aadsts::explain`](crate::aadsts::explain) may know better.
+    pub const fn hint(&self) -> &'static str {
+        self.problem.hint
+    }
+
+    /// The status of the reply that caused it.
+    pub const fn status(&self) -> Option<u16> {
+        self.details.status
+    }
+
+    /// Entra's error number.
+    pub const fn aadsts(&self) -> Option<u32> {
+        self.details.aadsts
+    }
+
+    /// How long the server asked to be left alone.
+    pub const fn retry_after_millis(&self) -> Option<u32> {
+        self.details.retry_after_millis
+    }
+
+    /// For a buffer that was too small, the least size that gets further.
+    pub const fn needed(&self) -> Option<usize> {
+        self.details.needed
+    }
+
+    /// When the thing that the message calls expired ran out.
+    pub const fn expired_at(&self) -> Option<UnixTime> {
+        self.details.expired_at
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        if let Some(time) = self.expired_at() {
+            write!(f, " at {time}")?;
+        }
+        match self.needed() {
+            Some(needed) => write!(f, ": need {needed} bytes"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl core::error::Error for Failure {}

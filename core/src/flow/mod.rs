@@ -1,0 +1,197 @@
+//! The state machine that gets one token, without doing any I/O.
+
+mod context;
+mod refusal;
+mod step;
+
+pub use context::Progress;
+pub(crate) use context::{Context, Heard, Pending, Reply};
+pub(crate) use refusal::{REJECTED, Retries};
+pub use step::{Answer, Fault, Program, Prompt, Report, Signature, Step, Token};
+
+use embedded_io::{Error as _, Read, Write};
+
+use crate::error::{Outcome, problems};
+use crate::http::{Headers, MAX_BODY, ReceiveError, Receiver, Request, Url};
+use crate::source::Source;
+use crate::writer::Span;
+use crate::{Failure, Now, TokenRequest, Uptime};
+
+problems! {
+    pub(crate) OUT_OF_ORDER: Config, "the answer does not fit the flow's step",
+        "poll, do what the step says, and answer once";
+}
+
+/// One attempt to get a token, retries included.
+///
+/// Call [`poll`](Self::poll), do what the [`Step`] says, give the result to
+/// [`handle`](Self::handle), and repeat until the step is `Done` or `Failed`. The buffer holds
+/// secrets: wipe it afterwards.
+///
+/// ```
+/// use aztoken_core::http::{Headers, Response};
+/// use aztoken_core::source::{App, Material, client_secret};
+/// use aztoken_core::{Answer, Flow, Now, Progress, Step, TokenRequest, Uptime};
+///
+/// let app = App::new("https://login.microsoftonline.com", "contoso.example", "my-app");
+/// let source = client_secret(app, Material::Value("s3cr3t"));
+/// let request = TokenRequest::new(&["https://vault.azure.net/.default"]);
+/// let now = Now::new(Uptime::ZERO, None);
+/// let progress = Progress::new(now.uptime().plus_millis(30_000), [7; 16]);
+/// let mut buffer = [0; 1024];
+/// let mut flow = Flow::new(&source, request, &mut buffer, progress);
+///
+/// let Step::Http(post) = flow.poll(now) else { panic!() };
+/// assert_eq!(post.url.target(), "/contoso.example/oauth2/v2.0/token");
+/// let body = br#"{"access_token":"A","expires_in":3600}"#;
+/// flow.handle(Answer::Reply(Response::new(200, Headers::default(), body)), now)?;
+/// assert!(matches!(flow.poll(now), Step::Done(token) if token.value == "A"));
+/// # Ok::<(), aztoken_core::Failure>(())
+/// ```
+pub struct Flow<'a> {
+    source: &'a dyn Source,
+    cx: Context<'a>,
+}
+
+impl<'a> Flow<'a> {
+    /// Begins a flow with [`Progress::new`], or goes on with one from its
+    /// [`progress`](Self::progress), given the same source, request and buffer content.
+    pub fn new(
+        source: &'a dyn Source,
+        request: TokenRequest<'a>,
+        buffer: &'a mut [u8],
+        progress: Progress,
+    ) -> Self {
+        let now = Now::new(Uptime::ZERO, None);
+        Self { source, cx: Context { request, buffer, progress, now } }
+    }
+
+    /// All of the flow's state, as offsets. Keep it to put the flow aside, or to grow the buffer.
+    pub const fn progress(&self) -> Progress {
+        self.cx.progress
+    }
+
+    /// What is needed next. Polling again gives the same step, until a wait is over.
+    pub fn poll(&mut self, now: Now) -> Step<'_> {
+        if let Pending::Start(at) = self.cx.progress.pending
+            && now.uptime().has_reached(at)
+        {
+            self.cx.progress.begin_try();
+            let start = self.cx.request.validate().map(|()| Heard::Start);
+            self.advance(start, now);
+        }
+        self.step()
+    }
+
+    /// Takes the result of the current step. An answer that does not fit it is an error, and
+    /// changes nothing.
+    pub fn handle(&mut self, answer: Answer<'_>, now: Now) -> Result<(), Failure> {
+        let heard = match (self.cx.progress.pending, answer) {
+            (Pending::Start(_) | Pending::Done(..) | Pending::Failed(_), _) => None,
+            (_, Answer::Fault(fault)) => Some(Ok(Heard::Fault(fault))),
+            (Pending::Http { .. }, Answer::Reply(reply)) if reply.body.len() > MAX_BODY => {
+                Some(Ok(Heard::Fault(Fault::TooLarge)))
+            }
+            (Pending::Http { .. }, Answer::Reply(reply)) => {
+                let parts = self.cx.copy_in([reply.headers.as_bytes(), reply.body]);
+                let status = reply.status;
+                Some(parts.map(|[headers, body]| Heard::Reply(Reply { status, headers, body })))
+            }
+            (Pending::Run { .. }, Answer::Exit { success, stdout, stderr }) => {
+                let output = self.cx.copy_in([if success { stdout } else { stderr }]);
+                Some(output.map(|[output]| Heard::Exit { success, output }))
+            }
+            (
+                Pending::ReadFile(_) | Pending::Sign(..) | Pending::Prompt { .. },
+                Answer::Bytes(bytes),
+            ) => Some(self.cx.copy_in([bytes]).map(|[bytes]| Heard::Bytes(bytes))),
+            _ => None,
+        };
+        self.advance(heard.ok_or(Failure::new(&OUT_OF_ORDER))?, now);
+        Ok(())
+    }
+
+    /// Does the current [`Step::Http`] over `stream`, which is connected to its URL, and handles
+    /// the result. The reply is read straight into the flow's buffer.
+    ///
+    /// Returns whether the stream can carry another request.
+    pub fn exchange<S: Read + Write>(
+        &mut self,
+        stream: &mut S,
+        now: impl FnOnce() -> Now,
+    ) -> Result<bool, Failure> {
+        let Step::Http(request) = self.step() else { return Err(Failure::new(&OUT_OF_ORDER)) };
+        let sent = request.send(stream).map_err(ReceiveError::Stream);
+        let kept = self.cx.progress.kept;
+        let room = self.cx.buffer.get_mut(kept..).unwrap_or_default();
+        let mut receiver = Receiver::default();
+        let heard = match sent.and_then(|()| receiver.receive(stream, room)) {
+            Ok(response) => Ok(Heard::Reply(Reply {
+                status: response.status,
+                headers: receiver.headers.shifted(kept),
+                body: receiver.body.shifted(kept),
+            })),
+            Err(ReceiveError::TooSmall(needed)) => {
+                Err(self.cx.too_small(kept.saturating_add(needed)))
+            }
+            Err(ReceiveError::Reply(fault)) => Ok(Heard::Fault(fault)),
+            Err(ReceiveError::Stream(error)) => Ok(Heard::Fault(match error.kind() {
+                embedded_io::ErrorKind::TimedOut => Fault::TimedOut,
+                _ => Fault::Unreachable,
+            })),
+        };
+        self.advance(heard, now());
+        Ok(receiver.keep_alive())
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, heard: Outcome<Heard>, now: Now) {
+        self.cx.now = now;
+        let next = heard.and_then(|heard| self.source.advance(&mut self.cx, heard));
+        self.cx.progress.pending = next.unwrap_or_else(Pending::Failed);
+        self.cx.progress.asked = now;
+    }
+
+    #[inline(never)]
+    fn step(&self) -> Step<'_> {
+        let (buffer, progress) = (&*self.cx.buffer, &self.cx.progress);
+        let failed = |problem| {
+            Step::Failed(Report {
+                failure: Failure { problem, details: progress.details },
+                proof: Span::at(0, progress.kept).bytes(buffer),
+                refusal: progress.refusal.bytes(buffer),
+            })
+        };
+        match progress.pending {
+            Pending::Start(at) => Step::Wait(at),
+            Pending::Http { post, peer, parts: [url, headers, body] } => {
+                // A URL was checked before it was written, so it is bad only in another buffer.
+                let Some(url) = Url::parse(url.text(buffer)) else { return failed(&OUT_OF_ORDER) };
+                let (headers, body) = (Headers::new(headers.bytes(buffer)), body.bytes(buffer));
+                Step::Http(Request {
+                    method: if post { "POST" } else { "GET" },
+                    url,
+                    headers,
+                    body,
+                    peer,
+                })
+            }
+            Pending::ReadFile(path) => Step::ReadFile(path.text(buffer)),
+            Pending::Run { arguments, variables } => Step::Run(Program {
+                arguments: arguments.text(buffer),
+                variables: variables.text(buffer),
+            }),
+            Pending::Sign(scheme, message) => Step::Sign(scheme, message.bytes(buffer)),
+            Pending::Prompt { url, user_code } => {
+                Step::Prompt(Prompt { url: url.text(buffer), user_code: user_code.text(buffer) })
+            }
+            Pending::Done(value, lifetime) => {
+                Step::Done(Token { value: value.text(buffer), lifetime })
+            }
+            Pending::Failed(problem) => failed(problem),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,149 @@
+//! What a flow asks for, and what it is told.
+
+use core::fmt;
+
+use crate::http::{Request, Response};
+use crate::{ErrorReply, Failure, Lifetime, Uptime};
+
+/// What the flow needs next.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Step<'a> {
+    /// Send this request, once, and answer with [`Answer::Reply`].
+    Http(Request<'a>),
+    /// Open this path afresh, and answer with its content as [`Answer::Bytes`].
+    ReadFile(&'a str),
+    /// Run this program without a shell, and answer with [`Answer::Exit`].
+    Run(Program<'a>),
+    /// Sign these bytes, and answer with the signature as [`Answer::Bytes`].
+    Sign(Signature, &'a [u8]),
+    /// Show this to a person, and answer with empty [`Answer::Bytes`].
+    Prompt(Prompt<'a>),
+    /// Poll again at this time. Polling earlier is harmless.
+    Wait(Uptime),
+    /// The flow is over, with a token.
+    Done(Token<'a>),
+    /// The flow is over, without one.
+    Failed(Report<'a>),
+}
+
+/// The result of a [`Step`].
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Answer<'a> {
+    /// A reply of any status.
+    Reply(Response<'a>),
+    /// A file's content or a signature.
+    Bytes(&'a [u8]),
+    /// A program has ended.
+    Exit {
+        /// Whether its status was 0.
+        success: bool,
+        /// What it wrote to standard output.
+        stdout: &'a [u8],
+        /// What it wrote to standard error.
+        stderr: &'a [u8],
+    },
+    /// The step could not be done.
+    Fault(Fault),
+}
+
+/// Why a step could not be done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// No connection was made, or it broke before the reply was complete.
+    Unreachable,
+    /// Time ran out.
+    TimedOut,
+    /// The server's certificate was not accepted.
+    Untrusted,
+    /// The reply is not HTTP, or the file is not text.
+    Malformed,
+    /// The reply, file or output is over its limit.
+    TooLarge,
+    /// There is no such file or program.
+    NotFound,
+    /// The file or program may not be used.
+    Denied,
+}
+
+/// A program to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Program<'a> {
+    /// Each argument, and each `NAME=value`, ends with a NUL.
+    pub(super) arguments: &'a str,
+    pub(super) variables: &'a str,
+}
+
+impl<'a> Program<'a> {
+    /// The program's name, then its arguments.
+    pub fn arguments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.arguments.split_terminator('\0')
+    }
+
+    /// Variables to add to its environment.
+    pub fn variables(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.variables.split_terminator('\0').filter_map(|pair| pair.split_once('='))
+    }
+}
+
+/// A signature scheme, by its JWT name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Signature {
+    /// RSASSA-PSS with SHA-256 and a 32-byte salt.
+    Ps256,
+    /// RSASSA-PKCS1-v1_5 with SHA-256.
+    Rs256,
+}
+
+/// Asks a person to sign in on another device.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Prompt<'a> {
+    /// The page to open.
+    pub url: &'a str,
+    /// The code to enter there.
+    pub user_code: &'a str,
+}
+
+/// An access token in lent memory.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Token<'a> {
+    /// The token: visible ASCII, so safe in a header.
+    pub value: &'a str,
+    /// Its deadlines.
+    pub lifetime: Lifetime,
+}
+
+impl fmt::Debug for Token<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Token").field("lifetime", &self.lifetime).finish_non_exhaustive()
+    }
+}
+
+/// A failure, with what a host needs to explain it.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Report<'a> {
+    /// The part that is safe to keep and to print.
+    pub failure: Failure,
+    /// The secret or assertion that was sent, to be struck out of the server's words.
+    pub proof: &'a [u8],
+    pub(super) refusal: &'a [u8],
+}
+
+impl<'a> Report<'a> {
+    /// What the server said, if it refused in JSON.
+    pub fn reply(&self) -> Option<ErrorReply<'a>> {
+        ErrorReply::parse(self.refusal)
+    }
+}
+
+impl fmt::Debug for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.failure.fmt(f)
+    }
+}

@@ -1,0 +1,121 @@
+//! An HTTP/1.1 client over any `embedded-io` stream: [`Request::send`], then [`Receiver`].
+//!
+//! It never retries and never follows a redirect. TLS belongs to the stream.
+
+mod receive;
+mod url;
+
+pub use receive::{MAX_BODY, MAX_HEAD, ReceiveError, Receiver};
+pub use url::Url;
+
+use embedded_io::Write;
+
+use crate::writer::decimal;
+
+/// Whom a request is for, which decides its trust roots, its proxy and its concurrency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Peer {
+    /// Entra, AD FS or another service on the network.
+    Service,
+    /// This machine's managed-identity endpoint: never through a proxy, and maybe plain HTTP.
+    ManagedIdentity,
+}
+
+/// Header lines, each `Name: value` and a line ending.
+#[derive(Clone, Copy, Default)]
+pub struct Headers<'a>(&'a [u8]);
+
+impl<'a> Headers<'a> {
+    /// Views `lines` as headers.
+    pub const fn new(lines: &'a [u8]) -> Self {
+        Self(lines)
+    }
+
+    /// The lines as they go on the wire.
+    pub const fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// Each name and its trimmed value.
+    pub fn iter(self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
+        self.0.split(|&byte| byte == b'\n').filter_map(|line| {
+            let mut parts = line.splitn(2, |&byte| byte == b':');
+            Some((parts.next()?, parts.next()?.trim_ascii()))
+        })
+    }
+
+    /// The value of the first header called `name`, in any letter case.
+    #[inline(never)]
+    pub fn get(self, name: &str) -> Option<&'a [u8]> {
+        self.iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes()))
+            .map(|(_, value)| value)
+    }
+}
+
+/// A request to send. Its headers and body hold secrets.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Request<'a> {
+    /// `GET`, `POST` and so on.
+    pub method: &'a str,
+    /// Where it goes.
+    pub url: Url<'a>,
+    /// All headers but `Host` and `Content-Length`.
+    pub headers: Headers<'a>,
+    /// The body, which may be empty.
+    pub body: &'a [u8],
+    /// Whom it is for.
+    pub peer: Peer,
+}
+
+impl<'a> Request<'a> {
+    /// A request to a [`Peer::Service`].
+    pub const fn new(method: &'a str, url: Url<'a>, headers: Headers<'a>, body: &'a [u8]) -> Self {
+        Self { method, url, headers, body, peer: Peer::Service }
+    }
+
+    /// Writes the request in several small pieces, and flushes.
+    pub fn send<W: Write>(&self, stream: &mut W) -> Result<(), W::Error> {
+        let mut send = |parts: &[&[u8]]| parts.iter().try_for_each(|part| write_all(stream, part));
+        let target = self.url.target().as_bytes();
+        let slash: &[u8] = if target.first() == Some(&b'/') { b" " } else { b" /" };
+        send(&[self.method.as_bytes(), slash, target, b" HTTP/1.1\r\nHost: "])?;
+        send(&[self.url.authority().as_bytes(), b"\r\n", self.headers.0])?;
+        if self.method != "GET" {
+            send(&[b"Content-Length: ", &decimal(self.body.len()), b"\r\n"])?;
+        }
+        send(&[b"\r\n", self.body])?;
+        stream.flush()
+    }
+}
+
+/// `Write::write_all` panics when a stream takes nothing. This stops instead, and the request
+/// then fails for want of a reply.
+fn write_all<W: Write>(stream: &mut W, mut bytes: &[u8]) -> Result<(), W::Error> {
+    while !bytes.is_empty() {
+        let written = stream.write(bytes)?;
+        bytes = bytes.get(written..).filter(|_| written > 0).unwrap_or_default();
+    }
+    Ok(())
+}
+
+/// A complete reply.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Response<'a> {
+    /// The status code.
+    pub status: u16,
+    /// Its headers. A flow reads `Date`, `Retry-After` and `WWW-Authenticate`.
+    pub headers: Headers<'a>,
+    /// The body, without chunk framing.
+    pub body: &'a [u8],
+}
+
+impl<'a> Response<'a> {
+    /// A reply that another HTTP stack received.
+    pub const fn new(status: u16, headers: Headers<'a>, body: &'a [u8]) -> Self {
+        Self { status, headers, body }
+    }
+}

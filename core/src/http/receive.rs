@@ -1,0 +1,206 @@
+//! Reads one reply into one buffer, from reads of any size.
+
+use embedded_io::Read;
+use httparse::Status;
+
+use super::{Headers, Response};
+use crate::Fault;
+use crate::writer::Span;
+
+/// The largest body that is accepted.
+pub const MAX_BODY: usize = 1 << 20;
+/// The most that is accepted of each head, chunk-size line and trailer.
+pub const MAX_HEAD: usize = 16 << 10;
+const MAX_HEADERS: usize = 64;
+
+/// Why no reply was received.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReceiveError<E> {
+    /// The stream failed.
+    Stream(E),
+    /// The reply is cut off, malformed or over a limit.
+    Reply(Fault),
+    /// The buffer must have at least this size. A longer one with the same content can go on.
+    TooSmall(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Expect {
+    Head,
+    Body(usize),
+    BodyUntilClose,
+    ChunkSize,
+    Chunk(usize),
+    ChunkEnd,
+    Trailer,
+    Nothing,
+}
+
+/// Receives one reply. The buffer holds its head, then its decoded body, then unread bytes.
+pub struct Receiver {
+    expect: Expect,
+    status: u16,
+    pub(crate) headers: Span,
+    pub(crate) body: Span,
+    unread: Span,
+    keep_alive: bool,
+}
+
+impl Default for Receiver {
+    fn default() -> Self {
+        let empty = Span::default();
+        Self {
+            expect: Expect::Head,
+            status: 0,
+            headers: empty,
+            body: empty,
+            unread: empty,
+            keep_alive: false,
+        }
+    }
+}
+
+impl Receiver {
+    /// Reads until the reply is complete, and no further: a stream need not have an end.
+    pub fn receive<'a, R: Read>(
+        &mut self,
+        stream: &mut R,
+        buffer: &'a mut [u8],
+    ) -> Result<Response<'a>, ReceiveError<R::Error>> {
+        loop {
+            while self.advance(buffer).map_err(ReceiveError::Reply)? {}
+            if self.expect == Expect::Nothing {
+                let headers = Headers(self.headers.bytes(buffer));
+                return Ok(Response::new(self.status, headers, self.body.bytes(buffer)));
+            }
+            self.unread = self.unread.move_down(buffer, self.body.end);
+            let coming = match self.expect {
+                Expect::Body(left) | Expect::Chunk(left) => left,
+                _ => 1,
+            };
+            let needed = self.unread.end.saturating_add(coming);
+            let fits = needed <= buffer.len();
+            let room = buffer.get_mut(self.unread.end..).filter(|_| fits);
+            let room = room.ok_or(ReceiveError::TooSmall(needed))?;
+            match stream.read(room).map_err(ReceiveError::Stream)?.min(room.len()) {
+                0 if self.expect == Expect::BodyUntilClose => self.expect = Expect::Nothing,
+                0 => return Err(ReceiveError::Reply(Fault::Unreachable)),
+                count => self.unread.end = self.unread.end.saturating_add(count),
+            }
+        }
+    }
+
+    /// Whether the connection can carry another request.
+    pub fn keep_alive(&self) -> bool {
+        self.keep_alive && self.expect == Expect::Nothing && self.unread.len() == 0
+    }
+
+    /// Takes what is expected from the unread bytes. Returns whether it is worth another go.
+    fn advance(&mut self, buffer: &mut [u8]) -> Result<bool, Fault> {
+        let unread = self.unread.bytes(buffer);
+        let line =
+            unread.split_inclusive(|&byte| byte == b'\n').next().filter(|it| it.ends_with(b"\n"));
+        match (self.expect, line) {
+            (Expect::Nothing, _) => return Ok(false),
+            (Expect::Body(0), _) => self.expect = Expect::Nothing,
+            (Expect::Chunk(0), _) => self.expect = Expect::ChunkEnd,
+            _ if unread.is_empty() => return Ok(false),
+            (Expect::Body(left), _) => self.expect = Expect::Body(self.take_body(buffer, left)?),
+            (Expect::Chunk(left), _) => self.expect = Expect::Chunk(self.take_body(buffer, left)?),
+            (Expect::BodyUntilClose, _) => drop(self.take_body(buffer, usize::MAX)?),
+            (Expect::Head, _) => return self.take_head(buffer),
+            (_, None) if unread.len() > MAX_HEAD => return Err(Fault::TooLarge),
+            (_, None) => return Ok(false),
+            (_, Some(line)) => {
+                self.expect = self.after_line(line)?;
+                self.unread.start = self.unread.start.saturating_add(line.len());
+            }
+        }
+        Ok(true)
+    }
+
+    fn take_head(&mut self, buffer: &[u8]) -> Result<bool, Fault> {
+        let unread = self.unread.bytes(buffer);
+        let mut slots = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let mut head = httparse::Response::new(&mut slots);
+        let len = match head.parse(unread) {
+            Ok(Status::Complete(len)) if len <= MAX_HEAD => len,
+            Ok(Status::Partial) if unread.len() <= MAX_HEAD => return Ok(false),
+            Ok(_) | Err(httparse::Error::TooManyHeaders) => return Err(Fault::TooLarge),
+            Err(_) => return Err(Fault::Malformed),
+        };
+        // The status line stays with the headers, where no name matches it.
+        self.headers = Span::at(self.unread.start, len);
+        self.unread.start = self.headers.end;
+        self.status = head.code.unwrap_or_default();
+        if self.status < 200 {
+            return Ok(true);
+        }
+        self.body = Span::at(self.headers.end, 0);
+        let headers = Headers(self.headers.bytes(buffer));
+        self.expect = self.framing(headers)?;
+        let stays_open = |value: &[u8]| value.eq_ignore_ascii_case(b"keep-alive");
+        self.keep_alive = self.expect != Expect::BodyUntilClose
+            && headers.get("connection").map_or(head.version == Some(1), stays_open);
+        Ok(true)
+    }
+
+    fn framing(&self, headers: Headers<'_>) -> Result<Expect, Fault> {
+        let length = headers.get("content-length");
+        let disagrees = |(name, value): (&[u8], &[u8])| {
+            name.eq_ignore_ascii_case(b"content-length") && Some(value) != length
+        };
+        match (headers.get("transfer-encoding"), length) {
+            _ if matches!(self.status, 204 | 304) => Ok(Expect::Body(0)),
+            (Some(coding), _) if coding.eq_ignore_ascii_case(b"chunked") => Ok(Expect::ChunkSize),
+            (None, None) => Ok(Expect::BodyUntilClose),
+            (None, Some(digits)) if !headers.iter().any(disagrees) => {
+                self.within_limit(parse_decimal(digits).ok_or(Fault::Malformed)?).map(Expect::Body)
+            }
+            _ => Err(Fault::Malformed),
+        }
+    }
+
+    fn after_line(&self, line: &[u8]) -> Result<Expect, Fault> {
+        match (self.expect, line) {
+            (Expect::ChunkEnd, b"\r\n") => Ok(Expect::ChunkSize),
+            (Expect::Trailer, b"\r\n") => Ok(Expect::Nothing),
+            (Expect::Trailer, _) => Ok(Expect::Trailer),
+            (Expect::ChunkSize, [first, ..]) if first.is_ascii_hexdigit() => {
+                match httparse::parse_chunk_size(line) {
+                    Ok(Status::Complete((_, 0))) => Ok(Expect::Trailer),
+                    Ok(Status::Complete((_, size))) => {
+                        self.within_limit(size.try_into().unwrap_or(usize::MAX)).map(Expect::Chunk)
+                    }
+                    _ => Err(Fault::Malformed),
+                }
+            }
+            _ => Err(Fault::Malformed),
+        }
+    }
+
+    /// Appends up to `left` unread bytes to the body, and returns how many are still to come.
+    fn take_body(&mut self, buffer: &mut [u8], left: usize) -> Result<usize, Fault> {
+        let piece = Span::at(self.unread.start, self.within_limit(left.min(self.unread.len()))?);
+        self.body.end = piece.move_down(buffer, self.body.end).end;
+        self.unread.start = piece.end;
+        Ok(left.saturating_sub(piece.len()))
+    }
+
+    fn within_limit(&self, more: usize) -> Result<usize, Fault> {
+        if self.body.len().saturating_add(more) > MAX_BODY {
+            Err(Fault::TooLarge)
+        } else {
+            Ok(more)
+        }
+    }
+}
+
+/// One or more digits and nothing else. A number that is too large saturates.
+pub(super) fn parse_decimal(digits: &[u8]) -> Option<usize> {
+    digits.first()?;
+    digits.iter().try_fold(0_usize, |sum, &digit| {
+        Some(sum.saturating_mul(10).saturating_add(char::from(digit).to_digit(10)? as usize))
+    })
+}

@@ -1,0 +1,126 @@
+//! Borrowed views of JSON.
+//!
+//! serde-json-core recurses without limit and accepts nonsense in fields that it skips. So a
+//! document first passes [`scan`], which finds its structure, and serde-json-core reads the scalars.
+
+mod scan;
+mod text;
+
+pub use scan::{Error, MAX_DEPTH};
+pub use text::Text;
+
+use scan::Scanner;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// Checks that `bytes` are exactly one JSON value, after an optional byte order mark.
+pub fn parse(bytes: &[u8]) -> Result<Value<'_>, Error> {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let text = core::str::from_utf8(bytes).map_err(|error| Error::Syntax(error.valid_up_to()))?;
+    let mut scanner = Scanner::new(text);
+    let value = scanner.value()?;
+    scanner.end()?;
+    Ok(Value(value))
+}
+
+/// A valid JSON value, as it was written.
+#[derive(Clone, Copy)]
+pub struct Value<'a>(&'a str);
+
+impl<'a> Value<'a> {
+    /// The value's own JSON.
+    pub const fn raw(self) -> &'a str {
+        self.0
+    }
+
+    /// Whether it is an object.
+    pub fn is_object(self) -> bool {
+        self.0.as_bytes().first() == Some(&b'{')
+    }
+
+    /// Whether it is an array.
+    pub fn is_array(self) -> bool {
+        self.0.as_bytes().first() == Some(&b'[')
+    }
+
+    /// Whether it is `null`.
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    /// An object's members, in order. Any other value has none.
+    pub fn members(self) -> impl Iterator<Item = (Text<'a>, Value<'a>)> {
+        let mut parts = self.parts(self.is_object());
+        core::iter::from_fn(move || Some((parts.next()?.as_text()?, parts.next()?)))
+    }
+
+    /// An array's elements. Any other value has none.
+    pub fn elements(self) -> impl Iterator<Item = Value<'a>> {
+        self.parts(self.is_array())
+    }
+
+    /// The values between the brackets, each of which follows one byte of punctuation.
+    fn parts(self, wanted: bool) -> impl Iterator<Item = Value<'a>> {
+        let mut scanner = Scanner::new(if wanted { self.0 } else { "" });
+        core::iter::from_fn(move || {
+            scanner.next_token()?;
+            scanner.value().ok().map(Value)
+        })
+    }
+
+    /// The last member called `name`. `null` and `""` count as absent, as servers mean them.
+    #[inline(never)]
+    pub fn get(self, name: &str) -> Option<Value<'a>> {
+        let (_, value) = self.members().filter(|(key, _)| key.is(name)).last()?;
+        (!value.is_null() && value.0 != "\"\"").then_some(value)
+    }
+
+    /// The member called `name`, if it is a string.
+    pub fn text(self, name: &str) -> Option<Text<'a>> {
+        self.get(name)?.as_text()
+    }
+
+    /// The string that it is.
+    pub fn as_text(self) -> Option<Text<'a>> {
+        self.0.strip_prefix('"')?.strip_suffix('"').map(Text::new)
+    }
+
+    /// The boolean that it is.
+    pub fn as_bool(self) -> Option<bool> {
+        serde_json_core::from_str(self.0).ok().map(|(value, _)| value)
+    }
+
+    /// The whole part of a number, bare or in quotes. One that is too large saturates.
+    #[inline(never)]
+    pub fn as_integer(self) -> Option<i64> {
+        match self.as_text() {
+            Some(text) => whole_part(text.short()?.as_slice()),
+            None => whole_part(self.0.as_bytes()),
+        }
+    }
+}
+
+/// Reads a JSON number without floating point, which costs a microcontroller 20 KB.
+pub(crate) fn whole_part(number: &[u8]) -> Option<i64> {
+    if !scan::is_number(number) {
+        return None;
+    }
+    if let Ok((integer, _)) = serde_json_core::from_slice(number) {
+        return Some(integer);
+    }
+    let append = |sum: i64, digit: u8| sum.saturating_mul(10).saturating_add(i64::from(digit & 15));
+    let sign = |text: &[u8]| if text.first() == Some(&b'-') { -1 } else { 1 };
+    let mut halves = number.split(|byte| matches!(byte, b'e' | b'E'));
+    let (mantissa, exponent) = (halves.next()?, halves.next().unwrap_or_default());
+    let shift = digits(exponent).fold(0, append).saturating_mul(sign(exponent));
+    let before_point = digits(mantissa.split(|&byte| byte == b'.').next()?).count();
+    // Twenty more places than there are digits saturate any number but zero.
+    let most = mantissa.len().saturating_add(20) as i64;
+    let places = shift.saturating_add(before_point as i64).clamp(0, most) as usize;
+    let padded = digits(mantissa).chain(core::iter::repeat(b'0'));
+    Some(padded.take(places).fold(0, append).saturating_mul(sign(mantissa)))
+}
+
+fn digits(text: &[u8]) -> impl Iterator<Item = u8> {
+    text.iter().copied().filter(u8::is_ascii_digit)
+}

@@ -1,0 +1,98 @@
+//! JSON strings, unescaped as they are read.
+
+use core::fmt::{self, Write};
+
+use serde_json_core::str::{EscapedStr, EscapedStringFragment};
+
+use crate::writer::Span;
+
+/// The content of a JSON string. It displays unescaped.
+#[derive(Clone, Copy)]
+pub struct Text<'a>(&'a str);
+
+impl<'a> Text<'a> {
+    pub(super) const fn new(escaped: &'a str) -> Self {
+        Self(escaped)
+    }
+
+    /// The content as it was written, escapes included.
+    pub const fn escaped(self) -> &'a str {
+        self.0
+    }
+
+    /// The unescaped characters.
+    pub fn chars(self) -> impl Iterator<Item = char> + Clone {
+        let mut rest = self.0;
+        core::iter::from_fn(move || next_char(&mut rest))
+    }
+
+    /// Whether it equals `other`.
+    pub fn is(self, other: &str) -> bool {
+        self.chars().eq(other.chars())
+    }
+
+    /// Whether it equals `other` but for the case of ASCII letters.
+    pub fn is_ignoring_case(self, other: &str) -> bool {
+        let lower = |letter: char| letter.to_ascii_lowercase();
+        self.chars().map(lower).eq(other.chars().map(lower))
+    }
+
+    /// A short ASCII string, such as a date or a number, unescaped onto the stack.
+    pub(crate) fn short(self) -> Option<heapless::Vec<u8, 48>> {
+        let mut bytes = heapless::Vec::new();
+        for letter in self.chars() {
+            bytes.push(u8::try_from(letter).ok()?).ok()?;
+        }
+        Some(bytes)
+    }
+
+    /// Unescapes the ASCII string at `span` where it lies. `None` if it is not ASCII.
+    pub(crate) fn unescape_in_place(buffer: &mut [u8], span: Span) -> Option<Span> {
+        let (mut read, mut write) = (span.start, span.start);
+        while let Some(rest @ [first, ..]) = buffer.get(read..span.end) {
+            let (letter, len) =
+                if *first == b'\\' { unescape(rest)? } else { (char::from(*first), 1) };
+            *buffer.get_mut(write)? = u8::try_from(letter).ok().filter(u8::is_ascii)?;
+            (read, write) = (read.saturating_add(len), write.saturating_add(1));
+        }
+        Some(Span { start: span.start, end: write })
+    }
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.chars().try_for_each(|letter| f.write_char(letter))
+    }
+}
+
+#[inline(never)]
+fn next_char(rest: &mut &str) -> Option<char> {
+    let (letter, len) = match rest.chars().next()? {
+        '\\' => unescape(rest.as_bytes())?,
+        letter => (letter, letter.len_utf8()),
+    };
+    *rest = rest.get(len..)?;
+    Some(letter)
+}
+
+/// The character that the escape at the start of `bytes` stands for, and the escape's length.
+#[inline(never)]
+pub(super) fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
+    // serde-json-core knows no surrogate pairs, so `\u` is read here.
+    if let Some(first) = code_unit(bytes) {
+        let second = bytes.get(6..).and_then(code_unit);
+        let letter = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
+        return Some((letter, letter.len_utf16().saturating_mul(6)));
+    }
+    match EscapedStr(core::str::from_utf8(bytes.get(..2)?).ok()?).fragments().next()? {
+        Ok(EscapedStringFragment::Escaped(letter)) => Some((letter, 2)),
+        _ => None,
+    }
+}
+
+fn code_unit(bytes: &[u8]) -> Option<u16> {
+    let digits = bytes.strip_prefix(b"\\u")?.get(..4)?;
+    digits
+        .iter()
+        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+}

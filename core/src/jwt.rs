@@ -1,0 +1,94 @@
+//! A JWT's claims, **unverified**: good for shortening a life or explaining an error, never for
+//! trusting the token.
+
+use core::fmt;
+
+use base64ct::{Base64UrlUnpadded, Encoding};
+
+use crate::error::problems;
+use crate::{Failure, UnixTime, json};
+
+problems! {
+    NOT_A_JWT: Protocol, "the token is not a JWT", "an opaque token has no claims to read";
+}
+
+/// The claims of a JWT whose signature nobody has checked.
+#[derive(Clone, Copy)]
+pub struct Claims<'a>(json::Value<'a>);
+
+impl<'a> Claims<'a> {
+    /// Decodes the claims of `token` into `scratch`, for which the token's length is enough.
+    pub fn decode(token: &[u8], scratch: &'a mut [u8]) -> Result<Self, Failure> {
+        let not_a_jwt = Failure::new(&NOT_A_JWT);
+        let payload = payload(token).ok_or(not_a_jwt)?;
+        let needed = payload.len().saturating_mul(3) / 4;
+        let scratch = scratch.get_mut(..needed).ok_or(Failure::too_small(needed))?;
+        let decoded = Base64UrlUnpadded::decode(payload, scratch).map_err(|_| not_a_jwt)?;
+        json::parse(decoded).ok().filter(|claims| claims.is_object()).map(Self).ok_or(not_a_jwt)
+    }
+
+    /// All claims, as a JSON object.
+    pub const fn json(&self) -> &'a str {
+        self.0.raw()
+    }
+
+    /// A claim that is a string, such as `iss`, `sub`, `tid` or `oid`.
+    pub fn text(&self, name: &str) -> Option<impl fmt::Display + use<'a>> {
+        self.0.text(name)
+    }
+
+    /// A claim that is a time, such as `exp`, `nbf` or `iat`.
+    pub fn time(&self, name: &str) -> Option<UnixTime> {
+        self.0.get(name)?.as_integer().map(UnixTime::from_seconds)
+    }
+
+    /// The `aud` claim, which is a string in Entra's tokens and an array in Kubernetes'.
+    pub fn audiences(&self) -> impl Iterator<Item = impl fmt::Display + use<'a>> + use<'a> {
+        let audience = self.0.get("aud").into_iter();
+        audience
+            .clone()
+            .chain(audience.flat_map(json::Value::elements))
+            .filter_map(json::Value::as_text)
+    }
+}
+
+/// The middle one of three segments, without padding.
+fn payload(token: &[u8]) -> Option<&[u8]> {
+    let mut segments = token.split(|&byte| byte == b'.');
+    let payload = segments.nth(1)?.split(|&byte| byte == b'=').next();
+    payload.filter(|_| segments.count() == 1)
+}
+
+/// The top-level `exp` claim.
+///
+/// It is found while decoding, three bytes at a time, because a device has no room for a decoded
+/// copy beside the token.
+pub fn expiry(token: &[u8]) -> Option<UnixTime> {
+    let (mut depth, mut in_string, mut escaped) = (0_u32, false, false);
+    // The start of the current top-level member, without white space.
+    let mut member = heapless::Vec::<u8, 32>::new();
+    let mut expiry = None;
+    for quad in payload(token)?.chunks(4) {
+        for &byte in Base64UrlUnpadded::decode(quad, &mut [0; 3]).ok()? {
+            let outside = !in_string;
+            in_string ^= byte == b'"' && !escaped;
+            escaped = byte == b'\\' && !escaped;
+            if outside && matches!(byte, b',' | b'{' | b'}' | b'[' | b']') {
+                if let (1, Some(value)) = (depth, member.strip_prefix(b"\"exp\":")) {
+                    let mut unquoted = value.split(|&byte| byte == b'"');
+                    expiry = unquoted.find(|part| !part.is_empty()).and_then(json::whole_part);
+                }
+                member.clear();
+                depth = match byte {
+                    b'{' | b'[' => depth.saturating_add(1),
+                    b',' => depth,
+                    _ => depth.checked_sub(1)?,
+                };
+            } else if !(outside && byte.is_ascii_whitespace()) {
+                // Of a longer member the start is enough to tell that it is not `exp`.
+                let _ = member.push(byte);
+            }
+        }
+    }
+    expiry.filter(|_| depth == 0).map(UnixTime::from_seconds)
+}

@@ -1,0 +1,152 @@
+//! The one refresh policy, which every cache obeys.
+
+use crate::time::{doubled, jitter_down};
+use crate::{ClaimsId, ErrorKind, Lifetime, Uptime};
+
+const FIRST_BACKOFF_MILLIS: u32 = 1000;
+const LONGEST_BACKOFF_MILLIS: u32 = 30_000;
+const LONGEST_RETRY_AFTER_MILLIS: u32 = 3_600_000;
+/// A managed identity answers with the same token again, so invalidating faster gains nothing.
+const INVALIDATION_SPACING_MILLIS: u32 = 30_000;
+
+/// What to do for one call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Hand out the cached token.
+    Serve,
+    /// Hand out the cached token, and start a fetch that nobody waits for.
+    ServeAndRefresh,
+    /// Start a fetch and wait for it.
+    Fetch,
+    /// Wait for the running fetch and take its result.
+    Join,
+    /// Wait for the running fetch, which has other claims, and then ask again.
+    Queue,
+    /// Replay the last failure. Nothing is sent before this time.
+    FailUntil(Uptime),
+}
+
+/// The state of one cache entry. It holds no token and no lock.
+///
+/// Call [`decide`](Self::decide) for each caller. A fetch begins with [`start`](Self::start)
+/// and ends with [`succeed`](Self::succeed) or [`fail`](Self::fail).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    token: Option<(Lifetime, ClaimsId)>,
+    fetching: Option<ClaimsId>,
+    retry_at: Uptime,
+    invalidate_at: Uptime,
+    failures: u8,
+    /// The failure may be the fault of the claims, so calls without claims need not wait.
+    claims_failed: bool,
+    rejected: bool,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Schedule {
+    /// An entry that has never been fetched.
+    pub const EMPTY: Self = Self {
+        token: None,
+        fetching: None,
+        retry_at: Uptime::ZERO,
+        invalidate_at: Uptime::ZERO,
+        failures: 0,
+        claims_failed: false,
+        rejected: false,
+    };
+
+    /// What to do for a call with these claims. Asking changes nothing.
+    #[inline]
+    pub fn decide(&self, now: Uptime, claims: ClaimsId) -> Decision {
+        let exempt = self.claims_failed && claims.is_none();
+        let backing_off = !exempt && !now.has_reached(self.retry_at);
+        if let Some((lifetime, token_claims)) = self.token
+            && lifetime.is_servable(now)
+            && (claims.is_none() || claims == token_claims)
+        {
+            let due = now.has_reached(lifetime.refresh_at());
+            let refresh = due && self.fetching.is_none() && !backing_off;
+            return if refresh { Decision::ServeAndRefresh } else { Decision::Serve };
+        }
+        match self.fetching {
+            Some(running) if running == claims => Decision::Join,
+            Some(_) => Decision::Queue,
+            None if backing_off => Decision::FailUntil(self.retry_at),
+            None => Decision::Fetch,
+        }
+    }
+
+    /// A fetch with these claims has begun.
+    pub fn start(&mut self, claims: ClaimsId) {
+        self.fetching = Some(claims);
+    }
+
+    /// The fetch brought a token, which replaces the old one.
+    pub fn succeed(&mut self, lifetime: Lifetime) {
+        let token = Some((lifetime, self.fetching.unwrap_or(ClaimsId::NONE)));
+        *self = Self { token, invalidate_at: self.invalidate_at, ..Self::EMPTY };
+    }
+
+    /// The fetch failed. The token stays, and nothing is sent before the time that is returned.
+    pub fn fail(
+        &mut self,
+        now: Uptime,
+        kind: ErrorKind,
+        retry_after_millis: Option<u32>,
+        random: u32,
+    ) -> Uptime {
+        let backoff = doubled(FIRST_BACKOFF_MILLIS, self.failures, LONGEST_BACKOFF_MILLIS);
+        let asked = retry_after_millis.unwrap_or(0).min(LONGEST_RETRY_AFTER_MILLIS);
+        let had_claims = self.fetching.take().is_some_and(|claims| !claims.is_none());
+        let outage = asked > 0 || matches!(kind, ErrorKind::Unavailable | ErrorKind::Timeout);
+        self.retry_at = now.plus_millis(jitter_down(backoff, 2, random).max(asked));
+        self.failures = self.failures.saturating_add(1);
+        self.claims_failed = had_claims && !outage;
+        self.rejected = kind == ErrorKind::Rejected && !had_claims;
+        self.retry_at
+    }
+
+    /// A resource refused the cached token. Returns whether to drop it, which happens at most
+    /// once in 30 seconds.
+    pub fn invalidate(&mut self, now: Uptime) -> bool {
+        let acts = self.token.is_some() && now.has_reached(self.invalidate_at);
+        if acts {
+            self.token = None;
+            self.invalidate_at = now.plus_millis(INVALIDATION_SPACING_MILLIS);
+        }
+        acts
+    }
+
+    /// The credential's file has changed since the last failure, which ends the wait.
+    pub fn credential_changed(&mut self) {
+        self.retry_at = Uptime::ZERO;
+        self.rejected = false;
+    }
+
+    /// When to ask again to keep the entry warm without a caller. `None` while a fetch runs, and
+    /// after a rejection. Asking early is harmless; asking late only delays the refresh.
+    pub fn wake_at(&self) -> Option<Uptime> {
+        let due = self.token.map_or(Uptime::ZERO, |(lifetime, _)| lifetime.refresh_at());
+        (self.fetching.is_none() && !self.rejected).then_some(due.max(self.retry_at))
+    }
+
+    /// The deadlines of the cached token, if there is one.
+    pub fn lifetime(&self) -> Option<Lifetime> {
+        self.token.map(|(lifetime, _)| lifetime)
+    }
+
+    /// Whether a fetch is running.
+    pub const fn is_fetching(&self) -> bool {
+        self.fetching.is_some()
+    }
+
+    /// Whether dropping the entry loses nothing: no token to serve, no fetch and no wait.
+    pub fn is_dead(&self, now: Uptime) -> bool {
+        self.decide(now, ClaimsId::NONE) == Decision::Fetch && now.has_reached(self.retry_at)
+    }
+}

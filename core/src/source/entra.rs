@@ -1,0 +1,186 @@
+//! The exchange at Entra's or AD FS's token endpoint, which every app source ends with.
+
+use super::{Protocol, Source};
+use crate::aadsts::Class;
+use crate::error::{Outcome, Problem, problems};
+use crate::flow::{Context, Heard, Pending, REJECTED, Reply, Retries};
+use crate::http::{Peer, Url};
+use crate::request::BAD_TENANT;
+use crate::writer::Writer;
+use crate::{ErrorKind, TokenRequest, is_tenant, json, jwt};
+
+const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+const CAE_CAPABILITY: &[u8] = br#""xms_cc":{"values":["cp1"]}"#;
+const ONCE: Retries = Retries { limit: 1, ..Retries::USUAL };
+
+problems! {
+    BAD_AUTHORITY: Config, "the authority is not a URL without a query",
+        "set authority_host to https:// and a host";
+    NO_CLIENT_ID: Config, "client_id is empty", "set it to the application (client) id";
+    ASSERTION_EXPIRED: Expired, "the federated assertion expired",
+        "use a source that renews it, such as federated_token_file, or fetch early with keep_warm";
+}
+
+/// An app registration, or a managed identity with a federated credential, and where it lives.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct App<'a> {
+    /// The authority's URL, such as a cloud's `authority_host`.
+    pub authority: &'a str,
+    /// The home tenant, or `adfs`.
+    pub tenant_id: &'a str,
+    /// The application (client) id.
+    pub client_id: &'a str,
+}
+
+impl<'a> App<'a> {
+    /// The values are checked when a flow starts.
+    pub const fn new(authority: &'a str, tenant_id: &'a str, client_id: &'a str) -> Self {
+        Self { authority, tenant_id, client_id }
+    }
+
+    /// Whether the authority is AD FS, which has no tenants and no v2.0 endpoint.
+    pub fn is_adfs(&self) -> bool {
+        self.tenant_id.eq_ignore_ascii_case("adfs") || self.base_of_adfs().is_some()
+    }
+
+    fn base(&self) -> &'a str {
+        self.authority.strip_suffix('/').unwrap_or(self.authority)
+    }
+
+    fn base_of_adfs(&self) -> Option<&'a str> {
+        let (base, end) = self.base().split_at_checked(self.base().len().checked_sub(5)?)?;
+        (end.eq_ignore_ascii_case("/adfs") && !base.ends_with('/')).then_some(base)
+    }
+
+    fn validate(&self) -> Outcome<()> {
+        if Url::parse(self.authority).is_none_or(|url| url.has_query()) {
+            Err(&BAD_AUTHORITY)
+        } else if !is_tenant(self.tenant_id) {
+            Err(&BAD_TENANT)
+        } else if self.client_id.is_empty() {
+            Err(&NO_CLIENT_ID)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn write_token_url(&self, out: &mut Writer<'_>, request: &TokenRequest<'_>) {
+        if self.is_adfs() {
+            out.text(self.base_of_adfs().unwrap_or(self.base())).text("/adfs/oauth2/token");
+        } else {
+            let tenant = request.tenant_id.unwrap_or(self.tenant_id);
+            out.text(self.base()).text("/").text(tenant).text("/oauth2/v2.0/token");
+        }
+    }
+}
+
+/// Gets what an app shows to the token endpoint.
+pub(super) trait Proof {
+    /// Whether the proof is a JWT rather than a secret.
+    const IS_ASSERTION: bool = true;
+
+    /// Returns the next step, or `None` once the proof is the kept value.
+    fn prove(&self, cx: &mut Context<'_>, app: &App<'_>, heard: Heard) -> Outcome<Option<Pending>>;
+
+    /// Whether another try can come with another proof.
+    fn is_renewable(&self) -> bool {
+        true
+    }
+}
+
+pub(super) struct Exchange<'a, P> {
+    pub(super) app: App<'a>,
+    pub(super) proof: P,
+}
+
+impl<P: Proof> Source for Exchange<'_, P> {}
+
+impl<P: Proof> Protocol for Exchange<'_, P> {
+    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
+        if !cx.progress.proven {
+            self.app.validate()?;
+            return match self.proof.prove(cx, &self.app, heard)? {
+                Some(step) => Ok(step),
+                None => post(cx, &self.app, P::IS_ASSERTION),
+            };
+        }
+        match heard {
+            Heard::Reply(reply @ Reply { status: 200, .. }) => cx.accept(reply, &|_| Ok(())),
+            _ => cx.refused(heard, &Retries::USUAL, &REJECTED).or_else(|problem| match heard {
+                Heard::Reply(reply) if P::IS_ASSERTION && problem.kind == ErrorKind::Rejected => {
+                    assertion_refused(cx, reply, self.proof.is_renewable())
+                }
+                _ => Err(problem),
+            }),
+        }
+    }
+}
+
+/// The server judges an assertion's expiry, since the local clock may be wrong; this explains it.
+fn assertion_refused(cx: &mut Context<'_>, reply: Reply, renewable: bool) -> Outcome<Pending> {
+    let has_passed = |time: &_| cx.server_time(reply).is_some_and(|now| now >= *time);
+    let expired_at = jwt::expiry(cx.kept()).filter(has_passed);
+    let problem: &'static Problem =
+        if expired_at.is_some() { &ASSERTION_EXPIRED } else { &REJECTED };
+    cx.progress.details.expired_at = expired_at;
+    match cx.class() {
+        Some(Class::StaleAssertion) if renewable => cx.retry(&ONCE, problem),
+        // A new federated credential takes minutes to reach every server.
+        Some(Class::Propagating) => cx.retry(&ONCE, problem),
+        _ => Err(problem),
+    }
+}
+
+fn post(cx: &mut Context<'_>, app: &App<'_>, is_assertion: bool) -> Outcome<Pending> {
+    let request = cx.request;
+    // Every version of AD FS takes a resource; only newer ones take a scope.
+    let resource = app.is_adfs().then(|| request.resource()).transpose()?;
+    cx.progress.proven = true;
+    let parts = cx.write(|out, proof| {
+        app.write_token_url(out, &request);
+        let url = out.cut();
+        out.header("Content-Type", b"application/x-www-form-urlencoded");
+        let headers = out.header("Accept", b"application/json").cut();
+        out.text("grant_type=client_credentials").field("client_id", app.client_id.as_bytes());
+        if is_assertion {
+            out.field("client_assertion_type", JWT_BEARER.as_bytes());
+        }
+        out.field(if is_assertion { "client_assertion" } else { "client_secret" }, proof);
+        match resource {
+            Some(resource) => drop(out.field("resource", resource.as_bytes())),
+            None => write_scopes(out, request.scopes),
+        }
+        write_claims(out, &request);
+        [url, headers, out.cut()]
+    })?;
+    Ok(Pending::Http { post: true, peer: Peer::Service, parts })
+}
+
+fn write_scopes(out: &mut Writer<'_>, scopes: &[&str]) {
+    for (index, scope) in scopes.iter().enumerate() {
+        out.text(if index == 0 { "&scope=" } else { "%20" }).encoded(scope.as_bytes());
+    }
+}
+
+/// Writes a challenge's claims, with the CAE capability merged into their `access_token`.
+fn write_claims(out: &mut Writer<'_>, request: &TokenRequest<'_>) {
+    if !request.enable_cae {
+        if let Some(claims) = request.claims {
+            out.field("claims", claims.as_bytes());
+        }
+        return;
+    }
+    let write_members_but = |out: &mut Writer<'_>, object: Option<json::Value<'_>>, skipped| {
+        let Some(object) = object else { return };
+        for (name, value) in object.members().filter(|(name, _)| !name.is(skipped)) {
+            out.encoded(b",\"").encoded(name.escaped().as_bytes()).encoded(b"\":");
+            out.encoded(value.raw().as_bytes());
+        }
+    };
+    let claims = request.claims.and_then(|claims| json::parse(claims.as_bytes()).ok());
+    out.field("claims", br#"{"access_token":{"#).encoded(CAE_CAPABILITY);
+    write_members_but(out, claims.and_then(|claims| claims.get("access_token")), "xms_cc");
+    write_members_but(out.encoded(b"}"), claims, "access_token");
+    out.encoded(b"}");
+}
