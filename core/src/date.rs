@@ -1,6 +1,6 @@
 //! Dates in replies, as Unix seconds.
-//!
-//! No number here has more than four digits, so none of the arithmetic can overflow.
+
+#![expect(clippy::arithmetic_side_effects, reason = "no number read here has over four digits")]
 
 const WEEKDAYS: [&[u8; 3]; 7] = [b"Mon", b"Tue", b"Wed", b"Thu", b"Fri", b"Sat", b"Sun"];
 const MONTHS: [&[u8; 3]; 12] = [

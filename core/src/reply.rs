@@ -8,7 +8,7 @@ use crate::json::{self, Text, Value};
 use crate::time::millis;
 use crate::{UnixTime, date};
 
-/// An `expires_on` before 2001 is a duration, as some managed-identity hosts send it.
+/// A numeric `expires_on` before 2001 is a duration, as some managed-identity hosts send it.
 const EARLIEST_TIMESTAMP: i64 = 978_307_200;
 
 problems! {
@@ -36,15 +36,21 @@ pub(crate) fn document(body: &[u8]) -> Outcome<Value<'_>> {
 /// The time that a reply's absolute times are measured against.
 pub(crate) fn reference_time(headers: Headers<'_>, wall: Option<UnixTime>) -> Option<UnixTime> {
     // `Date` is rounded down, so the server's clock may be up to a second further.
-    let date = headers.get("date").and_then(date::parse_http_date);
-    date.map(|date| UnixTime::from_seconds(date.saturating_add(1))).or(wall)
+    date_of(headers).map(|date| UnixTime::from_seconds(date.saturating_add(1))).or(wall)
+}
+
+fn date_of(headers: Headers<'_>) -> Option<i64> {
+    headers.get("date").and_then(date::parse_http_date)
 }
 
 /// How long the server asks to be left alone.
 pub(crate) fn retry_after_millis(headers: Headers<'_>, wall: Option<UnixTime>) -> Option<u32> {
     let value = headers.get("retry-after")?;
     match date::parse_http_date(value).map(UnixTime::from_seconds) {
-        Some(until) => Some(reference_time(headers, wall)?.millis_until(until)),
+        // Here the earliest that the server's clock can be is the safe guess.
+        Some(until) => {
+            Some(date_of(headers).map(UnixTime::from_seconds).or(wall)?.millis_until(until))
+        }
         None => json::whole_part(value).map(millis),
     }
 }
@@ -76,7 +82,8 @@ pub(crate) fn token(reply: Value<'_>) -> Outcome<(Text<'_>, Expiry)> {
         reply.get("expires_in").map(|it| it.as_integer().ok_or(&NO_EXPIRY)).transpose()?;
     let expires_on =
         reply.get("expires_on").map(|it| timestamp(it).ok_or(&NO_EXPIRY)).transpose()?;
-    let is_duration = |seconds: &i64| *seconds < EARLIEST_TIMESTAMP;
+    let is_number = reply.get("expires_on").and_then(Value::as_integer).is_some();
+    let is_duration = |seconds: &i64| is_number && *seconds < EARLIEST_TIMESTAMP;
     let expiry = Expiry {
         in_millis: expires_in.into_iter().chain(expires_on.filter(is_duration)).min().map(millis),
         on: expires_on.filter(|seconds| !is_duration(seconds)).map(UnixTime::from_seconds),

@@ -71,6 +71,7 @@ pub(crate) struct Reply {
 pub struct Progress {
     pub(crate) pending: Pending,
     /// Where the source is within this try, in the source's own terms.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no built-in source has stages"))]
     pub(crate) stage: u8,
     /// Whether the kept value is the finished proof, which is now with the token endpoint.
     pub(crate) proven: bool,

@@ -34,10 +34,13 @@ pub(crate) struct Retries {
     pub(crate) longest_pause_millis: u32,
     /// Statuses that pass, besides 408, 429 and 5xx.
     pub(crate) passing: &'static [u16],
+    /// Statuses with which it refuses without a body. From any other server, that is a stranger.
+    pub(crate) wordless: &'static [u16],
 }
 
 impl Retries {
-    pub(crate) const USUAL: Self = Self { limit: 2, longest_pause_millis: 2000, passing: &[] };
+    pub(crate) const USUAL: Self =
+        Self { limit: 2, longest_pause_millis: 2000, passing: &[], wordless: &[] };
 }
 
 impl Context<'_> {
@@ -107,8 +110,7 @@ impl Context<'_> {
             _ if says("temporarily_unavailable") => Some(&FAILING),
             _ if says("interaction_required") => Some(&NEEDS_USER),
             (400.., _) if body.is_some() => None,
-            // App Service refuses a wrong identity header without a word.
-            (401 | 403, _) if reply.body.len() == 0 => None,
+            (status, _) if reply.body.len() == 0 && retries.wordless.contains(&status) => None,
             _ => Some(&STRANGER),
         }
     }

@@ -78,27 +78,28 @@ impl<'a> Request<'a> {
 
     /// Writes the request in several small pieces, and flushes.
     pub fn send<W: Write>(&self, stream: &mut W) -> Result<(), W::Error> {
-        let mut send = |parts: &[&[u8]]| parts.iter().try_for_each(|part| write_all(stream, part));
         let target = self.url.target().as_bytes();
         let slash: &[u8] = if target.first() == Some(&b'/') { b" " } else { b" /" };
-        send(&[self.method.as_bytes(), slash, target, b" HTTP/1.1\r\nHost: "])?;
-        send(&[self.url.authority().as_bytes(), b"\r\n", self.headers.0])?;
-        if self.method != "GET" {
-            send(&[b"Content-Length: ", &decimal(self.body.len()), b"\r\n"])?;
+        let digits = decimal(self.body.len());
+        let length: &[&[u8]] =
+            if self.method == "GET" { &[] } else { &[b"Content-Length: ", &digits, b"\r\n"] };
+        let parts: [&[&[u8]]; 4] = [
+            &[self.method.as_bytes(), slash, target, b" HTTP/1.1\r\nHost: "],
+            &[self.url.authority().as_bytes(), b"\r\n", self.headers.0],
+            length,
+            &[b"\r\n", self.body],
+        ];
+        for mut part in parts.into_iter().flatten().copied() {
+            while !part.is_empty() {
+                match stream.write(part)? {
+                    // `write_all` would panic. The request stops here, and gets no reply.
+                    0 => return stream.flush(),
+                    written => part = part.get(written..).unwrap_or_default(),
+                }
+            }
         }
-        send(&[b"\r\n", self.body])?;
         stream.flush()
     }
-}
-
-/// `Write::write_all` panics when a stream takes nothing. This stops instead, and the request
-/// then fails for want of a reply.
-fn write_all<W: Write>(stream: &mut W, mut bytes: &[u8]) -> Result<(), W::Error> {
-    while !bytes.is_empty() {
-        let written = stream.write(bytes)?;
-        bytes = bytes.get(written..).filter(|_| written > 0).unwrap_or_default();
-    }
-    Ok(())
 }
 
 /// A complete reply.

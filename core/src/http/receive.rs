@@ -9,9 +9,11 @@ use crate::writer::Span;
 
 /// The largest body that is accepted.
 pub const MAX_BODY: usize = 1 << 20;
-/// The most that is accepted of each head, chunk-size line and trailer.
+/// The most that is accepted of a reply's heads, chunk extensions and trailers together.
 pub const MAX_HEAD: usize = 16 << 10;
 const MAX_HEADERS: usize = 64;
+/// Sixteen digits and a line ending: the longest chunk-size line without an extension.
+const PLAIN_CHUNK_LINE: usize = 18;
 
 /// Why no reply was received.
 #[derive(Debug, PartialEq, Eq)]
@@ -44,6 +46,8 @@ pub struct Receiver {
     pub(crate) headers: Span,
     pub(crate) body: Span,
     unread: Span,
+    /// How much of [`MAX_HEAD`] is used, so that no reply goes on for ever.
+    overhead: usize,
     keep_alive: bool,
 }
 
@@ -56,6 +60,7 @@ impl Default for Receiver {
             headers: empty,
             body: empty,
             unread: empty,
+            overhead: 0,
             keep_alive: false,
         }
     }
@@ -113,6 +118,8 @@ impl Receiver {
             (_, None) if unread.len() > MAX_HEAD => return Err(Fault::TooLarge),
             (_, None) => return Ok(false),
             (_, Some(line)) => {
+                let free = if self.expect == Expect::Trailer { 0 } else { PLAIN_CHUNK_LINE };
+                self.count_overhead(line.len().saturating_sub(free))?;
                 self.expect = self.after_line(line)?;
                 self.unread.start = self.unread.start.saturating_add(line.len());
             }
@@ -125,11 +132,12 @@ impl Receiver {
         let mut slots = [httparse::EMPTY_HEADER; MAX_HEADERS];
         let mut head = httparse::Response::new(&mut slots);
         let len = match head.parse(unread) {
-            Ok(Status::Complete(len)) if len <= MAX_HEAD => len,
+            Ok(Status::Complete(len)) => len,
             Ok(Status::Partial) if unread.len() <= MAX_HEAD => return Ok(false),
             Ok(_) | Err(httparse::Error::TooManyHeaders) => return Err(Fault::TooLarge),
             Err(_) => return Err(Fault::Malformed),
         };
+        self.count_overhead(len)?;
         // The status line stays with the headers, where no name matches it.
         self.headers = Span::at(self.unread.start, len);
         self.unread.start = self.headers.end;
@@ -186,6 +194,11 @@ impl Receiver {
         self.body.end = piece.move_down(buffer, self.body.end).end;
         self.unread.start = piece.end;
         Ok(left.saturating_sub(piece.len()))
+    }
+
+    fn count_overhead(&mut self, len: usize) -> Result<(), Fault> {
+        self.overhead = self.overhead.saturating_add(len);
+        if self.overhead > MAX_HEAD { Err(Fault::TooLarge) } else { Ok(()) }
     }
 
     fn within_limit(&self, more: usize) -> Result<usize, Fault> {

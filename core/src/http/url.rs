@@ -25,14 +25,17 @@ impl<'a> Url<'a> {
         };
         let https = after("https://");
         let (authority, target) = split_before(https.or(after("http://"))?, b"/?");
-        let (host, port, punctuation): (_, _, &[u8]) = match authority.strip_prefix('[') {
+        let (host, port, well_formed) = match authority.strip_prefix('[') {
             Some(rest) => {
                 let (address, rest) = split_before(rest, b"]");
-                (address, rest.strip_prefix(']')?, b":.")
+                let allowed = |byte: u8| byte.is_ascii_hexdigit() || b":.".contains(&byte);
+                let is_ipv6 = address.bytes().all(allowed) && address.as_bytes().contains(&b':');
+                (address, rest.strip_prefix(']')?, is_ipv6)
             }
             None => {
                 let (name, rest) = split_before(authority, b":");
-                (name, rest, b"-._")
+                let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+                (name, rest, name.bytes().all(allowed))
             }
         };
         let port = match port.as_bytes() {
@@ -44,7 +47,7 @@ impl<'a> Url<'a> {
         let valid = is_visible(text.as_bytes())
             && !text.bytes().any(|byte| matches!(byte, b'#' | b'\\'))
             && !host.is_empty()
-            && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte));
+            && well_formed;
         valid.then_some(Self { text, authority, host, target, port, https: https.is_some() })
     }
 

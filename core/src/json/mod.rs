@@ -11,11 +11,14 @@ pub use text::Text;
 
 use scan::Scanner;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+/// Windows editors start a UTF-8 file with a byte order mark.
+pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)
+}
 
 /// Checks that `bytes` are exactly one JSON value, after an optional byte order mark.
 pub fn parse(bytes: &[u8]) -> Result<Value<'_>, Error> {
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let bytes = without_byte_order_mark(bytes);
     let text = core::str::from_utf8(bytes).map_err(|error| Error::Syntax(error.valid_up_to()))?;
     let mut scanner = Scanner::new(text);
     let value = scanner.value()?;

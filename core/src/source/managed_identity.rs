@@ -41,8 +41,13 @@ impl IdentityHost {
         api_version: "2018-02-01",
         secret_header: None,
         selectors: ["client_id", "object_id", "msi_res_id"],
-        // It answers 404 or 410 for up to 70 s while it is updated. These pauses add up to 75 s.
-        retries: Retries { limit: 17, longest_pause_millis: 4800, passing: &[404, 410] },
+        // It answers 404 or 410 for up to 70 s while it is updated. These pauses add up to 74 s.
+        retries: Retries {
+            limit: 17,
+            longest_pause_millis: 4800,
+            passing: &[404, 410],
+            wordless: &[],
+        },
     };
 
     /// App Service, Functions, Container Apps and Automation.
@@ -51,7 +56,8 @@ impl IdentityHost {
         api_version: "2019-08-01",
         secret_header: Some("X-IDENTITY-HEADER"),
         selectors: ["client_id", "object_id", "mi_res_id"],
-        retries: Retries::USUAL,
+        // It refuses a wrong identity header without a word.
+        retries: Retries { wordless: &[401, 403], ..Retries::USUAL },
     };
 
     /// Every host.

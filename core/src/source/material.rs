@@ -3,6 +3,7 @@
 use crate::Fault;
 use crate::error::{Outcome, problems};
 use crate::flow::{Context, Heard, OUT_OF_ORDER, Pending};
+use crate::json::without_byte_order_mark;
 use crate::writer::Span;
 
 problems! {
@@ -31,7 +32,8 @@ impl Material<'_> {
             (Self::Value(value), _) => cx.copy_in([value.as_bytes()]).map(|[value]| value)?,
             (Self::File(path), Heard::Start) => return cx.read_file(path).map(Some),
             (Self::File(_), Heard::Bytes(content)) => {
-                Span::locate(content.bytes(cx.buffer).trim_ascii(), cx.buffer)
+                let text = without_byte_order_mark(content.bytes(cx.buffer));
+                Span::locate(text.trim_ascii(), cx.buffer)
             }
             (_, Heard::Fault(Fault::NotFound)) => return Err(&MISSING),
             (_, Heard::Fault(Fault::TooLarge)) => return Err(&OVERSIZED),

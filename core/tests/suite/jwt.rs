@@ -1,0 +1,46 @@
+//! Unverified claims.
+
+use aztoken_core::UnixTime;
+use aztoken_core::jwt::{Claims, expiry};
+
+use crate::support::{jwt, mutated};
+
+const CLAIMS: &str =
+    r#"{"aud":["a","b"],"x":{"exp":1},"s":"\\\",\"exp\":2,", "exp" : 1800000600,"y":[{"exp":3}]}"#;
+
+#[test]
+fn claims_are_decoded_into_the_room_that_was_asked_for() {
+    let token = jwt(CLAIMS);
+    let needed = Claims::decode(token.as_bytes(), &mut []).err().unwrap().needed().unwrap();
+    let mut room = vec![0; needed];
+    let claims = Claims::decode(token.as_bytes(), &mut room).unwrap();
+    assert_eq!(claims.json(), CLAIMS);
+    assert_eq!(claims.time("exp"), Some(UnixTime::from_seconds(1_800_000_600)));
+    assert_eq!(claims.audiences().map(|it| it.to_string()).collect::<Vec<_>>(), ["a", "b"]);
+}
+
+#[test]
+fn the_streamed_expiry_agrees_with_the_decoded_claims() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let mut compared = 0;
+    for seed in
+        [CLAIMS, r#"{"exp":"17","exp":1.8e9}"#, r#"{"exp":"17"}"#].iter().cycle().take(10_000)
+    {
+        let payload = mutated(&mut rng, seed);
+        let token = jwt(&payload);
+        let streamed = expiry(token.as_bytes());
+        if let Ok(claims) = Claims::decode(token.as_bytes(), &mut [0; 256]) {
+            assert_eq!(streamed, claims.time("exp"), "{}", payload.escape_ascii());
+            compared += 1;
+        }
+    }
+    assert!(compared > 3000, "{compared}");
+}
+
+#[test]
+fn opaque_tokens_have_no_claims() {
+    for token in ["", "A", "a.b", "a.!!.c", &jwt("[1]"), &(jwt(CLAIMS) + ".d.e")] {
+        assert_eq!(expiry(token.as_bytes()), None, "{token}");
+        assert!(Claims::decode(token.as_bytes(), &mut [0; 256]).is_err(), "{token}");
+    }
+}

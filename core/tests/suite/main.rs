@@ -1,0 +1,14 @@
+//! The core's tests, in one program because each costs a link. None opens a socket.
+
+mod aadsts;
+mod buffers;
+mod cache;
+mod cloud;
+mod http;
+mod json;
+mod jwt;
+mod replies;
+mod retries;
+mod schedule;
+mod sources;
+mod support;
