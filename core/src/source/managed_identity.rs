@@ -94,6 +94,10 @@ impl<'a> IdentityEndpoint<'a> {
         None,
     );
 
+    /// The variables by which a platform announces its endpoint.
+    pub const VARIABLES: &'static [&'static str] =
+        &["IDENTITY_ENDPOINT", "IDENTITY_HEADER", "MSI_ENDPOINT"];
+
     /// The values are checked when a flow starts.
     pub const fn new(host: &'static IdentityHost, url: &'a str, secret: Option<&'a str>) -> Self {
         Self { host, url, secret }

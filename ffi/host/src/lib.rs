@@ -1,1 +1,56 @@
-//! Host.
+//! Microsoft Entra ID (Azure AD) access tokens for infrastructure software.
+//!
+//! ```no_run
+//! use aztoken::{Credential, Settings};
+//!
+//! let credential = Credential::new(Settings::from_env())?;
+//! let token = credential.token("https://vault.azure.net/.default")?;
+//! let header = format!("Bearer {}", token.value());
+//! # Ok::<(), aztoken::Error>(())
+//! ```
+//!
+//! Ask for the token every time that you need it. While a valid one is cached no call waits for
+//! the network, and an expired one is never returned.
+
+#[cfg(feature = "azure-core")]
+mod azure;
+mod client;
+mod clock;
+mod credential;
+mod engine;
+mod error;
+mod explain;
+mod files;
+mod future;
+mod net;
+mod plan;
+mod redact;
+mod request;
+mod secret;
+mod settings;
+mod sys;
+mod token;
+
+pub use aztoken_core::ErrorKind;
+pub use aztoken_core::cloud::{Cloud, Service};
+pub use client::{Client, ClientBuilder, Stats};
+pub use clock::Clock;
+pub use credential::Credential;
+pub use error::{Error, Result};
+pub use future::TokenFuture;
+pub use net::{HttpRequest, HttpResponse, Transport};
+pub use request::TokenRequest;
+pub use settings::{Setting, SettingKind, Settings, Source};
+pub use token::Token;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No state here is left half changed by a panic, so poison is no reason to fail.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A list for a message.
+fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}

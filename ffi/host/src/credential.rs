@@ -1,0 +1,177 @@
+//! One identity, and the calls that get its tokens.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aztoken_core::cloud::{Cloud, Service};
+
+use crate::engine::{Ask, Engine, KeepWarm, KeyRef};
+use crate::plan::Plan;
+use crate::settings::Name;
+use crate::sys::PerProcess;
+use crate::{Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRequest, clock};
+
+/// One identity, proved in one way. Clones are cheap, and it is safe to share between threads.
+///
+/// Credentials with equal settings share their tokens, so building one anew costs no request.
+#[derive(Clone)]
+pub struct Credential(Arc<Inner>);
+
+struct Inner {
+    client: Client,
+    plan: Arc<Plan>,
+    keep_warm: Vec<Arc<Ask>>,
+    warming: PerProcess<KeepWarm>,
+}
+
+impl Credential {
+    /// Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
+    pub fn new(settings: Settings) -> Result<Self> {
+        Client::shared().credential(settings)
+    }
+
+    pub(crate) fn on(client: Client, settings: &Settings) -> Result<Self> {
+        let plan = Arc::new(Plan::resolve(settings)?);
+        let warm = |scope| Ask::new(&plan, &TokenRequest::new([scope]));
+        let keep_warm = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
+        let credential =
+            Self(Arc::new(Inner { client, plan, keep_warm, warming: PerProcess::new() }));
+        credential.engine();
+        Ok(credential)
+    }
+
+    /// A token for `scope`, which is usually an audience followed by `/.default`.
+    ///
+    /// A cached one comes at once, without a lock or an allocation. Otherwise this blocks for
+    /// at most `timeout_seconds`.
+    #[inline]
+    pub fn token(&self, scope: &str) -> Result<Token> {
+        match self.hit(&[scope], None, false) {
+            Some(token) => Ok(token),
+            None => self.miss(&TokenRequest::new([scope])).wait(),
+        }
+    }
+
+    /// [`token`](Self::token) with several scopes, a tenant, claims or a timeout.
+    pub fn token_with(&self, request: &TokenRequest) -> Result<Token> {
+        self.hit_for(request).map_or_else(|| self.miss(request).wait(), Ok)
+    }
+
+    /// [`token`](Self::token) without blocking, on any executor.
+    pub fn token_async(&self, scope: &str) -> TokenFuture {
+        match self.hit(&[scope], None, false) {
+            Some(token) => TokenFuture::ready(self, token),
+            None => self.miss(&TokenRequest::new([scope])),
+        }
+    }
+
+    /// [`token_with`](Self::token_with) without blocking, on any executor.
+    pub fn token_with_async(&self, request: &TokenRequest) -> TokenFuture {
+        self.hit_for(request)
+            .map_or_else(|| self.miss(request), |token| TokenFuture::ready(self, token))
+    }
+
+    /// Drops `token` from the cache because a resource refused it, and returns whether it did.
+    ///
+    /// It acts at most once in 30 seconds for a scope, and never on a newer token.
+    pub fn invalidate(&self, token: &str) -> bool {
+        self.engine().invalidate(&self.0.plan.fingerprint, token)
+    }
+
+    /// Wipes this identity's tokens and remembered failures from the cache.
+    pub fn forget(&self) {
+        self.engine().forget(&self.0.plan.fingerprint);
+    }
+
+    /// For how long `token` may be reused without asking again: at most a second. It is for
+    /// bindings whose calls cost more than a hit.
+    pub fn lease(&self, token: &Token) -> Duration {
+        clock::duration(token.lifetime().lease_millis(self.engine().uptime()))
+    }
+
+    /// The scope for `service` in this credential's cloud.
+    pub fn scope_for(&self, service: Service) -> Result<String> {
+        let cloud = self.cloud();
+        cloud.audience(service).map(|audience| format!("{audience}/.default")).ok_or_else(|| {
+            let message =
+                format!("no {} audience is known in cloud {}", service.name(), cloud.name());
+            Error::config(message, "ask for the scope itself, as that cloud's operator gives it")
+        })
+    }
+
+    /// The source that was chosen.
+    pub fn source(&self) -> Source {
+        self.0.plan.source
+    }
+
+    /// Why that source was chosen.
+    pub fn reason(&self) -> &str {
+        &self.0.plan.reason
+    }
+
+    /// The tenant, if one is configured.
+    pub fn tenant_id(&self) -> Option<&str> {
+        self.0.plan.values.text(Name::TenantId)
+    }
+
+    /// The client id, if one is configured.
+    pub fn client_id(&self) -> Option<&str> {
+        self.0.plan.values.text(Name::ClientId)
+    }
+
+    /// The subscription, if one is configured.
+    pub fn subscription_id(&self) -> Option<&str> {
+        self.0.plan.values.text(Name::SubscriptionId)
+    }
+
+    /// The cloud, with its endpoints and audiences.
+    pub fn cloud(&self) -> Cloud<'_> {
+        self.0.plan.cloud()
+    }
+
+    /// The authority's URL: the cloud's, unless `authority_host` moved it.
+    pub fn authority_host(&self) -> &str {
+        self.0.plan.authority()
+    }
+
+    pub(crate) fn plan(&self) -> &Arc<Plan> {
+        &self.0.plan
+    }
+
+    /// This process's engine, which from now on keeps the listed scopes warm.
+    pub(crate) fn engine(&self) -> &Arc<Engine> {
+        let engine = self.0.client.engine();
+        if !self.0.keep_warm.is_empty() {
+            self.0.warming.get_or_init(|| KeepWarm::start(engine, &self.0.keep_warm));
+        }
+        engine
+    }
+
+    #[inline]
+    fn hit(&self, scopes: &[impl AsRef<str>], tenant: Option<&str>, cae: bool) -> Option<Token> {
+        let identity = &self.0.plan.fingerprint;
+        self.0.client.engine().hit(KeyRef { identity, tenant, scopes, cae })
+    }
+
+    fn hit_for(&self, request: &TokenRequest) -> Option<Token> {
+        let tenant = self.0.plan.other_tenant(request.tenant_id.as_deref()).ok()?;
+        request.claims.is_none().then(|| self.hit(&request.scopes, tenant, request.enable_cae))?
+    }
+
+    #[cold]
+    pub(crate) fn miss(&self, request: &TokenRequest) -> TokenFuture {
+        TokenFuture::start(self, request)
+    }
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credential")
+            .field("source", &self.source())
+            .field("tenant_id", &self.tenant_id())
+            .field("client_id", &self.client_id())
+            .field("cloud", &self.cloud().name())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,76 @@
+//! What two calls must have in common to share a token.
+
+use std::hash::BuildHasher;
+
+use aztoken_core::Fingerprint;
+
+use crate::TokenRequest;
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub(super) identity: Fingerprint,
+    /// `None` for the credential's own.
+    pub(super) tenant: Option<String>,
+    /// Sorted, and each once.
+    pub(super) scopes: Box<[String]>,
+    pub(super) cae: bool,
+}
+
+/// A [`Key`] as a caller has it, so that a hit need not allocate one.
+pub(crate) struct KeyRef<'a, S> {
+    pub(crate) identity: &'a Fingerprint,
+    pub(crate) tenant: Option<&'a str>,
+    pub(crate) scopes: &'a [S],
+    pub(crate) cae: bool,
+}
+
+impl Key {
+    pub(super) fn new(
+        identity: Fingerprint,
+        tenant: Option<&str>,
+        scopes: &[String],
+        cae: bool,
+    ) -> Self {
+        let mut scopes = scopes.to_vec();
+        scopes.sort_unstable();
+        scopes.dedup();
+        Self { identity, tenant: tenant.map(str::to_owned), scopes: scopes.into(), cae }
+    }
+
+    pub(super) fn borrowed(&self) -> KeyRef<'_, String> {
+        KeyRef {
+            identity: &self.identity,
+            tenant: self.tenant.as_deref(),
+            scopes: &self.scopes,
+            cae: self.cae,
+        }
+    }
+
+    /// A request that leads to this key again.
+    pub(crate) fn request(&self) -> TokenRequest {
+        let request = TokenRequest::new(&self.scopes[..]).enable_cae(self.cae);
+        TokenRequest { tenant_id: self.tenant.clone(), ..request }
+    }
+}
+
+impl<S: AsRef<str>> KeyRef<'_, S> {
+    /// A hash that is the same for any order of the scopes.
+    #[inline]
+    pub(super) fn hash(&self, hasher: &impl BuildHasher) -> u64 {
+        let identity =
+            self.identity.as_bytes().first_chunk().map_or(0, |&head| u64::from_le_bytes(head));
+        let texts = self.scopes.iter().map(S::as_ref).chain(self.tenant);
+        texts.fold(identity ^ u64::from(self.cae), |sum, text| {
+            sum.wrapping_add(hasher.hash_one(text))
+        })
+    }
+
+    #[inline]
+    pub(super) fn matches(&self, key: &Key) -> bool {
+        *self.identity == key.identity
+            && self.cae == key.cae
+            && self.tenant == key.tenant.as_deref()
+            && self.scopes.len() == key.scopes.len()
+            && key.scopes.iter().all(|scope| self.scopes.iter().any(|ours| ours.as_ref() == scope))
+    }
+}

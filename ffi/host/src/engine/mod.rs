@@ -1,0 +1,227 @@
+//! One process's cache, threads and timers. `Schedule` makes every decision; this carries it out.
+
+mod ask;
+mod fetch;
+mod job;
+mod key;
+mod lanes;
+mod steps;
+mod table;
+mod timers;
+mod warm;
+
+pub(crate) use ask::Ask;
+pub(crate) use fetch::Seat;
+pub(crate) use key::{Key, KeyRef};
+pub(crate) use timers::TimerId;
+pub(crate) use warm::KeepWarm;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use aztoken_core::{ClaimsId, Decision, Fingerprint, Uptime};
+
+use crate::clock::Clocks;
+use crate::files::Seen;
+use crate::net::Network;
+use crate::token::SharedToken;
+use crate::{ClientBuilder, Error, Result, Stats, Token, sys};
+use fetch::Fetch;
+use job::Job;
+use lanes::Lanes;
+use table::{Entry, Failed, Table};
+use timers::Timers;
+use warm::Warm;
+
+type Task = Box<dyn FnOnce() + Send>;
+
+/// A panic in a user's transport or waker must not take a shared thread with it.
+fn run(task: Task) {
+    let _ = catch_unwind(AssertUnwindSafe(task));
+}
+
+pub(crate) struct Engine {
+    clocks: Clocks,
+    /// The latest reading of the uptime, to notice if it goes back.
+    latest: AtomicU64,
+    table: Table,
+    lanes: Arc<Lanes>,
+    pub(crate) timers: Arc<Timers>,
+    warm: Warm,
+    network: Network,
+    fetches: AtomicU64,
+    failures: AtomicU64,
+}
+
+/// How a call goes on after [`Engine::begin`].
+pub(crate) enum Begun {
+    Token(Token),
+    Failed(Error),
+    Wait { seat: Seat, joined: bool },
+}
+
+impl Engine {
+    pub(crate) fn new(options: &ClientBuilder) -> Arc<Self> {
+        Arc::new(Self {
+            clocks: options.clocks.clone(),
+            latest: AtomicU64::new(0),
+            table: Table::new(options.max_entries),
+            lanes: Arc::default(),
+            timers: Timers::new(options.clocks.clone()),
+            warm: Warm::default(),
+            network: Network::new(options.transport.clone()),
+            fetches: AtomicU64::new(0),
+            failures: AtomicU64::new(0),
+        })
+    }
+
+    /// The cached token, if serving it is all there is to do.
+    #[inline]
+    pub(crate) fn hit(&self, key: KeyRef<'_, impl AsRef<str>>) -> Option<Token> {
+        let now = self.uptime();
+        self.table.read(key, |entry| match entry.schedule.decide(now, ClaimsId::NONE) {
+            Decision::Serve => entry.token(),
+            _ => None,
+        })?
+    }
+
+    /// Decides one call, and starts a fetch if one is due. It never waits for one.
+    pub(crate) fn begin(self: &Arc<Self>, ask: &Arc<Ask>) -> Begun {
+        let outdated = self.failure_outdated_by_file(&ask.key);
+        let now = self.uptime();
+        let mut table = self.table.write();
+        let mut entry = table.get(&ask.key).unwrap_or_else(|| Entry::new(ask.key.clone()));
+        if entry.failure.as_ref().zip(outdated).is_some_and(|(last, old)| Arc::ptr_eq(last, &old)) {
+            entry.schedule.credential_changed();
+        }
+        let decision = entry.schedule.decide(now, ask.claims_id);
+        let cached = entry.token();
+        let starts = matches!(decision, Decision::Fetch | Decision::ServeAndRefresh);
+        let fetch = entry.fetch.get_or_insert_default().clone();
+        let begun = match (decision, &cached, &entry.failure) {
+            (Decision::Serve | Decision::ServeAndRefresh, Some(token), _) => {
+                Begun::Token(token.clone())
+            }
+            (Decision::FailUntil(until), _, Some(failed)) => {
+                Begun::Failed(failed.error.clone().retrying_after(Some(now.millis_until(until))))
+            }
+            _ => {
+                Begun::Wait { seat: Seat::new(fetch.clone()), joined: decision != Decision::Queue }
+            }
+        };
+        if starts {
+            entry.schedule.start(ask.claims_id);
+            table.put(entry, now);
+            drop(table);
+            self.fetches.fetch_add(1, Ordering::Relaxed);
+            Job::start(self.clone(), ask.clone(), fetch, cached, now);
+        }
+        begun
+    }
+
+    /// Records a fetch's end, and then tells those who wait for it.
+    fn finish(
+        self: &Arc<Self>,
+        key: &Arc<Key>,
+        fetch: &Arc<Fetch>,
+        mut outcome: Result<SharedToken>,
+        files: Vec<Seen>,
+    ) {
+        let now = self.uptime();
+        self.failures.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
+        let mut table = self.table.write();
+        // The entry may have been forgotten meanwhile, and then it stays so.
+        let ours = |entry: &Entry| entry.fetch.as_ref().is_some_and(|it| Arc::ptr_eq(it, fetch));
+        if let Some(mut entry) = table.get(key).filter(ours) {
+            entry.fetch = None;
+            match &mut outcome {
+                Ok(token) => {
+                    entry.schedule.succeed(token.get().lifetime());
+                    (entry.token, entry.failure) = (Some(token.clone()), None);
+                }
+                Err(error) => {
+                    let random = u32::from_ne_bytes(sys::random());
+                    let until =
+                        entry.schedule.fail(now, error.kind(), error.retry_after_millis(), random);
+                    *error = error.clone().retrying_after(Some(now.millis_until(until)));
+                    entry.failure = Some(Arc::new(Failed { error: error.clone(), files }));
+                }
+            }
+            table.put(entry, now);
+        }
+        drop(table);
+        self.rearm(key);
+        fetch.complete(outcome);
+    }
+
+    /// The entry's last failure, if a file that it read has changed since.
+    fn failure_outdated_by_file(&self, key: &Key) -> Option<Arc<Failed>> {
+        let failed = self.table.read(key.borrowed(), |entry| entry.failure.clone())??;
+        failed.files.iter().any(Seen::has_changed).then_some(failed)
+    }
+
+    pub(crate) fn invalidate(self: &Arc<Self>, identity: &Fingerprint, rejected: &str) -> bool {
+        let now = self.uptime();
+        let mut table = self.table.write();
+        let mut dropped = Vec::new();
+        for mut entry in table.entries_of(identity) {
+            let named = entry.token().is_some_and(|token| token.value() == rejected);
+            if named && entry.schedule.invalidate(now) {
+                entry.token = None;
+                dropped.push(entry.key.clone());
+                table.put(entry, now);
+            }
+        }
+        drop(table);
+        dropped.iter().for_each(|key| self.rearm(key));
+        !dropped.is_empty()
+    }
+
+    pub(crate) fn forget(&self, identity: &Fingerprint) {
+        self.table.write().remove_where(|key, _| key.identity == *identity);
+    }
+
+    /// The time. Never call it with the table locked.
+    #[inline]
+    pub(crate) fn uptime(&self) -> Uptime {
+        // In this order, so that a thread that is held up sees no step back.
+        let latest = Uptime::from_millis(self.latest.load(Ordering::Acquire));
+        let now = self.clocks.uptime();
+        if now != latest {
+            self.clock_moved(latest, now);
+        }
+        now
+    }
+
+    #[cold]
+    fn clock_moved(&self, latest: Uptime, now: Uptime) {
+        if now.went_back_from(latest) {
+            self.table.write().remove_where(|_, _| true);
+            self.latest.store(now.as_millis(), Ordering::Release);
+            self.timers.make_all_due();
+            log::warn!("the uptime went back, so every cached token was dropped");
+        } else {
+            self.latest.fetch_max(now.as_millis(), Ordering::Release);
+        }
+    }
+
+    pub(crate) fn settle(&self) {
+        self.uptime();
+        loop {
+            self.timers.fire_due();
+            if !self.lanes.wait_until_idle() && !self.timers.is_busy() {
+                return;
+            }
+        }
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        Stats {
+            fetches: self.fetches.load(Ordering::Relaxed),
+            failures: self.failures.load(Ordering::Relaxed),
+            requests: self.network.requests(),
+            entries: self.table.write().len(),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Everything that waits for a time, on one thread that exists only while something does.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+
+use aztoken_core::Uptime;
+
+use super::{Task, run};
+use crate::clock::{Clocks, duration};
+use crate::{lock, sys};
+
+/// A sleep does not count suspend, so the clock is read at least this often.
+const LONGEST_SLEEP_MILLIS: u32 = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TimerId(Uptime, u64);
+
+pub(crate) struct Timers {
+    clocks: Clocks,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    tasks: BTreeMap<TimerId, Task>,
+    count: u64,
+    has_thread: bool,
+    firing: usize,
+}
+
+impl State {
+    fn earliest(&self) -> Option<Uptime> {
+        self.tasks.keys().next().map(|timer| timer.0)
+    }
+
+    fn is_due(&self, now: Uptime) -> bool {
+        self.earliest().is_some_and(|at| now.has_reached(at))
+    }
+}
+
+impl Timers {
+    pub(super) fn new(clocks: Clocks) -> Arc<Self> {
+        Arc::new(Self { clocks, state: Mutex::default(), changed: Condvar::new() })
+    }
+
+    /// Runs `task`, which must not block, at `at`. Without a thread it is dropped instead.
+    pub(crate) fn set(
+        self: &Arc<Self>,
+        at: Uptime,
+        task: impl FnOnce() + Send + 'static,
+    ) -> Option<TimerId> {
+        let mut state = lock(&self.state);
+        if !state.has_thread {
+            let timers = self.clone();
+            if sys::spawn("aztoken-timer", move || timers.keep_time()).is_err() {
+                drop(state);
+                return None;
+            }
+            state.has_thread = true;
+        }
+        if state.earliest().is_none_or(|earliest| at < earliest) {
+            self.changed.notify_all();
+        }
+        state.count += 1;
+        let timer = TimerId(at, state.count);
+        state.tasks.insert(timer, Box::new(task));
+        Some(timer)
+    }
+
+    pub(crate) fn cancel(&self, timer: TimerId) {
+        let mut state = lock(&self.state);
+        let _task = state.tasks.remove(&timer);
+        if state.tasks.is_empty() {
+            self.changed.notify_all();
+        }
+        drop(state);
+    }
+
+    /// For when the clock went back, and no time that was set means anything.
+    pub(super) fn make_all_due(&self) {
+        let mut state = lock(&self.state);
+        let tasks = std::mem::take(&mut state.tasks).into_iter();
+        state.tasks = tasks.map(|(timer, task)| (TimerId(Uptime::ZERO, timer.1), task)).collect();
+        self.changed.notify_all();
+    }
+
+    pub(super) fn fire_due(&self) {
+        while let Some(task) = self.take_due() {
+            run(task);
+            lock(&self.state).firing -= 1;
+        }
+    }
+
+    /// Whether a task is due or running.
+    pub(super) fn is_busy(&self) -> bool {
+        let now = self.clocks.uptime();
+        let state = lock(&self.state);
+        state.firing > 0 || state.is_due(now)
+    }
+
+    fn take_due(&self) -> Option<Task> {
+        let now = self.clocks.uptime();
+        let mut state = Some(lock(&self.state)).filter(|state| state.is_due(now))?;
+        state.firing += 1;
+        state.tasks.pop_first().map(|(_, task)| task)
+    }
+
+    fn keep_time(&self) {
+        loop {
+            self.fire_due();
+            let now = self.clocks.uptime();
+            let mut state = lock(&self.state);
+            let Some(earliest) = state.earliest() else { return state.has_thread = false };
+            let sleep = duration(now.millis_until(earliest).min(LONGEST_SLEEP_MILLIS));
+            drop(self.changed.wait_timeout(state, sleep).unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Reads users' files as people really save them.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use aztoken_core::{Fingerprint, Fingerprinter};
+
+use crate::secret::{Secret, SecretBytes, grow};
+
+pub(crate) const MAX_FILE: usize = 1 << 20;
+
+/// The file's content. Text comes as UTF-8 without a byte order mark, also from UTF-16, which
+/// is what PowerShell's `>` writes.
+pub(crate) fn read(path: impl AsRef<Path>) -> io::Result<SecretBytes> {
+    read_limited(File::open(path)?).and_then(decode)
+}
+
+pub(crate) fn read_limited(mut source: impl Read) -> io::Result<SecretBytes> {
+    let (mut bytes, mut len) = (SecretBytes::default(), 0);
+    while len <= MAX_FILE {
+        if len == bytes.len() {
+            grow(&mut bytes, (len * 4).clamp(4096, MAX_FILE + 1));
+        }
+        match source.read(&mut bytes[len..]) {
+            Ok(0) => {
+                bytes.truncate(len);
+                return Ok(bytes);
+            }
+            Ok(count) => len += count,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Err(ErrorKind::FileTooLarge.into())
+}
+
+pub(crate) fn decode(bytes: SecretBytes) -> io::Result<SecretBytes> {
+    let (units, unit): (_, fn([u8; 2]) -> u16) = match &bytes[..] {
+        [0xEF, 0xBB, 0xBF, text @ ..] => return Ok(text.to_vec().into()),
+        [0xFF, 0xFE, units @ ..] => (units, u16::from_le_bytes),
+        [0xFE, 0xFF, units @ ..] => (units, u16::from_be_bytes),
+        _ => return Ok(bytes),
+    };
+    let (pairs, rest) = units.as_chunks();
+    let letters = char::decode_utf16(pairs.iter().copied().map(unit));
+    if !rest.is_empty() || letters.clone().any(|letter| letter.is_err()) {
+        return Err(io::Error::new(ErrorKind::InvalidData, "it is damaged UTF-16"));
+    }
+    Ok(Secret::collect(pairs.len() * 3, letters.flatten()).as_bytes().to_vec().into())
+}
+
+/// What a credential's file held when a fetch read it.
+pub(crate) struct Seen {
+    path: String,
+    content: Option<Fingerprint>,
+}
+
+impl Seen {
+    pub(crate) fn new(path: &str, content: &io::Result<SecretBytes>) -> Self {
+        let digest = |bytes: &SecretBytes| Fingerprinter::default().add(bytes).finish();
+        Self { path: path.to_owned(), content: content.as_ref().ok().map(digest) }
+    }
+
+    /// Compares content, since a rewrite can keep both size and time. A pipe would block, so
+    /// it never counts as changed.
+    pub(crate) fn has_changed(&self) -> bool {
+        Path::new(&self.path).is_file()
+            && Self::new(&self.path, &read(&self.path)).content != self.content
+    }
+}

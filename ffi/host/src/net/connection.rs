@@ -1,0 +1,201 @@
+//! One connection, through a proxy and TLS where the route says so, under the core's HTTP client.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::net::{TcpStream, ToSocketAddrs};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use aztoken_core::Fault;
+use aztoken_core::http::{MAX_BODY, MAX_HEAD, ReceiveError, Receiver, Request};
+
+use super::HttpResponse;
+use super::egress::{Origin, Route};
+use super::tls::Tls;
+use crate::lock;
+use crate::secret::{SecretBytes, grow};
+
+/// An address that stays silent this long is given up, so that the next one gets its turn.
+const LONGEST_CONNECT: Duration = Duration::from_secs(5);
+/// Room for a head and a body at their limits, and for one line of chunk framing.
+const LARGEST_BUFFER: usize = MAX_BODY + 2 * MAX_HEAD + 2;
+
+pub(super) trait Stream: Read + Write + Send {}
+
+impl<T: Read + Write + Send> Stream for T {}
+
+pub(super) struct Connection {
+    socket: Socket,
+    stream: Box<dyn Stream>,
+}
+
+impl Connection {
+    pub(super) fn open(route: &Route, tls: &Tls, deadline: Instant) -> io::Result<Self> {
+        let first_hop = route.proxy.as_ref().map_or(&route.origin, |proxy| &proxy.origin);
+        // Before anything is sent, so that a bad `ca_file` is reported even in an outage.
+        let config = route.origin.tls.then(|| tls.config(&route.trust)).transpose()?;
+        let secure = |stream: Box<dyn Stream>, origin: &Origin| match &config {
+            Some(config) if origin.tls => super::tls::wrap(stream, config, &origin.host),
+            _ => Ok(stream),
+        };
+        let socket = Socket(Arc::new((connect(first_hop, deadline)?, Mutex::new(deadline))));
+        let mut stream = secure(Box::new(socket.clone()), first_hop)?;
+        if let Some(proxy) = &route.proxy {
+            proxy.tunnel(&mut stream, &route.origin)?;
+            stream = secure(stream, &route.origin)?;
+        }
+        Ok(Self { socket, stream })
+    }
+
+    /// An idle connection has nothing to read, unless the server has closed it.
+    pub(super) fn is_open(&self) -> bool {
+        let (tcp, _) = &*self.socket.0;
+        tcp.set_nonblocking(true).is_ok()
+            && tcp.peek(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+            && tcp.set_nonblocking(false).is_ok()
+    }
+
+    /// Returns the reply, and whether the connection can be used again.
+    pub(super) fn exchange(
+        &mut self,
+        request: &Request<'_>,
+        deadline: Instant,
+    ) -> io::Result<(HttpResponse, bool)> {
+        *lock(&self.socket.0.1) = deadline;
+        // One write, so that the request is one TLS record and one packet.
+        let variable =
+            2 * request.url.as_str().len() + request.headers.as_bytes().len() + request.body.len();
+        let mut buffer = SecretBytes::new(Vec::with_capacity((variable + 128).max(8192)));
+        request.send(&mut Embedded(&mut *buffer)).map_err(|error| error.0)?;
+        self.stream.write_all(&buffer)?;
+        self.stream.flush()?;
+
+        let capacity = buffer.capacity();
+        buffer.resize(capacity, 0);
+        let mut receiver = Receiver::default();
+        loop {
+            match receiver.receive(&mut Embedded(&mut self.stream), &mut buffer) {
+                Ok(response) => {
+                    return Ok((HttpResponse::copy_of(response), receiver.keep_alive()));
+                }
+                Err(ReceiveError::TooSmall(needed)) if needed <= LARGEST_BUFFER => {
+                    let len = needed.max(buffer.len() * 2).min(LARGEST_BUFFER);
+                    grow(&mut buffer, len);
+                }
+                Err(ReceiveError::Stream(error)) => return Err(error.0),
+                Err(ReceiveError::Reply(Fault::Unreachable)) => {
+                    return Err(ErrorKind::UnexpectedEof.into());
+                }
+                Err(ReceiveError::Reply(Fault::Malformed)) => {
+                    return Err(ErrorKind::InvalidData.into());
+                }
+                Err(_) => {
+                    return Err(io::Error::new(ErrorKind::FileTooLarge, "the rest was not read"));
+                }
+            }
+        }
+    }
+}
+
+fn connect(origin: &Origin, deadline: Instant) -> io::Result<TcpStream> {
+    let mut last = io::Error::new(ErrorKind::NotFound, "the name has no address");
+    // Plain http is allowed to this name, so no resolver may take it off the machine.
+    let stays_local = origin.host == "localhost";
+    let addresses = (origin.host.as_str(), origin.port).to_socket_addrs()?;
+    for address in addresses.filter(|address| !stays_local || address.ip().is_loopback()) {
+        match TcpStream::connect_timeout(&address, time_left(deadline)?.min(LONGEST_CONNECT)) {
+            Ok(tcp) => return tcp.set_nodelay(true).map(|()| tcp),
+            Err(error) => last = error,
+        }
+    }
+    Err(last)
+}
+
+fn time_left(deadline: Instant) -> io::Result<Duration> {
+    let left = deadline.saturating_duration_since(Instant::now());
+    if left.is_zero() { Err(ErrorKind::TimedOut.into()) } else { Ok(left) }
+}
+
+/// A socket with one deadline for the whole exchange, which a dripping server cannot stretch.
+#[derive(Clone)]
+struct Socket(Arc<(TcpStream, Mutex<Instant>)>);
+
+impl Socket {
+    fn until_deadline(
+        &self,
+        mut io: impl FnMut(&TcpStream, Duration) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        let (tcp, deadline) = &*self.0;
+        loop {
+            let left = time_left(*lock(deadline))?;
+            match io(tcp, left) {
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => {}
+                result => return result,
+            }
+        }
+    }
+}
+
+impl Read for Socket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.until_deadline(|mut tcp, left| {
+            tcp.set_read_timeout(Some(left)).and_then(|()| tcp.read(buffer))
+        })
+    }
+}
+
+impl Write for Socket {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.until_deadline(|mut tcp, left| {
+            tcp.set_write_timeout(Some(left)).and_then(|()| tcp.write(bytes))
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// `std::io` as `embedded-io`. That crate's own adapter would turn on `std` in the core's build.
+struct Embedded<T>(T);
+
+#[derive(Debug)]
+struct EmbeddedError(io::Error);
+
+impl std::fmt::Display for EmbeddedError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for EmbeddedError {}
+
+impl embedded_io::Error for EmbeddedError {
+    fn kind(&self) -> embedded_io::ErrorKind {
+        embedded_io::ErrorKind::Other
+    }
+}
+
+impl<T> embedded_io::ErrorType for Embedded<T> {
+    type Error = EmbeddedError;
+}
+
+impl<T: Read> embedded_io::Read for Embedded<T> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, EmbeddedError> {
+        match self.0.read(buffer) {
+            // Many servers close without TLS's farewell. A cut-off reply still fails as such.
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(0),
+            result => result.map_err(EmbeddedError),
+        }
+    }
+}
+
+impl<T: Write> embedded_io::Write for Embedded<T> {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, EmbeddedError> {
+        self.0.write(bytes).map_err(EmbeddedError)
+    }
+
+    fn flush(&mut self) -> Result<(), EmbeddedError> {
+        self.0.flush().map_err(EmbeddedError)
+    }
+}

@@ -1,0 +1,119 @@
+//! One credential's rules for what may be contacted, and by which way.
+
+use std::net::IpAddr;
+
+use aztoken_core::http::{Peer, Request, Url};
+
+use super::proxy::{self, Proxy};
+use super::tls::{SystemRoots, Trust};
+use crate::plan::{Facts, Values};
+use crate::secret::Secret;
+use crate::settings::Name;
+use crate::{Error, Result};
+
+const ALLOWED_HOSTS: &str = "AZTOKEN_ALLOWED_HOSTS";
+
+pub(crate) struct Egress {
+    /// A host must be on every list. Each comes with the name of what set it.
+    allowed: Vec<(&'static str, Vec<String>)>,
+    proxy: Option<Secret>,
+    no_proxy: Option<Secret>,
+    trust: Trust,
+}
+
+/// Everything that a connection depends on. Only equal routes share one.
+#[derive(PartialEq, Eq)]
+pub(super) struct Route {
+    pub(super) origin: Origin,
+    pub(super) proxy: Option<Proxy>,
+    pub(super) trust: Trust,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) struct Origin {
+    pub(super) host: String,
+    pub(super) port: u16,
+    pub(super) tls: bool,
+}
+
+impl Origin {
+    pub(super) fn of(url: &Url<'_>) -> Self {
+        Self { host: url.host().to_ascii_lowercase(), port: url.port(), tls: url.is_https() }
+    }
+}
+
+impl Egress {
+    pub(crate) fn new(values: &Values, facts: &mut Facts<'_>) -> Result<Self> {
+        let split = |list: Secret| list.split(',').map(|host| host.trim().to_owned()).collect();
+        let listed =
+            Some(values.list(Name::AllowedHosts).to_vec()).filter(|hosts| !hosts.is_empty());
+        // The process's own variable binds even a credential that was given other variables.
+        let variables = [facts.read(ALLOWED_HOSTS), facts.read_from_process(ALLOWED_HOSTS)];
+        let variables = variables.into_iter().flatten().map(|list| (ALLOWED_HOSTS, split(list)));
+        let mut allowed: Vec<_> =
+            listed.map(|hosts| ("allowed_hosts", hosts)).into_iter().chain(variables).collect();
+        allowed.dedup();
+
+        let mut first_of = |names: &[&'static str]| names.iter().find_map(|name| facts.read(name));
+        let (proxy, no_proxy) = match values.text(Name::Proxy) {
+            Some("none") => (None, None),
+            Some(proxy) => (Some(Proxy::parse(proxy).map(|_| proxy.into())?), None),
+            None => (
+                first_of(&["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"]),
+                first_of(&["NO_PROXY", "no_proxy"]),
+            ),
+        };
+        let mut path = |name| facts.read(name).map(|path| path.to_string());
+        let system = SystemRoots { file: path("SSL_CERT_FILE"), directories: path("SSL_CERT_DIR") };
+        let trust = Trust { ca_file: values.text(Name::CaFile).map(str::to_owned), system };
+        Ok(Self { allowed, proxy, no_proxy, trust })
+    }
+
+    /// Refuses what may not be sent. This comes before any name is resolved.
+    pub(super) fn permit(&self, request: &Request<'_>) -> Result<()> {
+        let url = request.url;
+        if !url.is_https() && !url.is_loopback() && request.peer != Peer::ManagedIdentity {
+            let message = format!("plain http to {} would expose the credential", url.host());
+            return Err(Error::config(
+                message,
+                "use https; http is for loopback and managed identity",
+            ));
+        }
+        self.permit_host(url.host())
+    }
+
+    pub(super) fn route(&self, request: &Request<'_>) -> Result<Route> {
+        let origin = Origin::of(&request.url);
+        let exempt = self.no_proxy.as_ref().is_some_and(|list| proxy::exempts(list, &origin));
+        let direct = exempt || !origin.tls || request.peer == Peer::ManagedIdentity;
+        let proxy = self.proxy.as_deref().filter(|_| !direct).map(Proxy::parse).transpose()?;
+        if let Some(proxy) = &proxy {
+            self.permit_host(&proxy.origin.host)?;
+        }
+        Ok(Route { origin, proxy, trust: self.trust.clone() })
+    }
+
+    fn permit_host(&self, host: &str) -> Result<()> {
+        match self
+            .allowed
+            .iter()
+            .find(|(_, hosts)| !hosts.iter().any(|listed| same_host(listed, host)))
+        {
+            Some((name, _)) => Err(Error::config(
+                format!("{host} is not in {name}, so it was not contacted"),
+                format!(
+                    "add it to {name}, or correct cloud, authority_host, msi_endpoint or proxy"
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn same_host(listed: &str, host: &str) -> bool {
+    let listed = listed.trim_matches(['[', ']']);
+    match (listed.parse::<IpAddr>(), host.parse::<IpAddr>()) {
+        (Ok(listed), Ok(host)) => listed == host,
+        _ => listed.eq_ignore_ascii_case(host),
+    }
+}

@@ -1,0 +1,38 @@
+//! Variables that describe the machine. They are read whenever a source needs them.
+
+use aztoken_core::Fingerprinter;
+
+use crate::secret::Secret;
+use crate::settings::Environment;
+
+/// Remembers what was read, for the fingerprint.
+pub(crate) struct Facts<'a> {
+    pub(super) environment: &'a Environment,
+    read: Vec<(&'static str, Secret)>,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn new(environment: &'a Environment) -> Self {
+        Self { environment, read: Vec::new() }
+    }
+
+    pub(crate) fn read(&mut self, name: &'static str) -> Option<Secret> {
+        self.note(name, self.environment.get(name))
+    }
+
+    pub(crate) fn read_from_process(&mut self, name: &'static str) -> Option<Secret> {
+        self.note(name, Environment::default().get(name))
+    }
+
+    fn note(&mut self, name: &'static str, value: Option<Secret>) -> Option<Secret> {
+        let value = Secret::from(value?.trim());
+        self.read.push((name, value.clone()));
+        Some(value)
+    }
+
+    pub(super) fn add_to(&self, fingerprint: &mut Fingerprinter) {
+        for (name, value) in &self.read {
+            fingerprint.add(name.as_bytes()).add(value.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The full form of a call.
+
+use std::time::Duration;
+
+/// What [`Credential::token_with`](crate::Credential::token_with) is to get.
+#[derive(Clone, Debug, Default)]
+pub struct TokenRequest {
+    pub(crate) scopes: Vec<String>,
+    pub(crate) tenant_id: Option<String>,
+    pub(crate) claims: Option<String>,
+    pub(crate) enable_cae: bool,
+    pub(crate) timeout: Option<Duration>,
+}
+
+impl TokenRequest {
+    /// A request for these scopes, in any order.
+    pub fn new(scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { scopes: scopes.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// A tenant in place of the credential's own. It must be in `additional_tenants`.
+    #[must_use]
+    pub fn tenant_id(self, tenant_id: impl Into<String>) -> Self {
+        Self { tenant_id: Some(tenant_id.into()), ..self }
+    }
+
+    /// The decoded JSON of a claims challenge. Only a token fetched with these claims is served.
+    #[must_use]
+    pub fn claims(self, claims: impl Into<String>) -> Self {
+        Self { claims: Some(claims.into()).filter(|claims| !claims.is_empty()), ..self }
+    }
+
+    /// Says that the caller handles claims challenges (continuous access evaluation). Such
+    /// tokens live longer, and can be revoked.
+    #[must_use]
+    pub fn enable_cae(self, enable_cae: bool) -> Self {
+        Self { enable_cae, ..self }
+    }
+
+    /// The longest wait, in place of `timeout_seconds`. A fetch goes on behind a shorter one.
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+}

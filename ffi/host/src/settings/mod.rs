@@ -1,0 +1,129 @@
+//! One flat document of settings, as the caller gave it.
+
+mod catalog;
+mod environment;
+mod json;
+mod source;
+mod value;
+
+pub(crate) use catalog::Name;
+pub use catalog::{Setting, SettingKind};
+pub(crate) use environment::Environment;
+pub use source::Source;
+pub(crate) use value::Value;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::{Error, Result};
+
+/// Says who a [`Credential`](crate::Credential) is and how it proves that.
+///
+/// The builder's methods never fail: a mistake is reported when the credential is made.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Settings {
+    pub(crate) values: BTreeMap<Name, Value>,
+    pub(crate) environment: Environment,
+    pub(crate) mistake: Option<Error>,
+}
+
+impl Settings {
+    /// No settings. No variable can change the identity.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Settings whose gaps the `AZTOKEN_*` and `AZURE_*` variables fill.
+    pub fn from_env() -> Self {
+        Self::new().use_environment(true)
+    }
+
+    /// Reads a JSON object whose keys are the settings' names. `null` leaves one unset.
+    pub fn from_json(json: &str) -> Result<Self> {
+        json::read(json)
+    }
+
+    /// Every setting.
+    pub fn catalog() -> &'static [Setting] {
+        catalog::CATALOG
+    }
+
+    /// The way to prove the identity. Unless it is set, it follows from the other settings.
+    pub fn source(self, source: Source) -> Self {
+        self.with(Name::Source, Ok(Value::Text(source.name().into())))
+    }
+
+    /// Sets one by name, from text as a flag or a variable spells it: lists with commas.
+    pub fn set(mut self, name: &str, text: &str) -> Result<Self> {
+        let name = Name::find(name)?;
+        self.values.insert(name, Value::parse(name, text)?);
+        Ok(self)
+    }
+
+    /// Stands in for the process's variables. Its `AZTOKEN_ALLOWED_HOSTS` still applies.
+    pub fn environment(
+        mut self,
+        variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
+        let variables =
+            variables.into_iter().map(|(name, value)| (name.into(), value.into().into()));
+        self.environment.variables = Some(variables.collect());
+        self
+    }
+
+    /// Stands in for the working directory, from which relative paths count.
+    pub fn directory(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.environment.directory = Some(directory.into());
+        self
+    }
+
+    fn with(mut self, name: Name, value: Result<Value>) -> Self {
+        match value.and_then(|value| value.checked(name)) {
+            Ok(value) => drop(self.values.insert(name, value)),
+            Err(error) => drop(self.mistake.get_or_insert(error)),
+        }
+        self
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut settings = f.debug_struct("Settings");
+        for (name, value) in &self.values {
+            settings.field(name.setting().name(), &value.shown(*name));
+        }
+        settings.finish()
+    }
+}
+
+/// The candidate that `typed` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(
+    typed: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let letters = |text: &str| -> Vec<u8> {
+        text.bytes()
+            .filter(u8::is_ascii_alphanumeric)
+            .map(|byte| byte.to_ascii_lowercase())
+            .take(64)
+            .collect()
+    };
+    let typed = letters(typed);
+    let scored =
+        candidates.map(|candidate| (edit_distance(&typed, &letters(candidate)), candidate));
+    scored.min().filter(|(distance, _)| *distance <= 2).map(|(_, candidate)| candidate)
+}
+
+fn edit_distance(from: &[u8], to: &[u8]) -> usize {
+    let mut row: Vec<_> = (0..=to.len()).collect();
+    for (i, a) in from.iter().enumerate() {
+        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
+        for (j, b) in to.iter().enumerate() {
+            let best = (diagonal + usize::from(a != b)).min(row[j] + 1).min(row[j + 1] + 1);
+            diagonal = std::mem::replace(&mut row[j + 1], best);
+        }
+    }
+    row[to.len()]
+}
