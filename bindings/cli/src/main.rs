@@ -1,2 +1,53 @@
-//! Command.
-fn main() {}
+//! The `aztoken` command. Results go to stdout, and everything else to stderr.
+
+mod commands;
+mod failure;
+mod logger;
+mod options;
+mod output;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Command;
+
+use crate::failure::Failure;
+
+const AFTER_HELP: &str = "\
+Examples:
+  aztoken token                                    Use the identity in the environment
+  aztoken token --service graph --output header    Print a header for Microsoft Graph
+  aztoken token --help                             List the settings
+
+Exit status:
+  0  success
+  1  a reply was malformed or too large, or the result could not be written
+  2  an argument, a setting or a file is wrong
+  3  the identity was refused, or its credential has expired
+  4  the server is unavailable or too slow: try again later";
+
+fn cli() -> Command {
+    Command::new("aztoken")
+        .about("Get Microsoft Entra ID access tokens")
+        .version(env!("CARGO_PKG_VERSION"))
+        .after_help(AFTER_HELP)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(options::verbose_flag())
+        .subcommands(commands::definitions())
+}
+
+fn run() -> Result<(), Failure> {
+    let arguments: Vec<OsString> = env::args_os().collect();
+    options::refuse_secrets(&arguments)?;
+    let matches = cli().get_matches_from(arguments);
+    if options::is_verbose(&matches) {
+        logger::install();
+    }
+    commands::run(&matches)
+}
+
+fn main() -> ExitCode {
+    run().map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,88 @@
+//! `aztoken token`
+
+use aztoken::{Credential, Service, TokenRequest};
+use clap::builder::NonEmptyStringValueParser;
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
+use serde_json::json;
+
+use super::Subcommand;
+use crate::failure::Failure;
+use crate::{options, output};
+
+pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "token", define, run };
+
+const EXAMPLES: &str = "\
+Examples:
+  A token for Azure Resource Manager, as the identity in the environment:
+    aztoken token
+  An app's token for Key Vault in the US Government cloud:
+    aztoken token --cloud usgovernment --service key_vault \\
+      --tenant-id TENANT --client-id APP --client-secret-file /run/secrets/app
+  The machine's own identity, as a header for curl:
+    aztoken token --source managed_identity --system-assigned --output header | curl -H @- URL";
+
+fn define(command: Command) -> Command {
+    command
+        .about("Print an access token")
+        .after_help(EXAMPLES)
+        .args([
+            Arg::new("scope")
+                .long("scope")
+                .value_name("SCOPE")
+                .help("A scope, such as api://my-api/.default; may be repeated")
+                .action(ArgAction::Append),
+            Arg::new("resource")
+                .long("resource")
+                .value_name("AUDIENCE")
+                .help("An audience, such as api://my-api")
+                .value_parser(NonEmptyStringValueParser::new()),
+            Arg::new("service")
+                .long("service")
+                .value_name("NAME")
+                .help("A service of the chosen cloud, such as graph [default: resource_manager]"),
+            options::output_flag(&["raw", "json", "header"]),
+        ])
+        .group(ArgGroup::new("target").args(["scope", "resource", "service"]))
+        .args(options::settings_flags())
+}
+
+fn run(matches: &ArgMatches) -> Result<(), Failure> {
+    let credential = Credential::new(options::settings(matches)?)?;
+    let token = credential.token_with(&TokenRequest::new(scopes(matches, &credential)?))?;
+    match options::output_format(matches) {
+        "json" => output::line(json!({
+            "access_token": token.value(),
+            "token_type": "Bearer",
+            "expires_on": output::unix_seconds(token.expires_on()),
+            "refresh_on": output::unix_seconds(token.refresh_on()),
+            "source": token.source().name(),
+        })),
+        "header" => output::line(format_args!("Authorization: Bearer {}", token.value())),
+        _ => output::line(token.value()),
+    }
+}
+
+fn scopes(matches: &ArgMatches, credential: &Credential) -> Result<Vec<String>, Failure> {
+    if let Some(scopes) = matches.get_many::<String>("scope") {
+        return Ok(scopes.cloned().collect());
+    }
+    if let Some(resource) = matches.get_one::<String>("resource") {
+        // A final slash is part of an audience, so it stays.
+        let audience = resource.strip_suffix("/.default").unwrap_or(resource);
+        return Ok(vec![format!("{audience}/.default")]);
+    }
+    let service = match matches.get_one::<String>("service") {
+        Some(name) => Service::from_name(name).ok_or_else(|| unknown_service(name, credential))?,
+        None => Service::ResourceManager,
+    };
+    Ok(vec![credential.scope_for(service)?])
+}
+
+fn unknown_service(name: &str, credential: &Credential) -> Failure {
+    let cloud = credential.cloud();
+    let known: Vec<&str> = cloud.audiences().map(|(service, _)| service.name()).collect();
+    Failure::Usage {
+        message: format!("no service is called {name:?}"),
+        hint: format!("use --scope, or one of: {}", known.join(", ")),
+    }
+}

@@ -1,0 +1,71 @@
+//! How the command fails: a message and a hint on stderr, and an exit status.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use aztoken::{Error, ErrorKind};
+
+pub(crate) enum Failure {
+    Library(Error),
+    /// A wrong argument that the parser cannot see.
+    Usage {
+        message: String,
+        hint: String,
+    },
+    Output(io::Error),
+}
+
+impl Failure {
+    pub(crate) fn report(&self) -> ExitCode {
+        // A reader that has gone, such as `head`, needs no explanation.
+        if !matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            // If stderr fails too, the status is all that is left.
+            let _ = writeln!(io::stderr(), "{self}");
+        }
+        ExitCode::from(match self {
+            Self::Library(error) => exit_status(error.kind()),
+            Self::Usage { .. } => exit_status(ErrorKind::Config),
+            Self::Output(_) => 1,
+        })
+    }
+}
+
+fn exit_status(kind: ErrorKind) -> u8 {
+    match kind {
+        ErrorKind::Config => 2,
+        ErrorKind::Rejected | ErrorKind::InteractionRequired | ErrorKind::Expired => 3,
+        ErrorKind::Unavailable | ErrorKind::Timeout => 4,
+        _ => 1,
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Library(error)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Library(error) => {
+                write!(f, "error ({}): {}\nhint: {}", error.kind(), error.message(), error.hint())?;
+                if let Some(id) = error.correlation_id() {
+                    write!(f, "\ncorrelation id: {id}")?;
+                }
+                // For other kinds the wait is this process's own back-off, which ends with it.
+                if let (ErrorKind::Unavailable, Some(wait)) = (error.kind(), error.retry_after()) {
+                    write!(f, "\nretry after: {} s", wait.as_millis().div_ceil(1000))?;
+                }
+                Ok(())
+            }
+            Self::Usage { message, hint } => {
+                write!(f, "error ({}): {message}\nhint: {hint}", ErrorKind::Config)
+            }
+            Self::Output(error) => {
+                write!(f, "error: cannot write the result: {error}\nhint: check where stdout goes")
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The options that subcommands share. The settings' flags come from the library's catalog.
+
+use std::ffi::OsString;
+
+use aztoken::{Setting, SettingKind, Settings};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, ValueHint};
+
+use crate::failure::Failure;
+
+const SETTINGS_HEADING: &str = "Settings (each is also a variable, such as AZTOKEN_TENANT_ID)";
+
+pub(crate) fn verbose_flag() -> Arg {
+    Arg::new("verbose")
+        .short('v')
+        .long("verbose")
+        .help("Say on stderr which identity is used and why, and each request")
+        .action(ArgAction::Count)
+        .display_order(100)
+        .global(true)
+}
+
+pub(crate) fn is_verbose(matches: &ArgMatches) -> bool {
+    matches.get_count("verbose") > 0
+}
+
+/// `--output`. The first format is the default.
+pub(crate) fn output_flag(formats: &'static [&'static str]) -> Arg {
+    Arg::new("output")
+        .short('o')
+        .long("output")
+        .value_name("FORMAT")
+        .help("How to print the result")
+        .value_parser(PossibleValuesParser::new(formats))
+        .default_value(formats.first().copied())
+}
+
+pub(crate) fn output_format(matches: &ArgMatches) -> &str {
+    matches.get_one::<String>("output").map_or("", String::as_str)
+}
+
+/// The flags that [`settings`] reads.
+pub(crate) fn settings_flags() -> impl Iterator<Item = Arg> {
+    let no_env = Arg::new("no-env")
+        .long("no-env")
+        .help("Do not fill the gaps in the flags from AZTOKEN_* and AZURE_* variables")
+        .action(ArgAction::SetTrue);
+    [no_env].into_iter().chain(settings_with_flags().map(flag))
+}
+
+pub(crate) fn settings(matches: &ArgMatches) -> Result<Settings, Failure> {
+    let mut settings = Settings::new().use_environment(!matches.get_flag("no-env"));
+    for setting in settings_with_flags() {
+        if let Some(values) = matches.get_many::<String>(setting.name()) {
+            let values: Vec<&str> = values.map(String::as_str).collect();
+            settings = settings.set(setting.name(), &values.join(","))?;
+        }
+    }
+    Ok(settings)
+}
+
+/// Runs before the parser, whose errors quote what they refuse.
+pub(crate) fn refuse_secrets(arguments: &[OsString]) -> Result<(), Failure> {
+    let ours = arguments.iter().take_while(|argument| *argument != "--");
+    for argument in ours.map(|argument| argument.to_string_lossy()) {
+        let flag = argument.split('=').next().and_then(|flag| flag.strip_prefix("--"));
+        let setting = flag.and_then(|flag| find(&flag.replace('-', "_")));
+        if let Some(secret) = setting.filter(|setting| setting.kind() == SettingKind::Secret) {
+            return Err(secret_has_no_flag(secret));
+        }
+    }
+    Ok(())
+}
+
+fn secret_has_no_flag(secret: &Setting) -> Failure {
+    let variable = format!("set AZTOKEN_{}", secret.name().to_ascii_uppercase());
+    Failure::Usage {
+        message: format!(
+            "there is no --{}, because other users can read a command line",
+            long_name(secret)
+        ),
+        hint: match find(&format!("{}_file", secret.name())) {
+            Some(file) => format!("use --{} FILE, or {variable}", long_name(file)),
+            None => variable,
+        },
+    }
+}
+
+fn find(name: &str) -> Option<&'static Setting> {
+    Settings::catalog().iter().find(|setting| setting.name() == name)
+}
+
+fn settings_with_flags() -> impl Iterator<Item = &'static Setting> {
+    Settings::catalog().iter().filter(|setting| setting.has_flag())
+}
+
+fn long_name(setting: &Setting) -> String {
+    setting.name().replace('_', "-")
+}
+
+fn flag(setting: &'static Setting) -> Arg {
+    let flag = Arg::new(setting.name())
+        .long(long_name(setting))
+        .help(setting.help())
+        .help_heading(SETTINGS_HEADING);
+    match setting.kind() {
+        SettingKind::Path => flag.value_name("PATH").value_hint(ValueHint::AnyPath),
+        SettingKind::Seconds => flag.value_name("SECONDS").allow_negative_numbers(true),
+        SettingKind::List => flag.value_name("LIST").action(ArgAction::Append),
+        SettingKind::Flag => flag
+            .value_name("BOOL")
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true"),
+        _ => flag.value_name("TEXT"),
+    }
+}

@@ -1,0 +1,7 @@
+//! Runs the built command against the emulator.
+
+mod bad_input;
+mod manual;
+mod run;
+mod token;
+mod usage;

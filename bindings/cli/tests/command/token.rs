@@ -1,0 +1,152 @@
+//! Tokens that are issued.
+
+use std::fs;
+
+use aztoken_emulator::*;
+use serde_json::Value;
+
+use crate::run::{Run, aztoken, token};
+
+#[track_caller]
+fn claims(emulator: &Emulator, line: &str) -> Value {
+    emulator.verify_token(line.strip_suffix('\n').unwrap()).unwrap()
+}
+
+fn last_scope(emulator: &Emulator) -> String {
+    let form = emulator.requests().pop().unwrap().form;
+    form.into_iter().find(|(name, _)| name == "scope").unwrap().1
+}
+
+#[test]
+fn prints_the_bare_token_after_one_request_over_https() {
+    let emulator = Emulator::start();
+    let stdout = token(&emulator, &[]).succeeds();
+    assert_eq!(claims(&emulator, &stdout)["appid"], CLIENT_ID);
+    assert_eq!(emulator.request_count(), 1);
+    assert!(emulator.requests()[0].tls);
+}
+
+#[test]
+fn prints_a_header() {
+    let emulator = Emulator::start();
+    let stdout = token(&emulator, &["--output", "header"]).succeeds();
+    let line = stdout.strip_prefix("Authorization: Bearer ").unwrap();
+    assert_eq!(claims(&emulator, line)["appid"], CLIENT_ID);
+}
+
+#[test]
+fn prints_json_with_exactly_the_documented_keys() {
+    let emulator = Emulator::start();
+    let stdout = token(&emulator, &["--output", "json"]).succeeds();
+    let json: Value = serde_json::from_str(&stdout).unwrap();
+    let mut keys: Vec<&String> = json.as_object().unwrap().keys().collect();
+    keys.sort();
+    assert_eq!(keys, ["access_token", "expires_on", "refresh_on", "source", "token_type"]);
+    assert_eq!(json["token_type"], "Bearer");
+    assert_eq!(json["source"], "client_secret");
+
+    let claims = emulator.verify_token(json["access_token"].as_str().unwrap()).unwrap();
+    let seconds = |value: &Value| value.as_i64().unwrap();
+    assert!((0..60).contains(&(seconds(&claims["exp"]) - seconds(&json["expires_on"]))));
+    assert!((1790..2000).contains(&(seconds(&json["expires_on"]) - seconds(&json["refresh_on"]))));
+}
+
+#[test]
+fn asks_for_the_scope_that_the_flags_name() {
+    let emulator = Emulator::start();
+    let arm = aztoken::Cloud::PUBLIC.audience(aztoken::Service::ResourceManager).unwrap();
+    let cases: [(&[&str], &str); 7] = [
+        (&[], &format!("{arm}/.default")),
+        (&["--scope", "api://app/.default"], "api://app/.default"),
+        (&["--resource", "api://app"], "api://app/.default"),
+        (&["--resource", "api://app/"], "api://app//.default"),
+        (&["--resource", "api://app/.default"], "api://app/.default"),
+        (&["--service", "key-vault"], "https://vault.azure.net/.default"),
+        (&["--service", "graph", "--cloud", "usgovernment"], "https://graph.microsoft.us/.default"),
+    ];
+    for (arguments, scope) in cases {
+        token(&emulator, arguments).args(["--authority-host", &emulator.https_url()]).succeeds();
+        assert_eq!(last_scope(&emulator), scope, "{arguments:?}");
+    }
+}
+
+#[test]
+fn sends_every_scope() {
+    let emulator = Emulator::start();
+    let scopes = ["--scope", "api://a/.default", "--scope", "api://b/.default"];
+    token(&emulator, &scopes).fails(3, "rejected", "AADSTS");
+    assert_eq!(last_scope(&emulator), "api://a/.default api://b/.default");
+}
+
+#[test]
+fn a_flag_beats_a_variable() {
+    let emulator = Emulator::start();
+    let stdout = token(&emulator, &["--client-id", CLIENT_ID])
+        .env("AZTOKEN_CLIENT_ID", USER_ASSIGNED_CLIENT_ID)
+        .succeeds();
+    assert_eq!(claims(&emulator, &stdout)["appid"], CLIENT_ID);
+}
+
+#[test]
+fn no_env_takes_flags_alone() {
+    let emulator = Emulator::start();
+    token(&emulator, &["--no-env"]).fails(2, "config", "");
+    assert_eq!(emulator.request_count(), 0);
+
+    let secret = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&secret, format!("{CLIENT_SECRET}\n")).unwrap();
+    let stdout =
+        aztoken(&["token", "--no-env", "--tenant-id", TENANT_ID, "--client-id", CLIENT_ID])
+            .args(["--authority-host", &emulator.https_url()])
+            .args(["--ca-file".as_ref(), emulator.ca_file()])
+            .args(["--client-secret-file".as_ref(), secret.path()])
+            .env("AZTOKEN_TIMEOUT_SECONDS", "never read")
+            .succeeds();
+    assert_eq!(claims(&emulator, &stdout)["appid"], CLIENT_ID);
+}
+
+#[test]
+fn a_list_flag_may_be_repeated() {
+    let emulator = Emulator::start();
+    token(&emulator, &["--allowed-hosts", "localhost"]).fails(2, "config", "allowed_hosts");
+    token(&emulator, &["--allowed-hosts", "127.0.0.1", "--allowed-hosts", "localhost"]).succeeds();
+    token(&emulator, &["--allowed-hosts", "localhost", "--allowed-hosts", "127.0.0.1"]).succeeds();
+}
+
+#[test]
+fn uses_a_pods_workload_identity() {
+    let emulator = Emulator::start();
+    let stdout = token(&emulator, &["--output", "json"])
+        .env_remove("AZURE_CLIENT_SECRET")
+        .env("AZURE_FEDERATED_TOKEN_FILE", emulator.federated_token_file())
+        .succeeds();
+    assert_eq!(serde_json::from_str::<Value>(&stdout).unwrap()["source"], "workload_identity");
+}
+
+#[test]
+fn uses_a_managed_identity_on_both_protocols() {
+    let emulator = Emulator::start();
+    let stdout = aztoken(&["token", "--source", "managed_identity", "--system-assigned"])
+        .args(["--msi-endpoint", &emulator.imds_url()])
+        .succeeds();
+    assert_eq!(claims(&emulator, &stdout)["appid"], SYSTEM_ASSIGNED_CLIENT_ID);
+
+    let stdout = aztoken(&["token", "--source", "managed_identity"])
+        .args(["--client-id", USER_ASSIGNED_CLIENT_ID])
+        .env("IDENTITY_ENDPOINT", emulator.app_service_url())
+        .env("IDENTITY_HEADER", IDENTITY_HEADER)
+        .succeeds();
+    assert_eq!(claims(&emulator, &stdout)["appid"], USER_ASSIGNED_CLIENT_ID);
+}
+
+#[test]
+fn verbose_names_the_identity_on_stderr() {
+    let emulator = Emulator::start();
+    let outcome = token(&emulator, &["-v"]).outcome();
+    assert_eq!(claims(&emulator, &outcome.stdout)["appid"], CLIENT_ID);
+    let has = |level: &str, text: &str| {
+        outcome.stderr.lines().any(|line| line.starts_with(level) && line.contains(text))
+    };
+    assert!(has("info: ", "client_secret") && has("info: ", CLIENT_ID), "{outcome:?}");
+    assert!(has("debug: ", "AZURE_TENANT_ID"), "{outcome:?}");
+}
