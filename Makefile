@@ -1,0 +1,59 @@
+# Each language adds its own targets to `test` and `lint`.
+
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+
+# Nothing that runs from here may leave this machine.
+export AZTOKEN_ALLOWED_HOSTS := 127.0.0.1,localhost,::1
+
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+# Every step selects the same packages and features, so each dependency is built once.
+WORKSPACE := --locked --workspace --all-features
+PAGES := README.md $(wildcard docs/*.md)
+EXAMPLES := $(addprefix $(TARGET)/debug/examples/,minimal azure_sdk)
+MAX_COMMAND_BYTES := 4000000
+
+.PHONY: help build demo test test-rust test-snippets test-no-alloc lint lint-rust lint-bench size bench
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 8
+
+build:
+	cargo build $(WORKSPACE) --lib --bins --examples
+
+demo: build ## Get tokens from the emulator over HTTPS, through a refresh and an outage
+	@$(TARGET)/debug/examples/demo $(TARGET)/debug/aztoken
+
+test: test-rust test-snippets test-no-alloc ## Run every test, example and snippet
+
+test-rust:
+	cargo test $(WORKSPACE) --no-fail-fast
+
+test-snippets: build
+	$(TARGET)/debug/snippets $(PAGES) $(EXAMPLES)
+
+test-no-alloc:
+	@features=$$(cargo tree --locked -p aztoken-core --edges normal,no-proc-macro --prefix none --format '{p} [{f}]'); \
+	if grep -E '[[,](alloc|std)[],]' <<< "$$features"; then \
+		echo "These turn on alloc or std in aztoken-core." >&2; exit 1; \
+	fi; \
+	echo "Nothing in aztoken-core turns on alloc or std."
+
+lint: lint-rust lint-bench ## Check formatting, lints and API docs
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc $(WORKSPACE) --lib --no-deps
+
+lint-bench:
+	$(MAKE) -C tests/bench check
+
+size: ## Build the release command, and fail if it is over 4 MB
+	cargo build --locked --release
+	@bytes=$$(($$(wc -c < $(TARGET)/release/aztoken))); \
+	echo "aztoken is $$bytes bytes; the limit is $(MAX_COMMAND_BYTES)."; \
+	test "$$bytes" -le $(MAX_COMMAND_BYTES)
+
+bench: ## Measure cached hits beside Microsoft's SDK
+	$(MAKE) -C tests/bench

@@ -1,0 +1,113 @@
+//! Runs the code blocks of Markdown pages, and example programs, against the emulator.
+//!
+//! Each gets an empty directory, an environment that names the emulator's app, and `aztoken` on
+//! its `PATH`. `make test` builds what they need and runs this.
+
+mod markdown;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, TENANT_ID};
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+/// How to run a block: its language, the file that it is saved as, and a bash script. `$BUILD`
+/// is Cargo's output directory.
+const LANGUAGES: &[(&str, &str, &str)] = &[
+    ("sh", "snippet.sh", "bash -euo pipefail snippet.sh"),
+    (
+        "rust",
+        "snippet.rs",
+        r#"{ echo '```'; cat snippet.rs; echo '```'; } > doctest.md
+        rustdoc --test doctest.md --edition 2024 -L "$BUILD/deps" \
+            --extern aztoken="$BUILD/libaztoken.rlib" \
+            --extern aztoken_core="$BUILD/libaztoken_core.rlib" \
+            --extern aztoken_emulator="$BUILD/libaztoken_emulator.rlib""#,
+    ),
+];
+
+/// Languages that are not programs. Any other that has no runner is an error.
+const DATA: &[&str] = &["", "text", "json", "toml", "yaml"];
+
+/// The developer's own identity must not reach a snippet.
+const IDENTITY_PREFIXES: &[&str] = &["AZTOKEN_", "AZURE_", "ARM_", "IDENTITY_", "MSI_"];
+
+fn main() -> ExitCode {
+    let paths: Vec<PathBuf> = env::args_os().skip(1).map(PathBuf::from).collect();
+    if paths.is_empty() {
+        eprintln!("usage: snippets PAGE.md|PROGRAM...");
+        return ExitCode::from(2);
+    }
+    let mut status = ExitCode::SUCCESS;
+    for path in paths {
+        let is_page = path.extension().is_some_and(|extension| extension == "md");
+        if let Err(error) = if is_page { run_page(&path) } else { run_program(&path) } {
+            eprintln!("FAILED {}: {error}", path.display());
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
+}
+
+fn run_page(path: &Path) -> Outcome {
+    for block in markdown::blocks(&fs::read_to_string(path)?) {
+        let name = format!("{}:{} ({})", path.display(), block.line, block.language);
+        if block.marks.contains(&"no_run") {
+            println!("no_run {name}");
+        } else if !DATA.contains(&block.language) {
+            run_block(&block).map_err(|error| format!("line {}: {error}", block.line))?;
+            println!("ok     {name}");
+        }
+    }
+    Ok(())
+}
+
+fn run_block(block: &markdown::Block<'_>) -> Outcome {
+    let (_, file, script) = LANGUAGES
+        .iter()
+        .find(|(language, ..)| *language == block.language)
+        .ok_or_else(|| format!("add a runner for {:?}, or mark it no_run", block.language))?;
+    let directory = tempfile::tempdir()?;
+    fs::write(directory.path().join(file), &block.code)?;
+    run(Command::new("bash").args(["-euc", script]), directory.path())
+}
+
+fn run_program(path: &Path) -> Outcome {
+    run(&mut Command::new(path.canonicalize()?), tempfile::tempdir()?.path())?;
+    println!("ok     {}", path.display());
+    Ok(())
+}
+
+fn run(command: &mut Command, directory: &Path) -> Outcome {
+    let emulator = Emulator::start();
+    let build = env::current_exe()?.with_file_name("");
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([build.clone()].into_iter().chain(env::split_paths(&inherited)))?;
+    for (name, _) in env::vars_os() {
+        if IDENTITY_PREFIXES.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+    let output = command
+        .current_dir(directory)
+        .env("PATH", path)
+        .env("BUILD", build)
+        .env("AZTOKEN_ALLOWED_HOSTS", "127.0.0.1,localhost,::1")
+        .env("AZTOKEN_PROXY", "none")
+        .env("AZTOKEN_CA_FILE", emulator.ca_file())
+        .env("AZURE_AUTHORITY_HOST", emulator.https_url())
+        .env("AZURE_TENANT_ID", TENANT_ID)
+        .env("AZURE_CLIENT_ID", CLIENT_ID)
+        .env("AZURE_CLIENT_SECRET", CLIENT_SECRET)
+        .env("IDENTITY_ENDPOINT", emulator.app_service_url())
+        .env("IDENTITY_HEADER", aztoken_emulator::IDENTITY_HEADER)
+        .output()?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    Err(format!("{}\n{stdout}{stderr}", output.status).into())
+}
