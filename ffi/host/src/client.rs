@@ -16,12 +16,16 @@ const DEFAULT_MAX_ENTRIES: usize = 65_536;
 /// Most programs never name one: [`Credential::new`] uses [`Client::shared`]. Clones are the
 /// same client. After a `fork` the child starts with an empty cache and no connections.
 #[derive(Clone)]
-pub struct Client(Arc<Shared>);
+pub struct Client(Option<Arc<Shared>>);
 
 struct Shared {
     options: ClientBuilder,
     engine: PerProcess<Arc<Engine>>,
 }
+
+/// What a `Client` without a state of its own uses. It is a constant, so that it is still the
+/// same client after a `fork`.
+static DEFAULT: Shared = Shared { options: Client::builder(), engine: PerProcess::new() };
 
 /// Makes a [`Client`].
 #[derive(Clone)]
@@ -54,17 +58,12 @@ impl Client {
 
     /// The process's default client.
     pub fn shared() -> Self {
-        static SHARED: PerProcess<Client> = PerProcess::new();
-        SHARED.get_or_init(Self::new).clone()
+        Self(None)
     }
 
     /// For another bound, transport or clock.
-    pub fn builder() -> ClientBuilder {
-        ClientBuilder {
-            max_entries: DEFAULT_MAX_ENTRIES,
-            transport: None,
-            clocks: Clocks::default(),
-        }
+    pub const fn builder() -> ClientBuilder {
+        ClientBuilder { max_entries: DEFAULT_MAX_ENTRIES, transport: None, clocks: Clocks(None) }
     }
 
     /// A credential that uses this client. See [`Credential::new`].
@@ -85,7 +84,13 @@ impl Client {
 
     #[inline]
     pub(crate) fn engine(&self) -> &Arc<Engine> {
-        self.0.engine.get_or_init(|| Engine::new(&self.0.options))
+        let Shared { options, engine } = self.state();
+        engine.get_or_init(|| Engine::new(options))
+    }
+
+    #[inline]
+    fn state(&self) -> &Shared {
+        self.0.as_deref().unwrap_or(&DEFAULT)
     }
 }
 
@@ -113,13 +118,13 @@ impl ClientBuilder {
 
     /// The client. It starts no thread and opens nothing until a token is needed.
     pub fn build(self) -> Client {
-        Client(Arc::new(Shared { options: self, engine: PerProcess::new() }))
+        Client(Some(Arc::new(Shared { options: self, engine: PerProcess::new() })))
     }
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Client").field(&self.0.options).finish()
+        f.debug_tuple("Client").field(&self.state().options).finish()
     }
 }
 

@@ -19,7 +19,7 @@ pub trait Clock: Send + Sync {
 }
 
 /// The system's clocks, or the ones that stand in for them.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Clocks(pub(crate) Option<Arc<dyn Clock>>);
 
 impl Clocks {

@@ -5,8 +5,11 @@ use aztoken_core::{ErrorKind, Report, aadsts};
 
 use crate::Error;
 use crate::plan::Plan;
-use crate::redact::scrub;
+use crate::redact::{echoes, scrub};
 use crate::secret::SecretBytes;
+
+/// Real claims fit in a header. The limit bounds the search for a secret in them.
+const LONGEST_CLAIMS: usize = 16 << 10;
 
 /// What the host knows about the flow's last step.
 #[derive(Default)]
@@ -59,12 +62,9 @@ pub(crate) fn explain(
     let facts = error.facts_mut();
     (facts.aadsts, facts.status) = (failure.aadsts(), failure.status());
     facts.correlation_id = reply.and_then(|reply| Some(quote(&reply.correlation_id()?)));
-    facts.claims = reply.and_then(|reply| Some(reply.claims()?.to_string())).filter(|claims| {
-        !secrets
-            .iter()
-            .filter_map(|it| str::from_utf8(it).ok())
-            .any(|it| !it.is_empty() && claims.contains(it))
-    });
+    let claims = reply.and_then(|reply| Some(reply.claims()?.to_string()));
+    // Claims go back to a server unchanged, so they are kept whole or not at all.
+    facts.claims = claims.filter(|it| it.len() <= LONGEST_CLAIMS && !echoes(it, &secrets));
     error.retrying_after(failure.retry_after_millis())
 }
 

@@ -32,11 +32,15 @@ pub(crate) fn scrub(text: &str, secrets: &[&[u8]]) -> String {
 }
 
 fn is_sensitive(word: &str, secrets: &[&[u8]]) -> bool {
-    let decoded = percent_decode(word);
-    let mut parts = secrets.iter().flat_map(|secret| secret.split(u8::is_ascii_whitespace));
     let mut runs = word.split(|letter: char| !letter.is_ascii_alphanumeric());
-    runs.any(|run| run.len() >= OPAQUE_RUN || run.starts_with("eyJ"))
-        || parts.any(|part| overlaps(word.as_bytes(), part) || overlaps(&decoded, part))
+    runs.any(|run| run.len() >= OPAQUE_RUN || run.starts_with("eyJ")) || echoes(word, secrets)
+}
+
+/// Whether `text` holds a piece of a secret, as it is or percent-encoded.
+pub(crate) fn echoes(text: &str, secrets: &[&[u8]]) -> bool {
+    let decoded = percent_decode(text);
+    let mut parts = secrets.iter().flat_map(|secret| secret.split(u8::is_ascii_whitespace));
+    parts.any(|part| overlaps(text.as_bytes(), part) || overlaps(&decoded, part))
 }
 
 fn overlaps(word: &[u8], secret: &[u8]) -> bool {

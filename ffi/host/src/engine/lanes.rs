@@ -44,12 +44,8 @@ impl Lanes {
         }
     }
 
-    /// Returns whether there was anything to wait for.
-    pub(super) fn wait_until_idle(&self) -> bool {
-        let busy = lock(&self.busy);
-        let waits = !busy.is_empty();
-        drop(self.idle.wait_while(busy, |busy| !busy.is_empty()));
-        waits
+    pub(super) fn wait_until_idle(&self) {
+        drop(self.idle.wait_while(lock(&self.busy), |busy| !busy.is_empty()));
     }
 
     fn next_or_leave(&self, lane: &Lane) -> Option<Task> {

@@ -210,9 +210,13 @@ impl Engine {
         self.uptime();
         loop {
             self.timers.fire_due();
-            if !self.lanes.wait_until_idle() && !self.timers.is_busy() {
+            // Timers and lanes hand work to each other, so both must be at rest at one moment.
+            let before = self.timers.resting_count();
+            self.lanes.wait_until_idle();
+            if before.is_some() && before == self.timers.resting_count() {
                 return;
             }
+            std::thread::yield_now();
         }
     }
 

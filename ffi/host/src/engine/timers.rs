@@ -26,7 +26,8 @@ struct State {
     tasks: BTreeMap<TimerId, Task>,
     count: u64,
     has_thread: bool,
-    firing: usize,
+    started: u64,
+    finished: u64,
 }
 
 impl State {
@@ -88,21 +89,21 @@ impl Timers {
     pub(super) fn fire_due(&self) {
         while let Some(task) = self.take_due() {
             run(task);
-            lock(&self.state).firing -= 1;
+            lock(&self.state).finished += 1;
         }
     }
 
-    /// Whether a task is due or running.
-    pub(super) fn is_busy(&self) -> bool {
+    /// How many tasks have run, or `None` while one is due or running.
+    pub(super) fn resting_count(&self) -> Option<u64> {
         let now = self.clocks.uptime();
         let state = lock(&self.state);
-        state.firing > 0 || state.is_due(now)
+        (state.started == state.finished && !state.is_due(now)).then_some(state.finished)
     }
 
     fn take_due(&self) -> Option<Task> {
         let now = self.clocks.uptime();
         let mut state = Some(lock(&self.state)).filter(|state| state.is_due(now))?;
-        state.firing += 1;
+        state.started += 1;
         state.tasks.pop_first().map(|(_, task)| task)
     }
 

@@ -30,20 +30,22 @@ pub(super) struct Connection {
 
 impl Connection {
     pub(super) fn open(route: &Route, tls: &Tls, deadline: Instant) -> io::Result<Self> {
-        let first_hop = route.proxy.as_ref().map_or(&route.origin, |proxy| &proxy.origin);
         // Before anything is sent, so that a bad `ca_file` is reported even in an outage.
         let config = route.origin.tls.then(|| tls.config(&route.trust)).transpose()?;
         let secure = |stream: Box<dyn Stream>, origin: &Origin| match &config {
             Some(config) if origin.tls => super::tls::wrap(stream, config, &origin.host),
             _ => Ok(stream),
         };
-        let socket = Socket(Arc::new((connect(first_hop, deadline)?, Mutex::new(deadline))));
-        let mut stream = secure(Box::new(socket.clone()), first_hop)?;
-        if let Some(proxy) = &route.proxy {
-            proxy.tunnel(&mut stream, &route.origin)?;
-            stream = secure(stream, &route.origin)?;
-        }
-        Ok(Self { socket, stream })
+        let reach = |origin: &Origin| {
+            let socket = Socket(Arc::new((connect(origin, deadline)?, Mutex::new(deadline))));
+            Ok(Self { stream: secure(Box::new(socket.clone()), origin)?, socket })
+        };
+        let Some(proxy) = &route.proxy else { return reach(&route.origin) };
+        let tunnel = reach(&proxy.origin).and_then(|mut connection| {
+            proxy.tunnel(&mut connection.stream, &route.origin).map(|()| connection)
+        });
+        let Self { socket, stream } = tunnel.map_err(|error| proxy.blame(error))?;
+        Ok(Self { socket, stream: secure(stream, &route.origin)? })
     }
 
     /// An idle connection has nothing to read, unless the server has closed it.

@@ -42,15 +42,18 @@ impl Network {
         if timeout.is_zero() {
             return Err(ErrorKind::TimedOut.into());
         }
-        // A broker's secret may be in the path, so only the host is logged.
-        log::debug!("{} to {}", request.method, request.url.authority());
-        self.requests.fetch_add(1, Ordering::Relaxed);
-        match &self.transport {
-            Some(transport) => transport.send(&HttpRequest { request, timeout }),
-            None => {
-                self.pool.send(&request, egress.route(&request).map_err(io::Error::other)?, timeout)
-            }
+        let announce = || {
+            // A broker's secret may be in the path, so only the host is logged.
+            log::debug!("{} to {}", request.method, request.url.authority());
+            self.requests.fetch_add(1, Ordering::Relaxed);
+        };
+        if let Some(transport) = &self.transport {
+            announce();
+            return transport.send(&HttpRequest { request, timeout });
         }
+        let route = egress.route(&request).map_err(io::Error::other)?;
+        announce();
+        self.pool.send(&request, route, timeout)
     }
 
     pub(crate) fn requests(&self) -> u64 {

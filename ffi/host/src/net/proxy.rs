@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::net::IpAddr;
 
+use aztoken_core::Fault;
 use aztoken_core::http::{MAX_HEAD, Url};
 use base64ct::{Base64, Encoding};
 
@@ -37,6 +38,19 @@ impl Proxy {
         Ok(Self { origin: Origin::of(&url), authorization })
     }
 
+    /// Names this proxy in an error that would otherwise read as the server's.
+    pub(super) fn blame(&self, error: io::Error) -> io::Error {
+        let Origin { host, port, .. } = &self.origin;
+        let words = format!("proxy {host}:{port}: {error}");
+        match (error.get_ref().is_some_and(|inner| inner.is::<Error>()), super::fault(&error)) {
+            (true, _) => error,
+            (_, Fault::Untrusted) => {
+                io::Error::other(Error::config(words, "name the proxy's CA in ca_file"))
+            }
+            _ => io::Error::new(error.kind(), words),
+        }
+    }
+
     /// Turns `stream`, which leads to this proxy, into one that leads to `origin`.
     pub(super) fn tunnel(
         &self,
@@ -60,24 +74,24 @@ impl Proxy {
         // Byte by byte, since whatever follows the head belongs to the tunnel.
         let (mut reply, mut byte) = (Vec::new(), [0]);
         while !reply.ends_with(b"\r\n\r\n") && reply.len() < MAX_HEAD {
-            stream.read_exact(&mut byte)?;
+            if stream.read(&mut byte)? == 0 {
+                return Err(io::Error::other("it closed the connection"));
+            }
             reply.extend(byte);
         }
         let status = String::from_utf8_lossy(&reply)
             .split_whitespace()
             .nth(1)
             .and_then(|code| code.parse().ok());
-        let refusal = |status: u16| format!("the proxy {} answered {status}", self.origin.host);
+
         match status {
             Some(200..300) => Ok(()),
             Some(407) => Err(io::Error::other(Error::config(
-                refusal(407),
+                format!("the proxy {} answered 407", self.origin.host),
                 "put USER:PASSWORD@ in the proxy's URL",
             ))),
-            Some(status) => Err(io::Error::other(refusal(status))),
-            None => {
-                Err(io::Error::new(io::ErrorKind::InvalidData, "the proxy does not speak HTTP"))
-            }
+            Some(status) => Err(io::Error::other(format!("it answered {status}"))),
+            None => Err(io::Error::new(io::ErrorKind::InvalidData, "it does not speak HTTP")),
         }
     }
 }

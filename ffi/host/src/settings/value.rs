@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use aztoken_core::http::Url;
 use aztoken_core::is_tenant;
 
 use super::{Name, SettingKind};
@@ -77,11 +78,12 @@ impl Value {
             Self::Text(secret) if name.setting().kind() == SettingKind::Secret => {
                 format!("{secret:?}")
             }
-            // A proxy's password stands before the host, and a broker's secret after it.
-            Self::Text(url) if matches!(name, Name::Proxy | Name::MsiEndpoint) => {
-                let rest =
-                    url.rsplit_once('@').or(url.split_once("://")).map_or(&**url, |(_, rest)| rest);
-                rest.split(['/', '?']).next().unwrap_or_default().to_owned()
+            // A broker's secret stands after the host, and a password before it.
+            Self::Text(url) if name == Name::MsiEndpoint => {
+                Url::parse(url).map_or("[not a URL]", |url| url.authority()).to_owned()
+            }
+            Self::Text(url) if matches!(name, Name::Proxy | Name::AuthorityHost) => {
+                url.rsplit('@').next().unwrap_or_default().to_owned()
             }
             Self::Text(text) => text.to_string(),
             Self::Flag(on) => on.to_string(),

@@ -1,0 +1,123 @@
+//! Connections, trust and the list of allowed hosts.
+
+use std::fs;
+
+use aztoken::{ErrorKind, Settings};
+use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Fault, TENANT_ID};
+
+use crate::support::*;
+
+fn without_ca_file(emulator: &Emulator, variables: &[(&str, &str)]) -> Settings {
+    let app = machine(variables).tenant_id(TENANT_ID).client_id(CLIENT_ID);
+    app.client_secret(CLIENT_SECRET).authority_host(emulator.https_url())
+}
+
+#[test]
+fn credentials_with_equal_trust_share_one_connection() {
+    let (emulator, rig) = (Emulator::start(), Rig::networked());
+    for number in 0..5 {
+        rig.value(&rig.credential(emulated_secret(&emulator).subscription_id(number.to_string())));
+    }
+    assert_eq!((emulator.request_count(), emulator.connection_count()), (5, 1));
+}
+
+#[test]
+fn a_connection_that_the_server_closed_is_replaced() {
+    let (emulator, rig) = (Emulator::start(), Rig::networked());
+    let body = r#"{"access_token":"A","expires_in":3600}"#;
+    let reply = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    emulator.fail_next(1, Fault::Raw { bytes: reply.into() });
+    let credential = rig.credential(emulated_secret(&emulator));
+    credential.token(OTHER_SCOPE).unwrap();
+    rig.value(&credential);
+    assert_eq!((emulator.request_count(), emulator.connection_count()), (2, 2));
+}
+
+#[test]
+fn an_untrusted_server_gets_no_request_even_when_another_credential_trusts_it() {
+    let (emulator, stranger, rig) = (Emulator::start(), Emulator::start(), Rig::networked());
+    rig.value(&rig.credential(emulated_secret(&emulator)));
+    let distrustful = without_ca_file(&emulator, &[]);
+    for settings in [distrustful.clone(), distrustful.ca_file(stranger.ca_file())] {
+        assert_says(&failure(rig.ask(&rig.credential(settings)), ErrorKind::Config), "ca_file");
+    }
+    assert_eq!(emulator.request_count(), 1);
+}
+
+#[test]
+fn ssl_cert_file_names_the_roots_of_the_system_and_ca_file_adds_to_them() {
+    let (emulator, stranger, rig) = (Emulator::start(), Emulator::start(), Rig::networked());
+    let variables = [("SSL_CERT_FILE", emulator.ca_file().to_str().unwrap())];
+    rig.value(&rig.credential(without_ca_file(&emulator, &variables)));
+    rig.value(&rig.credential(without_ca_file(&emulator, &variables).ca_file(stranger.ca_file())));
+}
+
+#[test]
+fn a_ca_file_without_a_certificate_is_named_and_may_be_corrected() {
+    let (emulator, folder, rig) =
+        (Emulator::start(), tempfile::tempdir().unwrap(), Rig::networked());
+    let path = folder.path().join("ca.pem");
+    let ask = || {
+        rig.pass(30);
+        rig.client.credential(emulated_secret(&emulator).ca_file(&path)).and_then(|it| rig.ask(&it))
+    };
+    assert_says(&failure(ask(), ErrorKind::Config), path.to_str().unwrap());
+    fs::write(&path, "not a certificate").unwrap();
+    assert_says(&failure(ask(), ErrorKind::Config), path.to_str().unwrap());
+    fs::write(&path, Emulator::start().ca_pem()).unwrap();
+    failure(ask(), ErrorKind::Config);
+    fs::write(&path, emulator.ca_pem()).unwrap();
+    assert!(ask().is_ok());
+}
+
+#[test]
+fn a_server_that_has_gone_is_unavailable() {
+    let (emulator, rig) = (Emulator::start(), Rig::networked());
+    emulator.fail_always(Fault::Disconnect);
+    let error =
+        failure(rig.ask(&rig.credential(emulated_secret(&emulator))), ErrorKind::Unavailable);
+    assert_says(&error, "127.0.0.1");
+    assert_eq!(emulator.request_count(), 3);
+}
+
+#[test]
+fn plain_http_carries_a_secret_only_to_loopback() {
+    let (emulator, rig) = (Emulator::start(), Rig::networked());
+    rig.value(&rig.credential(emulated_secret(&emulator).authority_host(emulator.http_url())));
+
+    let rig = Rig::scripted();
+    let settings = secret().authority_host("http://login.example.test");
+    let result = rig.client.credential(settings).and_then(|it| rig.ask(&it));
+    assert_says(&failure(result, ErrorKind::Config), "https");
+}
+
+#[test]
+fn a_host_must_be_in_the_setting_and_in_the_variable() {
+    let rig = Rig::scripted();
+    let ask = |setting: &str, variable: &str| {
+        let settings = secret().environment([("AZTOKEN_ALLOWED_HOSTS", variable)]);
+        rig.client.credential(settings.allowed_hosts([setting])).and_then(|it| rig.ask(&it))
+    };
+    for (setting, variable) in [
+        ("127.0.0.1", "localhost"),
+        ("localhost", "127.0.0.1"),
+        ("host", "localhost"),
+        ("localhost.example.test", "localhost"),
+    ] {
+        assert_says(&failure(ask(setting, variable), ErrorKind::Config), "localhost");
+    }
+    assert_eq!(rig.script.count(), 0);
+    assert!(ask("LocalHost", "127.0.0.1, localhost").is_ok());
+}
+
+#[test]
+fn a_host_that_is_not_allowed_gets_no_connection() {
+    let (emulator, rig) = (Emulator::start(), Rig::networked());
+    let identity = imds().msi_endpoint(emulator.imds_url()).system_assigned(true);
+    for settings in [emulated_secret(&emulator), identity] {
+        let credential = rig.client.credential(settings.allowed_hosts(["localhost"]));
+        let error = failure(credential.and_then(|it| rig.ask(&it)), ErrorKind::Config);
+        assert_says(&error, "127.0.0.1");
+    }
+    assert_eq!(emulator.connection_count(), 0);
+}

@@ -1,0 +1,115 @@
+//! Which credentials and calls share a token.
+
+use std::fs;
+
+use aztoken::{Settings, Source, TokenRequest};
+use aztoken_emulator::Emulator;
+
+use crate::support::*;
+
+fn share(rig: &Rig, pair: [Settings; 2]) -> bool {
+    let [first, second] = pair.map(|settings| rig.credential(settings));
+    let shared = rig.value(&first) == rig.value(&second);
+    first.forget();
+    second.forget();
+    shared
+}
+
+#[test]
+fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
+    let (rig, folder, emulator) =
+        (Rig::scripted(), tempfile::tempdir().unwrap(), Emulator::start());
+    let files = |name: &str, content: &str| {
+        ["a", "b"].map(|end| {
+            let path = folder.path().join(format!("{name}-{end}"));
+            fs::write(&path, content).unwrap();
+            path.to_str().unwrap().to_owned()
+        })
+    };
+    let (proofs, roots) = (files("proof", "same"), files("ca", emulator.ca_pem()));
+    let [proofs, roots] = [&proofs, &roots].map(|[a, b]| [a.as_str(), b.as_str()]);
+    let system = || imds().system_assigned(true);
+
+    for setting in Settings::catalog() {
+        let name = setting.name();
+        let differ = |base: Settings, values: [&str; 2]| {
+            values.map(|value| base.clone().set(name, value).unwrap())
+        };
+        let pair = match name {
+            "source" => [app().client_secret("same"), app().federated_token("same")],
+            "tenant_id" | "client_id" | "subscription_id" | "additional_tenants" => {
+                differ(secret(), ["a", "b"])
+            }
+            "cloud" => differ(secret(), ["public", "china"]),
+            "authority_host" => differ(secret(), [AUTHORITY, "https://localhost:3"]),
+            "use_environment" => {
+                let with = |id| secret().environment([("AZURE_SUBSCRIPTION_ID", id)]);
+                [with("a").use_environment(true), with("a")]
+            }
+            "timeout_seconds" => differ(secret(), ["5", "6"]),
+            "keep_warm" => [secret(), secret().keep_warm([OTHER_SCOPE])],
+            "ca_file" => differ(secret(), roots),
+            "proxy" => differ(secret(), ["http://localhost:3", "http://localhost:4"]),
+            "allowed_hosts" => differ(secret(), ["localhost", "localhost,127.0.0.1"]),
+            "client_secret" | "federated_token" => differ(app(), ["a", "b"]),
+            "client_secret_file" | "federated_token_file" => differ(app(), proofs),
+            "managed_identity_object_id" | "managed_identity_resource_id" => {
+                differ(imds(), ["/a", "/b"])
+            }
+            "system_assigned" => [system(), imds().client_id("true")],
+            "msi_endpoint" => differ(system(), [IMDS, "http://localhost:3/token"]),
+            "msi_host" => {
+                differ(system().environment([("IDENTITY_HEADER", "h")]), ["imds", "app_service"])
+            }
+            _ => panic!("add two values of {name} to this test"),
+        };
+        assert_eq!(share(&rig, pair), matches!(name, "timeout_seconds" | "keep_warm"), "{name}");
+    }
+}
+
+#[test]
+fn one_value_under_two_names_is_two_identities() {
+    let rig = Rig::scripted();
+    assert!(!share(&rig, [imds().client_id("a"), imds().managed_identity_object_id("a")]));
+    let ids = |tenant, client| secret().tenant_id(tenant).client_id(client);
+    assert!(!share(&rig, [ids("ab", "c"), ids("a", "bc")]));
+}
+
+#[test]
+fn the_facts_of_the_machine_are_part_of_the_identity() {
+    let rig = Rig::scripted();
+    let host = |url, header| {
+        let variables = [("IDENTITY_ENDPOINT", url), ("IDENTITY_HEADER", header)];
+        machine(&variables).source(Source::ManagedIdentity).system_assigned(true)
+    };
+    assert!(share(&rig, [host(IMDS, "a"), host(IMDS, "a")]));
+    assert!(!share(&rig, [host(IMDS, "a"), host(IMDS, "b")]));
+    assert!(!share(&rig, [host(IMDS, "a"), host("http://localhost:3/token", "a")]));
+    let behind = |proxy| secret().environment([("HTTPS_PROXY", proxy)]);
+    assert!(!share(&rig, [behind("http://localhost:3"), behind("http://localhost:4")]));
+}
+
+#[test]
+fn the_order_of_scopes_does_not_matter_but_their_set_does() {
+    let rig = Rig::scripted();
+    let credential = rig.credential(secret());
+    let ask = |scopes: &[&str]| {
+        let token = credential.token_with(&TokenRequest::new(scopes.iter().copied())).unwrap();
+        token.value().to_owned()
+    };
+    assert_eq!([ask(&["a", "b"]), ask(&["b", "a"]), ask(&["b", "a", "b"])], ["T1", "T1", "T1"]);
+    assert_eq!([ask(&["a"]), ask(&["ab"]), ask(&["a", "a"])], ["T2", "T3", "T2"]);
+    assert_eq!(credential.token("a").unwrap().value(), "T2");
+    failure(credential.token("a b"), aztoken::ErrorKind::Config);
+}
+
+#[test]
+fn credentials_of_the_default_client_share_and_two_clients_do_not() {
+    let emulator = Emulator::start();
+    for _ in 0..2 {
+        aztoken::Credential::new(emulated_secret(&emulator)).unwrap().token(SCOPE).unwrap();
+    }
+    assert_eq!(emulator.request_count(), 1);
+    aztoken::Client::new().credential(emulated_secret(&emulator)).unwrap().token(SCOPE).unwrap();
+    assert_eq!(emulator.request_count(), 2);
+}
