@@ -1,0 +1,1 @@
+"""What all benchmark suites share: the emulator, isolation, statistics and the report."""
