@@ -1,7 +1,7 @@
 //! Borrowed views of JSON.
 //!
 //! serde-json-core recurses without limit and accepts nonsense in fields that it skips. So a
-//! document first passes [`scan`], which finds its structure, and serde-json-core reads the scalars.
+//! document first passes `scan`, which finds its structure, and serde-json-core reads the scalars.
 
 mod scan;
 mod text;
