@@ -1,4 +1,4 @@
-# Each language adds its own targets to `test` and `lint`.
+# Each part has a file in make/, which adds its own targets to `test`, `lint` and `size`.
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -16,7 +16,7 @@ MAX_COMMAND_BYTES := 4000000
 .PHONY: help build demo test test-rust test-snippets test-no-alloc lint lint-rust lint-bench size bench
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 8
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 10
 
 build:
 	cargo build $(WORKSPACE) --lib --bins --examples
@@ -57,3 +57,5 @@ size: ## Build the release command, and fail if it is over 4 MB
 
 bench: ## Measure cached hits beside Microsoft's SDK
 	$(MAKE) -C tests/bench
+
+include $(sort $(wildcard make/*.mk))

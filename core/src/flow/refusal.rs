@@ -19,7 +19,7 @@ problems! {
         "set the final address";
     FAILING: Unavailable, "the server is failing or throttling", "try again later";
     STRANGER: Protocol, "something other than a token endpoint answered",
-        "check the address, and that no proxy answers for it";
+        "check the address (authority_host takes no tenant), and that no proxy answers for it";
     NEEDS_USER: InteractionRequired, "a person must sign in or consent",
         "do so interactively, or use a workload's identity";
     pub(crate) REJECTED: Rejected, "the server refused the request",

@@ -18,7 +18,8 @@ problems! {
         "set authority_host to https:// and a host";
     NO_CLIENT_ID: Config, "client_id is empty", "set it to the application (client) id";
     ASSERTION_EXPIRED: Expired, "the federated assertion expired",
-        "use a source that renews it, such as federated_token_file, or fetch early with keep_warm";
+        "check whatever renews its file; a fixed one needs an early fetch (keep_warm), or \
+         federated_token_file in its place";
 }
 
 /// An app registration, or a managed identity with a federated credential, and where it lives.

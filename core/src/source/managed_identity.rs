@@ -15,7 +15,8 @@ problems! {
     EMPTY_SELECTOR: Config, "the managed identity's id is empty", "set an id, or system_assigned";
     NOT_ASSIGNED: Rejected, "the managed-identity endpoint refused the request",
         "check the scope, assign the identity to this resource, and name it in client_id, \
-         managed_identity_object_id or managed_identity_resource_id";
+         managed_identity_object_id or managed_identity_resource_id; a 403 may mean a stale \
+         IDENTITY_HEADER";
     OTHER_IDENTITY: Protocol, "the endpoint answered for another identity than the one asked for",
         "assign the identity to this resource, and check that its agent supports choosing one";
     CLAIMS_IGNORED: Rejected,

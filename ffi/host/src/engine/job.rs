@@ -75,6 +75,7 @@ impl Job {
                     return engine.lanes.submit(next.clone(), move || self.run(Some(&next)));
                 }
                 Next::Sleep(until) => {
+                    log::debug!("pausing for {} ms", self.last_polled.millis_until(until));
                     engine.timers.set(until, move || self.run(None));
                     return;
                 }

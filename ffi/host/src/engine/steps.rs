@@ -72,6 +72,9 @@ impl Steps {
         let (target, result) = match step {
             Step::Http(request) => {
                 let reply = network.send(request, &plan.egress, time_left);
+                if let Ok(reply) = &reply {
+                    log::debug!("{} answered {}", request.url.authority(), reply.borrowed().status);
+                }
                 (
                     request.url.authority(),
                     reply.map(Done::Reply).map_err(|error| (net::fault(&error), error)),

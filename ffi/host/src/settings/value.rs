@@ -107,6 +107,9 @@ fn checked_text(name: Name, text: &str) -> Result<&str> {
             format!("{name} holds a line break or a control character"),
             "give the value alone",
         ))
+    } else if name == Name::ClientSecretFile && looks_like_a_secret(text) {
+        let hint = "give the path of a file that holds it, or set AZURE_CLIENT_SECRET";
+        Err(Error::config(format!("{name} looks like the secret itself"), hint))
     } else if names_tenant && !is_tenant(text) {
         let hint = "use the directory (tenant) id, without quotes or a URL around it";
         Err(Error::config(format!("{name} is not a GUID, a domain name or a plain word"), hint))
@@ -120,6 +123,11 @@ fn checked_text(name: Name, text: &str) -> Result<&str> {
     } else {
         Ok(text)
     }
+}
+
+/// Entra's secrets have a `~` near their start. Taken for a path, one would be printed.
+fn looks_like_a_secret(text: &str) -> bool {
+    text.len() >= 34 && !text.contains(['/', '\\']) && text.get(4..6) == Some("Q~")
 }
 
 fn empty(name: Name) -> Error {

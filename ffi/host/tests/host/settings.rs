@@ -152,3 +152,11 @@ fn a_request_without_a_usable_scope_leaves_no_trace() {
     failure(credential.token_with(&TokenRequest::new([""; 0])), ErrorKind::Config);
     assert_eq!((rig.script.count(), rig.client.stats().entries), (0, 0));
 }
+
+#[test]
+fn a_secret_given_as_its_file_is_refused_without_being_shown() {
+    let secret = "abc8Q~CANARY.0123456789_abcdefghijklmnop";
+    let error = Settings::new().set("client_secret_file", secret).unwrap_err();
+    assert_eq!(error.message(), "client_secret_file looks like the secret itself");
+    assert!(!format!("{error:?}").contains("CANARY"));
+}
