@@ -28,6 +28,11 @@ pub enum Fault {
         /// The number after `AADSTS`.
         code: u32,
     },
+    /// Answer 401, as an API does when a token has been revoked.
+    Challenge {
+        /// JSON for a claims challenge. With `None`, the error is `invalid_token`.
+        claims: Option<String>,
+    },
     /// Wait, then answer normally.
     Delay {
         /// How long to wait.

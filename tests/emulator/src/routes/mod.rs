@@ -5,6 +5,7 @@ pub(crate) mod control;
 mod discovery;
 mod entra;
 pub(crate) mod managed_identity;
+mod resource;
 
 use crate::http::Reply;
 use crate::state::Shared;
@@ -34,6 +35,7 @@ pub(crate) fn answer(request: &Request, fault: Option<&Fault>, shared: &Shared) 
             headers.iter().fold(reply, |reply, (name, value)| reply.header(name, value))
         }
         Some(Fault::Aadsts { code }) => aadsts::Refusal::new(*code).reply(&call),
+        Some(Fault::Challenge { claims }) => resource::challenge(claims.as_deref()),
         _ => route(&call),
     }
 }
@@ -43,6 +45,7 @@ fn route(call: &Call) -> Reply {
     match path.strip_suffix('/').unwrap_or(path) {
         managed_identity::IMDS_PATH => return managed_identity::imds(call),
         managed_identity::APP_SERVICE_PATH => return managed_identity::app_service(call),
+        resource::PATH => return resource::read(call),
         _ => {}
     }
     let answer = match path.strip_prefix('/').and_then(|path| path.split_once('/')) {

@@ -6,4 +6,5 @@ mod entra;
 mod faults;
 mod managed_identity;
 mod program;
+mod resource;
 mod server;

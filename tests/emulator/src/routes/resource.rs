@@ -1,0 +1,40 @@
+//! An API that wants a bearer token, as the services that accept Entra's tokens do.
+
+use base64ct::{Base64, Encoding};
+use serde_json::json;
+
+use super::Call;
+use crate::http::Reply;
+use crate::jwt;
+
+pub(super) const PATH: &str = "/resource";
+
+/// Answers with the token's claims if it is valid, and for the audience that the query names.
+pub(super) fn read(call: &Call) -> Reply {
+    let Some(audience) = call.request.query_value("audience") else {
+        return Reply::json(400, &json!({"error": "name the API's audience in ?audience="}));
+    };
+    let credentials = call.request.header("authorization").and_then(|value| value.split_once(' '));
+    let Some((_, token)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+    else {
+        return unauthorized("");
+    };
+    match jwt::verify(token, call.now) {
+        Ok(claims) if claims["aud"] == audience => Reply::json(200, &claims),
+        _ => challenge(None),
+    }
+}
+
+/// The refusal of a token, with the claims that the next one must be asked for with.
+pub(super) fn challenge(claims: Option<&str>) -> Reply {
+    match claims.map(|claims| Base64::encode_string(claims.as_bytes())) {
+        Some(claims) => {
+            unauthorized(&format!(r#", error="insufficient_claims", claims="{claims}""#))
+        }
+        None => unauthorized(r#", error="invalid_token""#),
+    }
+}
+
+fn unauthorized(parameters: &str) -> Reply {
+    Reply::empty(401).header("WWW-Authenticate", &format!(r#"Bearer realm=""{parameters}"#))
+}
