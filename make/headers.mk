@@ -19,6 +19,5 @@ fresh-headers:
 	cargo build $(WORKSPACE) --bin headers
 	@rm -rf $(FRESH_HEADERS) && mkdir -p $(FRESH_HEADERS)
 	@for pair in $(HEADERS); do \
-		test -f $${pair%:*}/cbindgen.toml || continue; \
 		$(TARGET)/debug/headers $${pair%:*} > $(FRESH_HEADERS)/$${pair#*:}; \
 	done

@@ -15,9 +15,16 @@ use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, TENANT_ID};
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// How to run a block: its language, the file that it is saved as, and a bash script. `$BUILD`
-/// is Cargo's output directory.
+/// is Cargo's output directory, and `$SOURCE` the project's root.
 const LANGUAGES: &[(&str, &str, &str)] = &[
     ("sh", "snippet.sh", "bash -euo pipefail snippet.sh"),
+    (
+        "c",
+        "snippet.c",
+        r#"ln -s "$BUILD/libaztoken_c.so" libaztoken.so.0
+        cc -Wall -Wextra -Werror -I "$SOURCE/bindings/c/include" snippet.c libaztoken.so.0 -o snippet
+        LD_LIBRARY_PATH=. ./snippet"#,
+    ),
     (
         "rust",
         "snippet.rs",
@@ -30,7 +37,7 @@ const LANGUAGES: &[(&str, &str, &str)] = &[
 ];
 
 /// Languages that are not programs. Any other that has no runner is an error.
-const DATA: &[&str] = &["", "text", "json", "toml", "yaml"];
+const DATA: &[&str] = &["", "text", "json", "toml", "yaml", "cmake"];
 
 /// The developer's own identity must not reach a snippet.
 const IDENTITY_PREFIXES: &[&str] = &["AZTOKEN_", "AZURE_", "ARM_", "IDENTITY_", "MSI_"];
@@ -95,6 +102,7 @@ fn run(command: &mut Command, directory: &Path) -> Outcome {
         .current_dir(directory)
         .env("PATH", path)
         .env("BUILD", build)
+        .env("SOURCE", concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
         .env("AZTOKEN_ALLOWED_HOSTS", "127.0.0.1,localhost,::1")
         .env("AZTOKEN_PROXY", "none")
         .env("AZTOKEN_CA_FILE", emulator.ca_file())
@@ -105,9 +113,12 @@ fn run(command: &mut Command, directory: &Path) -> Outcome {
         .env("IDENTITY_ENDPOINT", emulator.app_service_url())
         .env("IDENTITY_HEADER", aztoken_emulator::IDENTITY_HEADER)
         .output()?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     if output.status.success() {
+        for line in stderr.lines().filter(|line| line.starts_with("SKIPPED")) {
+            eprintln!("{line}");
+        }
         return Ok(());
     }
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     Err(format!("{}\n{stdout}{stderr}", output.status).into())
 }

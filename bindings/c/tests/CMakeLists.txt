@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.13)
+project(consumer NONE)
+
+foreach(language IN LISTS LANGUAGES)
+  enable_language(${language})
+  find_package(aztoken 0.1 REQUIRED)
+  string(TOLOWER ${language} extension)
+  foreach(linkage shared static)
+    set(program ${extension}-${linkage})
+    add_executable(${program} main.${extension})
+    target_compile_options(${program} PRIVATE -Wall -Wextra -Wpedantic -Werror)
+    target_link_libraries(${program} PRIVATE aztoken::${linkage})
+  endforeach()
+endforeach()
+
+# Last, since a failed search forgets aztoken_DIR.
+find_package(aztoken 99 QUIET)
+if(aztoken_FOUND)
+  message(FATAL_ERROR "aztoken ${aztoken_VERSION} passed for version 99")
+endif()

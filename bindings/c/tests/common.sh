@@ -1,0 +1,30 @@
+# Shared by the scripts here. The snippet runner starts each in an empty directory outside the
+# checkout, with the emulator in its environment, $SOURCE for the checkout and $BUILD for Cargo's output.
+set -euo pipefail
+trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+set -o errtrace
+
+strict=(-Wall -Wextra -Wpedantic -Werror)
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# expect WHAT EXPECTED ACTUAL
+expect() {
+  [[ $2 = "$3" ]] || fail "$1: expected '$2', got '$3'"
+}
+
+# have PACKAGE PROBE...: whether an optional system package is here. CI must have them all.
+have() {
+  "${@:2}" > /dev/null 2>&1 && return
+  [[ ${CI-} != true ]] || fail "CI needs $1"
+  echo "SKIPPED: the checks that need $1. Install it to run them." >&2
+  return 1
+}
+
+# The caller's make has built everything, and its variables must not steer this one.
+make_install() {
+  env -u MAKEFLAGS -u DESTDIR -u LIBDIR make -s -C "$SOURCE" -o "build-$PROFILE" install PROFILE="$PROFILE" "$@"
+}
