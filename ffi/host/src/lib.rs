@@ -14,6 +14,8 @@
 
 #[cfg(feature = "azure-core")]
 mod azure;
+#[doc(hidden)]
+pub mod binding;
 mod client;
 mod clock;
 mod credential;

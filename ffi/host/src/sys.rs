@@ -20,18 +20,21 @@ pub(crate) fn generation() -> usize {
 ///
 /// The inherited one is abandoned, not dropped: its locks may be held by threads that did not
 /// survive, and its sockets still belong to the parent.
-pub(crate) struct PerProcess<T> {
+pub struct PerProcess<T> {
     current: AtomicPtr<(usize, T)>,
     owns: PhantomData<std::sync::OnceLock<T>>,
 }
 
 impl<T> PerProcess<T> {
-    pub(crate) const fn new() -> Self {
+    /// Holds nothing yet.
+    #[expect(clippy::new_without_default, reason = "it is made in constants")]
+    pub const fn new() -> Self {
         Self { current: AtomicPtr::new(ptr::null_mut()), owns: PhantomData }
     }
 
+    /// This process's value. Threads that race may each call `make`, and one wins.
     #[inline]
-    pub(crate) fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
+    pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
         let seen = self.current.load(Ordering::Acquire);
         // SAFETY: the pointer is null or from `Box::into_raw`, and only `drop` frees it.
         match unsafe { seen.as_ref() } {

@@ -16,11 +16,11 @@ const HANDLES: usize = 4;
 
 /// An access token. Clones share it, and the last one wipes it.
 #[derive(Clone)]
-pub struct Token(Arc<Handle>);
+pub struct Token(pub(crate) Arc<Handle>);
 
 /// A reference count with a cache line to itself.
 #[repr(align(64))]
-struct Handle(Arc<Issued>);
+pub struct Handle(Arc<Issued>);
 
 struct Issued {
     /// With a NUL at the end, so that C can borrow it.
@@ -51,6 +51,10 @@ impl Token {
     /// Where it came from. [`Credential::reason`](crate::Credential::reason) says why.
     pub fn source(&self) -> Source {
         self.issued().source
+    }
+
+    pub(crate) fn value_with_nul(&self) -> &str {
+        &self.issued().value
     }
 
     pub(crate) fn lifetime(&self) -> Lifetime {

@@ -7,6 +7,7 @@ mod layers;
 mod proof;
 mod values;
 
+pub(crate) use cloud::by_name as cloud_by_name;
 pub(crate) use facts::Facts;
 pub(crate) use values::Values;
 

@@ -20,6 +20,10 @@ macro_rules! sources {
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$source => $name,)+ }
             }
+
+            pub(crate) const fn name_with_nul(self) -> &'static str {
+                match self { $(Self::$source => concat!($name, "\0"),)+ }
+            }
         }
     };
 }

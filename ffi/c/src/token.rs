@@ -1,0 +1,68 @@
+//! Tokens. The handle is the cache's own reference count, so a hit allocates nothing.
+
+use std::ffi::c_char;
+use std::mem::ManuallyDrop;
+use std::ptr;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use aztoken::{Token, binding};
+
+use crate::boundary::free;
+
+/// An access token. It never changes, and is wiped once neither a handle nor the cache holds it.
+pub struct aztoken_token {
+    _opaque: (),
+}
+
+#[inline]
+pub(crate) fn export(token: Token) -> *mut aztoken_token {
+    Arc::into_raw(binding::token_into_handle(token)).cast_mut().cast()
+}
+
+/// The token behind a handle, which still owns it.
+#[inline]
+pub(crate) unsafe fn borrow(token: *const aztoken_token) -> Option<ManuallyDrop<Token>> {
+    let handle = (!token.is_null()).then(|| Arc::from_raw(token.cast()))?;
+    Some(ManuallyDrop::new(binding::token_from_handle(handle)))
+}
+
+fn unix_seconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().try_into().unwrap_or(i64::MAX)
+}
+
+/// What follows `Bearer ` in an `Authorization` header. It is visible ASCII.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_token_value(token: *const aztoken_token) -> *const c_char {
+    borrow(token).map_or(ptr::null(), |token| binding::value_with_nul(&token).as_ptr().cast())
+}
+
+/// The length of the value, without its NUL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_token_length(token: *const aztoken_token) -> usize {
+    borrow(token).map_or(0, |token| token.value().len())
+}
+
+/// When it expires, in Unix seconds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_token_expires_on(token: *const aztoken_token) -> i64 {
+    borrow(token).map_or(0, |token| unix_seconds(token.expires_on()))
+}
+
+/// From when a call starts its refresh, in Unix seconds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_token_refresh_on(token: *const aztoken_token) -> i64 {
+    borrow(token).map_or(0, |token| unix_seconds(token.refresh_on()))
+}
+
+/// Where it came from, such as `client_secret`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_token_source(token: *const aztoken_token) -> *const c_char {
+    borrow(token).map_or(ptr::null(), |it| binding::name_with_nul(it.source()).as_ptr().cast())
+}
+
+/// Frees a token. Two calls may give the same pointer: free it once for each.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_token_free(token: *mut aztoken_token) {
+    free(borrow(token).map(ManuallyDrop::into_inner));
+}

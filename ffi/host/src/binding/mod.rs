@@ -1,0 +1,39 @@
+//! What this project's own bindings need beyond the Rust API. Any release may change it.
+
+mod queue;
+
+pub use crate::sys::PerProcess;
+pub use crate::token::Handle as TokenHandle;
+pub use queue::{Event, Queue, Refusal};
+
+use std::sync::Arc;
+
+use crate::{Cloud, Result, Source, Token};
+
+/// The one pointer that a token is, so that handing it over allocates nothing.
+#[inline]
+pub fn token_into_handle(token: Token) -> Arc<TokenHandle> {
+    token.0
+}
+
+/// Undoes [`token_into_handle`].
+#[inline]
+pub fn token_from_handle(handle: Arc<TokenHandle>) -> Token {
+    Token(handle)
+}
+
+/// The token's value and a NUL. It lives as long as any clone of the token.
+#[inline]
+pub fn value_with_nul(token: &Token) -> &str {
+    token.value_with_nul()
+}
+
+/// The source's name and a NUL.
+pub fn name_with_nul(source: Source) -> &'static str {
+    source.name_with_nul()
+}
+
+/// A built-in cloud, or the error that the `cloud` setting would give.
+pub fn cloud_by_name(name: &str) -> Result<&'static Cloud<'static>> {
+    crate::plan::cloud_by_name(name)
+}
