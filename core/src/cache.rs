@@ -115,9 +115,21 @@ impl<'a> Cache<'a> {
     /// Drops the entry's token if it is `rejected`, at most once in 30 seconds. Returns whether
     /// it did.
     pub fn invalidate(&mut self, key: &Key, rejected: &[u8], now: Uptime) -> bool {
+        self.invalidate_if(key, |token| token.value.as_bytes() == rejected, now)
+    }
+
+    /// Like [`invalidate`](Self::invalidate), for a caller that has no room for a copy of the token.
+    pub fn invalidate_if(
+        &mut self,
+        key: &Key,
+        is_rejected: impl FnOnce(Token<'_>) -> bool,
+        now: Uptime,
+    ) -> bool {
         self.observe(now);
         let Some((slot, room)) = self.find(key) else { return false };
-        let acts = room.get(..slot.token_len) == Some(rejected) && slot.schedule.invalidate(now);
+        let value = Span::at(0, slot.token_len).text(room);
+        let token = slot.schedule.lifetime().map(|lifetime| Token { value, lifetime });
+        let acts = token.is_some_and(is_rejected) && slot.schedule.invalidate(now);
         if acts {
             room.fill(0);
         }

@@ -43,6 +43,7 @@ mod lifetime;
 mod reply;
 mod request;
 mod schedule;
+mod ticks;
 mod time;
 mod writer;
 
@@ -54,4 +55,5 @@ pub use lifetime::Lifetime;
 pub use reply::ErrorReply;
 pub use request::{TokenRequest, is_tenant};
 pub use schedule::{Decision, Schedule};
+pub use ticks::Ticks;
 pub use time::{Now, UnixTime, Uptime};

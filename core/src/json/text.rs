@@ -2,8 +2,6 @@
 
 use core::fmt::{self, Write};
 
-use serde_json_core::str::{EscapedStr, EscapedStringFragment};
-
 use crate::writer::Span;
 
 /// The content of a JSON string. It displays unescaped.
@@ -78,16 +76,15 @@ fn next_char(rest: &mut &str) -> Option<char> {
 /// The character that the escape at the start of `bytes` stands for, and the escape's length.
 #[inline(never)]
 pub(super) fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
-    // serde-json-core knows no surrogate pairs, so `\u` is read here.
+    // Not by serde-json-core, which knows no surrogate pairs and links panic code for the rest.
     if let Some(first) = code_unit(bytes) {
         let second = bytes.get(6..).and_then(code_unit);
         let letter = char::decode_utf16([first].into_iter().chain(second)).next()?.ok()?;
         return Some((letter, letter.len_utf16().saturating_mul(6)));
     }
-    match EscapedStr(core::str::from_utf8(bytes.get(..2)?).ok()?).fragments().next()? {
-        Ok(EscapedStringFragment::Escaped(letter)) => Some((letter, 2)),
-        _ => None,
-    }
+    let [b'\\', name, ..] = bytes else { return None };
+    let mut escapes = br#""\/bfnrt"#.iter().zip(b"\"\\/\x08\x0C\n\r\t");
+    escapes.find(|&(known, _)| known == name).map(|(_, &letter)| (char::from(letter), 2))
 }
 
 fn code_unit(bytes: &[u8]) -> Option<u16> {
