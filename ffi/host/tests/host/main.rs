@@ -17,6 +17,7 @@ mod keep_warm;
 mod managed_identity;
 mod network;
 mod proxies;
+mod queue;
 mod refresh;
 mod secrets;
 mod settings;
