@@ -30,8 +30,14 @@ pub struct aztoken_bare_slot {
     opaque_words: [usize; 8],
 }
 
+pub(crate) struct State {
+    cache: Cache<'static>,
+    /// Where the cache keeps its tokens, which no flow's buffer may share.
+    tokens: *const [u8],
+}
+
 impl Handle for aztoken_bare_cache {
-    type State = Cache<'static>;
+    type State = State;
     const KIND: usize = 0x7A65_2B59;
 }
 
@@ -82,7 +88,7 @@ pub unsafe extern "C" fn aztoken_bare_cache_init(
         (0..slot_count).for_each(|index| slots.add(index).write(Slot::EMPTY));
         handle::wipe(tokens.cast(), tokens_len);
         let slots = slice::from_raw_parts_mut(slots, slot_count);
-        handle::init(cache, Cache::new(slots, &mut *tokens)).map(drop)
+        handle::init(cache, State { cache: Cache::new(slots, &mut *tokens), tokens }).map(drop)
     })
 }
 
@@ -96,7 +102,7 @@ pub unsafe extern "C" fn aztoken_bare_cache_lookup(
     lookup: *mut aztoken_bare_lookup,
 ) -> aztoken_bare_result {
     run(|| {
-        let (cache, request) = (&mut *handle::state(cache)?, request::State::of(request)?);
+        let (cache, request) = (&mut (*handle::state(cache)?).cache, request::State::of(request)?);
         let (place, mut out) = (checked(lookup)?, aztoken_bare_lookup::default());
         let found = cache.lookup(&request.key, request.claims, Uptime::from_millis(now.uptime_ms));
         out.decision = match found.map_err(|_| AZTOKEN_BARE_CACHE_FULL)? {
@@ -131,8 +137,9 @@ pub unsafe extern "C" fn aztoken_bare_cache_finish(
     failure: *mut aztoken_bare_failure,
 ) -> aztoken_bare_result {
     explained(failure, |failure| {
-        let cache = &mut *handle::state(cache)?;
-        let &flow::State { key, random, .. } = &*handle::state(flow)?;
+        let State { cache, tokens } = &mut *handle::state(cache)?;
+        let &flow::State { key, random, buffer, .. } = &*handle::state(flow)?;
+        apart(buffer, *tokens)?;
         let uptime = Uptime::from_millis(now.uptime_ms);
         flow::with(flow, |flow| {
             // A poll at the origin starts no retry, which would write to the buffer.
@@ -157,7 +164,7 @@ pub unsafe extern "C" fn aztoken_bare_cache_wake_at(
     uptime_ms: *mut u64,
 ) -> aztoken_bare_result {
     run(|| {
-        let at = (*handle::state(cache)?).wake_at();
+        let at = (*handle::state(cache)?).cache.wake_at();
         checked(uptime_ms)?.write(at.map_or(AZTOKEN_BARE_NEVER, Uptime::as_millis));
         Ok(())
     })
@@ -174,7 +181,7 @@ pub unsafe extern "C" fn aztoken_bare_cache_invalidate(
     dropped: *mut bool,
 ) -> aztoken_bare_result {
     run(|| {
-        let (cache, request) = (&mut *handle::state(cache)?, request::State::of(request)?);
+        let (cache, request) = (&mut (*handle::state(cache)?).cache, request::State::of(request)?);
         let mark = |token: aztoken_bare_token| (token.refresh_at_ms, token.expires_at_ms);
         let rejected = mark(*checked(rejected)?);
         let is_rejected = |token: Token<'_>| mark(token.into()) == rejected;
@@ -191,7 +198,7 @@ pub unsafe extern "C" fn aztoken_bare_cache_credential_changed(
     request: *const aztoken_bare_request,
 ) -> aztoken_bare_result {
     run(|| {
-        (*handle::state(cache)?).credential_changed(&request::State::of(request)?.key);
+        (*handle::state(cache)?).cache.credential_changed(&request::State::of(request)?.key);
         Ok(())
     })
 }
@@ -204,7 +211,7 @@ pub unsafe extern "C" fn aztoken_bare_cache_forget(
     request: *const aztoken_bare_request,
 ) -> aztoken_bare_result {
     run(|| {
-        (*handle::state(cache)?).forget(&(*handle::state(request)?).key);
+        (*handle::state(cache)?).cache.forget(&(*handle::state(request)?).key);
         Ok(())
     })
 }

@@ -27,7 +27,7 @@ pub(crate) struct State {
     request: *const aztoken_bare_request,
     pub(crate) key: Key,
     claims: ClaimsId,
-    buffer: *mut [u8],
+    pub(crate) buffer: *mut [u8],
     progress: Progress,
     /// Jitter for the cache's wait after a failure.
     pub(crate) random: u32,
@@ -82,7 +82,10 @@ pub unsafe extern "C" fn aztoken_bare_flow_init(
         let progress = Progress::new(Uptime::from_millis(deadline_ms), random);
         let (buffer, random) = (region(buffer, buffer_len)?, u32::from_le_bytes([a, b, c, d]));
         let state = State { request, key, claims, buffer, progress, random, busy: false };
-        handle::init(flow, state).map(drop)
+        handle::init(flow, state)?;
+        // C may lend bytes that were never written, and the core sees them all as a slice.
+        handle::wipe(buffer.cast(), buffer_len);
+        Ok(())
     })
 }
 

@@ -142,7 +142,27 @@ static void a_small_buffer_gives_a_size_that_gets_further(void) {
     CHECK(step.failure.code == AZTOKEN_BARE_BUFFER_TOO_SMALL && step.failure.needed > 5000);
 }
 
+static void a_flow_clears_its_buffer_only_if_it_starts(void) {
+    static const uint8_t zeros[sizeof buffer];
+    memset(buffer, 0xA5, sizeof buffer);
+    INVALID(flow_init(NULL, &request, buffer, sizeof buffer, 0, no_jitter));
+    CHECK(buffer[0] == 0xA5);
+    OK(aztoken_bare_flow_init(&flow, &request, buffer, sizeof buffer, 0, no_jitter));
+    CHECK(memcmp(buffer, zeros, sizeof buffer) == 0);
+}
+
+static void a_cache_refuses_a_flow_that_shares_its_memory(void) {
+    aztoken_bare_lookup found;
+    OK(aztoken_bare_cache_init(&cache, slots, 1, buffer, sizeof buffer));
+    OK(aztoken_bare_cache_lookup(&cache, &request, now, &found));
+    start(0);
+    GIVES(STEP_DONE, reply(200, "", BODY));
+    INVALID(cache_finish(&cache, &flow, now, NULL));
+}
+
 void bad_input_tests(void) {
+    RUN(a_flow_clears_its_buffer_only_if_it_starts);
+    RUN(a_cache_refuses_a_flow_that_shares_its_memory);
     RUN(null_is_refused_everywhere);
     RUN(numbers_out_of_range_and_overlaps_are_refused);
     RUN(bad_texts_and_broken_json_give_codes);
