@@ -106,6 +106,49 @@ static void a_result_that_is_collected_late_is_not_expired(void) {
   aztoken_queue_free(queue);
 }
 
+static uint32_t fail(void *result, const aztoken_http_request *request,
+                     aztoken_http_response *response) {
+  /* A failure counts even if a good reply was set. */
+  if (*(uint32_t *)result != AZTOKEN_OK) answer(&replies, request, response);
+  return *(uint32_t *)result;
+}
+
+static void expect_failure(uint32_t returned, aztoken_result code, const char *words) {
+  aztoken_client_options *options;
+  aztoken_client *client;
+  aztoken_request *request = new_request(SCOPE);
+  aztoken_queue *queue;
+  aztoken_token *token = NULL;
+  aztoken_error *failure = NULL;
+  aztoken_result result;
+  uint64_t id = 0;
+  OK(aztoken_client_options_new(&options, &error));
+  OK(aztoken_client_options_set_transport(options, fail, &returned, NULL, &error));
+  OK(aztoken_client_options_set_clock(options, read_clock, read_clock, &now_millis, NULL, &error));
+  aztoken_credential *credential = new_credential(options, &client);
+  OK(aztoken_queue_new(&queue, &error));
+  OK(aztoken_queue_submit(queue, 7, credential, request, &error));
+  /* The pauses between retries end only when the clock moves. */
+  while ((result = aztoken_queue_next(queue, 0, &id, &token, &failure)) == AZTOKEN_EMPTY) {
+    aztoken_client_settle(client);
+    now_millis += 250;
+  }
+  CHECK(is_outcome(result, failure, code, words) && id == 7 && !token);
+  CHECK(counter(client, AZTOKEN_STAT_REQUESTS) > 1 && counter(client, AZTOKEN_STAT_FAILURES) == 1);
+  aztoken_queue_free(queue);
+  aztoken_request_free(request);
+  aztoken_credential_free(credential);
+  aztoken_client_free(client);
+  aztoken_client_options_free(options);
+}
+
+static void a_failing_transport_is_retried_and_then_reported(void) {
+  expect_failure(AZTOKEN_UNAVAILABLE, AZTOKEN_UNAVAILABLE, "callback returned 5");
+  expect_failure(AZTOKEN_TIMEOUT, AZTOKEN_TIMEOUT, "timed out");
+  expect_failure(12345, AZTOKEN_UNAVAILABLE, "callback returned 12345");
+  expect_failure(AZTOKEN_OK, AZTOKEN_UNAVAILABLE, "set no response");
+}
+
 static void record(void *count, uint32_t level, const char *message) {
   CHECK(level >= AZTOKEN_LOG_ERROR && level <= AZTOKEN_LOG_TRACE && message[0] &&
         !strstr(message, secret));
@@ -140,5 +183,6 @@ int main(void) {
   strcpy(secret, emulator("client_secret"));
   RUN(a_transport_and_a_clock_drive_a_refresh_and_are_released);
   RUN(a_result_that_is_collected_late_is_not_expired);
+  RUN(a_failing_transport_is_retried_and_then_reported);
   RUN(throttling_is_logged_until_the_callback_is_removed);
 }

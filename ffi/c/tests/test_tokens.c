@@ -108,6 +108,37 @@ static void a_credential_tells_what_the_environment_resolved(void) {
   aztoken_settings_free(settings);
 }
 
+static void a_relative_path_counts_from_the_directory(void) {
+  char directory[] = "/tmp/aztoken-XXXXXX", path[64];
+  CHECK(mkdtemp(directory));
+  snprintf(path, sizeof path, "%s/secret", directory);
+  FILE *file = fopen(path, "w");
+  CHECK(file && fputs(emulator("client_secret"), file) >= 0 && fclose(file) == 0);
+
+  aztoken_settings *settings;
+  aztoken_credential *credential;
+  OK(aztoken_settings_new("{\"proxy\": \"none\", \"client_secret_file\": \"secret\"}", &settings,
+                          &error));
+  OK(aztoken_settings_set(settings, "authority_host", emulator("http_url"), &error));
+  OK(aztoken_settings_set(settings, "tenant_id", emulator("tenant_id"), &error));
+  OK(aztoken_settings_set(settings, "client_id", emulator("client_id"), &error));
+  OK(aztoken_settings_set_directory(settings, directory, &error));
+  /* A refused directory leaves the earlier one in place. */
+  GIVES(AZTOKEN_NULL_ARGUMENT, "directory", aztoken_settings_set_directory(settings, NULL, &error));
+  GIVES(AZTOKEN_INVALID_UTF8, "directory",
+        aztoken_settings_set_directory(settings, "/\xFF", &error));
+  GIVES(AZTOKEN_NULL_ARGUMENT, "settings", aztoken_settings_set_directory(NULL, "/", &error));
+  OK(aztoken_credential_from_settings(NULL, settings, &credential, &error));
+  aztoken_token_free(get_token(credential, SCOPE));
+
+  aztoken_token *token;
+  CHECK(unlink(path) == 0 && rmdir(directory) == 0);
+  GIVES(AZTOKEN_CONFIG, path,
+        aztoken_credential_get_token(credential, "api://b/.default", &token, &error));
+  aztoken_credential_free(credential);
+  aztoken_settings_free(settings);
+}
+
 static void clouds_are_found_by_name_authority_and_index(void) {
   aztoken_cloud *named, *owner, *first;
   const char *text;
@@ -154,6 +185,7 @@ int main(void) {
   RUN(a_request_carries_claims_cae_tenant_and_timeout);
   RUN(a_refusal_has_every_field_and_no_secret);
   RUN(a_credential_tells_what_the_environment_resolved);
+  RUN(a_relative_path_counts_from_the_directory);
   RUN(clouds_are_found_by_name_authority_and_index);
   RUN(many_threads_cause_one_request);
 }
