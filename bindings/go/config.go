@@ -1,0 +1,170 @@
+package aztoken
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Source is a way to prove an identity. A credential has exactly one: there is no chain.
+type Source string
+
+// The sources.
+const (
+	// ClientSecret is an app's secret.
+	ClientSecret Source = "client_secret"
+	// WorkloadIdentity is a federated assertion, such as the file that Kubernetes projects.
+	WorkloadIdentity Source = "workload_identity"
+	// ManagedIdentity is the identity that Azure gives to this machine.
+	ManagedIdentity Source = "managed_identity"
+)
+
+// Config holds the settings of a credential. A field at its zero value is unset.
+//
+// Printing, logging or marshalling a Config hides its secrets. Package fmt cannot call the methods
+// of a value in an unexported field, so keep a *Config or the *Credential there.
+type Config struct {
+	// Source is the way to prove the identity. Unless it is set, it follows from the other fields.
+	Source Source `json:"source,omitempty"`
+	// TenantID is the directory's id or domain name, or "adfs".
+	TenantID string `json:"tenant_id,omitempty"`
+	// ClientID is the application (client) id of an app or of a user-assigned managed identity.
+	ClientID string `json:"client_id,omitempty"`
+	// SubscriptionID is the subscription, for callers that need one.
+	SubscriptionID string `json:"subscription_id,omitempty"`
+	// Cloud is any tool's name for a cloud. It moves the authority and every audience.
+	Cloud string `json:"cloud,omitempty"`
+	// AuthorityHost is a URL. A known cloud's picks that cloud; any other moves the authority alone.
+	AuthorityHost string `json:"authority_host,omitempty"`
+	// AdditionalTenants are the other tenants that a request may name, or "*" for any.
+	AdditionalTenants []string `json:"additional_tenants,omitempty"`
+	// UseEnvironment lets environment variables fill the gaps in these settings.
+	UseEnvironment bool `json:"use_environment,omitempty"`
+	// TimeoutSeconds is a caller's longest wait.
+	TimeoutSeconds float64 `json:"timeout_seconds,omitempty"`
+	// KeepWarm lists scopes that are fetched at once and refreshed without a caller.
+	KeepWarm []string `json:"keep_warm,omitempty"`
+	// CAFile is a PEM file of roots to trust beside the system's.
+	CAFile string `json:"ca_file,omitempty"`
+	// Proxy is an HTTP proxy's URL, or "none", in place of HTTPS_PROXY and NO_PROXY. It is hidden
+	// like a secret, since the URL may hold a password.
+	Proxy string `json:"proxy,omitempty" aztoken:"secret"`
+	// AllowedHosts are the only hosts that may be contacted.
+	AllowedHosts []string `json:"allowed_hosts,omitempty"`
+
+	// ClientSecret is the app's secret: its value, not its id.
+	ClientSecret string `json:"client_secret,omitempty" aztoken:"secret"`
+	// ClientSecretFile is a file with the app's secret, read for every exchange.
+	ClientSecretFile string `json:"client_secret_file,omitempty"`
+
+	// FederatedToken is a federated assertion (a JWT), which cannot be renewed.
+	FederatedToken string `json:"federated_token,omitempty" aztoken:"secret"`
+	// FederatedTokenFile is a file with a federated assertion, read for every exchange.
+	FederatedTokenFile string `json:"federated_token_file,omitempty"`
+
+	// ManagedIdentityObjectID names a user-assigned managed identity by its object (principal) id.
+	ManagedIdentityObjectID string `json:"managed_identity_object_id,omitempty"`
+	// ManagedIdentityResourceID names a user-assigned managed identity by its ARM id.
+	ManagedIdentityResourceID string `json:"managed_identity_resource_id,omitempty"`
+	// SystemAssigned uses the machine's own managed identity.
+	SystemAssigned bool `json:"system_assigned,omitempty"`
+	// MSIEndpoint is the managed-identity endpoint's full URL, in place of the detected one. It is
+	// hidden like a secret, since its path may hold one.
+	MSIEndpoint string `json:"msi_endpoint,omitempty" aztoken:"secret"`
+	// MSIHost is that endpoint's protocol: detected, or "imds" with MSIEndpoint.
+	MSIHost string `json:"msi_host,omitempty"`
+}
+
+const redacted = "[redacted]"
+
+// bareConfig is a Config without the methods that hide secrets.
+type bareConfig Config
+
+// Format prints the fields that are set, with secrets hidden, whatever the verb.
+func (c Config) Format(f fmt.State, _ rune) { fmt.Fprint(f, c.String()) }
+
+// String lists the fields that are set, with secrets hidden.
+func (c Config) String() string {
+	var fields []string
+	for field, value := range c.hidden().set {
+		fields = append(fields, fmt.Sprintf("%s:%#v", field.Name, value.Interface()))
+	}
+	return "aztoken.Config{" + strings.Join(fields, ", ") + "}"
+}
+
+// LogValue is a group of the settings that are set, with secrets hidden.
+func (c Config) LogValue() slog.Value {
+	var attributes []slog.Attr
+	for field, value := range c.hidden().set {
+		attributes = append(attributes, slog.Any(settingName(field), value.Interface()))
+	}
+	return slog.GroupValue(attributes...)
+}
+
+// MarshalJSON writes the settings that are set, with secrets hidden.
+func (c Config) MarshalJSON() ([]byte, error) { return json.Marshal(bareConfig(*c.hidden())) }
+
+func (c Config) hidden() *Config {
+	for field, value := range c.set {
+		if field.Tag.Get("aztoken") == "secret" {
+			value.SetString(redacted)
+		}
+	}
+	return &c
+}
+
+// set yields the fields that are set.
+func (c *Config) set(yield func(reflect.StructField, reflect.Value) bool) {
+	fields := reflect.ValueOf(c).Elem()
+	for i := range fields.NumField() {
+		if value := fields.Field(i); !value.IsZero() && !yield(fields.Type().Field(i), value) {
+			return
+		}
+	}
+}
+
+func (c *Config) override(other Config) {
+	for field, value := range other.set {
+		reflect.ValueOf(c).Elem().FieldByIndex(field.Index).Set(value)
+	}
+}
+
+// document is the settings as JSON, secrets included. It refuses only what JSON cannot carry.
+func (c Config) document() (json.RawMessage, error) {
+	for field, value := range c.set {
+		switch value := value.Interface().(type) {
+		case string:
+			if !utf8.ValidString(value) {
+				return nil, notUTF8(settingName(field))
+			}
+		case []string:
+			if !allUTF8(value...) {
+				return nil, notUTF8(settingName(field))
+			}
+		case float64:
+			if math.IsNaN(value) || math.IsInf(value, 0) {
+				return nil, configError(settingName(field)+" is not a finite number", "give a positive number")
+			}
+		}
+	}
+	return json.Marshal(bareConfig(c))
+}
+
+func settingName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+// allUTF8 guards against encoding/json, which would quietly change such text.
+func allUTF8(texts ...string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) })
+}
+
+func notUTF8(what string) *Error {
+	return configError(what+" is not UTF-8", "check how the value was read or decoded")
+}

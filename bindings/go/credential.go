@@ -1,0 +1,210 @@
+package aztoken
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// rewarmPause keeps a backend that cannot run from being started in a tight loop.
+const rewarmPause = time.Second
+
+// Credential gets tokens for one identity. It is safe for concurrent use.
+//
+// Equal credentials share one cache, so building one again costs no request. One that is dropped
+// without Close leaks nothing.
+type Credential struct {
+	// A pointer, which package fmt does not follow.
+	identity *identity
+	about    description
+	memo     memo
+	closed   atomic.Bool
+	// done ends the calls in flight, and keeping warm.
+	done chan struct{}
+}
+
+type description struct {
+	Source            Source   `json:"source"`
+	Reason            string   `json:"reason"`
+	TenantID          string   `json:"tenant_id"`
+	ClientID          string   `json:"client_id"`
+	SubscriptionID    string   `json:"subscription_id"`
+	AuthorityHost     string   `json:"authority_host"`
+	AdditionalTenants []string `json:"additional_tenants"`
+	Cloud             Cloud    `json:"cloud"`
+}
+
+// New checks the settings and chooses the source. Nothing is sent to a server, unless
+// [Config.KeepWarm] is set. The credential keeps the environment and the working directory as they
+// are now.
+func New(config Config) (*Credential, error) {
+	settings, err := config.document()
+	if err != nil {
+		return nil, err
+	}
+	warm := len(config.KeepWarm) > 0 || config.UseEnvironment && os.Getenv("AZTOKEN_KEEP_WARM") != ""
+	return build(envelope{Settings: settings}, warm)
+}
+
+// FromEnv is [New] with environment variables filling the gaps. A field that is set in an override
+// wins over the environment and over earlier overrides.
+func FromEnv(overrides ...Config) (*Credential, error) {
+	config := Config{UseEnvironment: true}
+	for _, override := range overrides {
+		config.override(override)
+	}
+	return New(config)
+}
+
+func build(from envelope, warm bool) (*Credential, error) {
+	identity, err := from.capture()
+	if err != nil {
+		return nil, err
+	}
+	c := &Credential{identity: identity, done: make(chan struct{})}
+	if err := callLocal(operation{name: "describe", identity: identity}, &c.about); err != nil {
+		return nil, err
+	}
+	if warm {
+		// Only this goroutine outlives a call. It must not refer to c, or c would never be dropped.
+		dropped, drop := context.WithCancel(context.Background())
+		runtime.AddCleanup(c, func(drop context.CancelFunc) { drop() }, drop)
+		go keepWarm(dropped, operation{name: "keep_warm", identity: identity, closed: c.done})
+	}
+	return c, nil
+}
+
+// keepWarm holds the operation open, across restarts of the backend.
+func keepWarm(ctx context.Context, op operation) {
+	for {
+		err := call(ctx, op, nil)
+		if ctx.Err() != nil || errors.Is(err, ErrClosed) {
+			return
+		}
+		record(slog.LevelWarn, fmt.Sprint("keep_warm stopped, and will start again: ", err))
+		select {
+		case <-time.After(rewarmPause):
+		case <-ctx.Done():
+			return
+		case <-op.closed:
+			return
+		}
+	}
+}
+
+// Invalidate reports that a server refused the token with this value, so that the next call
+// fetches another. Repeated reports are rate-limited, and one for an older token does nothing.
+func (c *Credential) Invalidate(ctx context.Context, tokenValue string) error {
+	defer endLeases()
+	return c.call(ctx, "invalidate", map[string]string{"token": tokenValue}, nil)
+}
+
+// Forget wipes this identity's tokens and remembered failures from the cache.
+func (c *Credential) Forget(ctx context.Context) error {
+	defer endLeases()
+	if err := c.call(ctx, "forget", nil, nil); err != nil {
+		return err
+	}
+	c.memo.clear()
+	return nil
+}
+
+// ScopeFor is the scope of a service, such as "key_vault" or "graph", in the credential's cloud.
+func (c *Credential) ScopeFor(ctx context.Context, service string) (string, error) {
+	return c.scope(ctx, "service", service)
+}
+
+// ScopeOf is the scope for a resource, such as "https://vault.azure.net".
+func (c *Credential) ScopeOf(ctx context.Context, resource string) (string, error) {
+	return c.scope(ctx, "resource", resource)
+}
+
+func (c *Credential) scope(ctx context.Context, key, value string) (string, error) {
+	if !allUTF8(value) {
+		return "", notUTF8("the " + key)
+	}
+	var reply struct{ Scope string }
+	err := c.call(ctx, "scope", map[string]string{key: value}, &reply)
+	return reply.Scope, err
+}
+
+// Close stops keeping scopes warm. Calls in flight and later ones fail with [ErrClosed]. Tokens
+// stay cached for equal credentials; [Credential.Forget] wipes them. The result is always nil.
+func (c *Credential) Close() error {
+	if c != nil && c.identity != nil && c.closed.CompareAndSwap(false, true) {
+		close(c.done)
+		c.memo.clear()
+	}
+	return nil
+}
+
+// Source is the source that was chosen.
+func (c *Credential) Source() Source { return c.about.Source }
+
+// Reason says why that source was chosen.
+func (c *Credential) Reason() string { return c.about.Reason }
+
+// TenantID is the resolved tenant, or "".
+func (c *Credential) TenantID() string { return c.about.TenantID }
+
+// ClientID is the resolved application (client) id, or "".
+func (c *Credential) ClientID() string { return c.about.ClientID }
+
+// SubscriptionID is the resolved subscription, or "".
+func (c *Credential) SubscriptionID() string { return c.about.SubscriptionID }
+
+// AdditionalTenants are the other tenants that a request may name.
+func (c *Credential) AdditionalTenants() []string { return slices.Clone(c.about.AdditionalTenants) }
+
+// AuthorityHost is the URL of the authority in use, which may differ from the cloud's own.
+func (c *Credential) AuthorityHost() string { return c.about.AuthorityHost }
+
+// Cloud is the resolved cloud.
+func (c *Credential) Cloud() Cloud { return c.about.Cloud.known() }
+
+// Format prints what String does, whatever the verb.
+func (c *Credential) Format(f fmt.State, _ rune) { fmt.Fprint(f, c.String()) }
+
+// String names the source, the ids and the cloud.
+func (c *Credential) String() string {
+	return fmt.Sprintf("aztoken.Credential{Source:%q, TenantID:%q, ClientID:%q, Cloud:%q}",
+		c.Source(), c.TenantID(), c.ClientID(), c.about.Cloud.Name)
+}
+
+// LogValue is a group of the source, the ids and the cloud.
+func (c *Credential) LogValue() slog.Value { return c.summary().LogValue() }
+
+// MarshalJSON writes the source, the ids and the cloud.
+func (c *Credential) MarshalJSON() ([]byte, error) { return json.Marshal(c.summary()) }
+
+func (c *Credential) summary() Config {
+	return Config{Source: c.Source(), TenantID: c.TenantID(), ClientID: c.ClientID(), Cloud: c.about.Cloud.Name}
+}
+
+func (c *Credential) usable(ctx context.Context) error {
+	switch {
+	case c == nil || c.identity == nil:
+		return configError("the credential was never built", "get one from New or FromEnv, and check their error")
+	case c.closed.Load():
+		return closedError()
+	case ctx == nil:
+		return configError("the context is nil", "pass context.Background() if you have none")
+	case ctx.Err() != nil:
+		return contextError(ctx)
+	}
+	return nil
+}
+
+func (c *Credential) call(ctx context.Context, name string, args, reply any) error {
+	if err := c.usable(ctx); err != nil {
+		return err
+	}
+	return call(ctx, operation{name: name, identity: c.identity, args: args, closed: c.done}, reply)
+}

@@ -1,0 +1,3 @@
+module example.com/aztoken
+
+go 1.24
