@@ -9,8 +9,7 @@ use crate::jwt;
 
 pub(super) fn configuration(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
     // MSAL compares the issuer with the authority that it was given, so use the client's name for this host.
-    let scheme = if call.request.tls { "https" } else { "http" };
-    let base = format!("{scheme}://{}/{tenant}", call.request.header("host").unwrap_or_default());
+    let base = format!("{}/{tenant}", call.origin());
     let document = json!({
         "issuer": format!("{base}/v2.0"),
         "authorization_endpoint": format!("{base}/oauth2/v2.0/authorize"),

@@ -4,6 +4,7 @@ mod aadsts;
 pub(crate) mod control;
 mod discovery;
 mod entra;
+mod key_vault;
 pub(crate) mod managed_identity;
 mod resource;
 
@@ -17,6 +18,14 @@ struct Call<'a> {
     shared: &'a Shared,
     now: i64,
     token_life: u32,
+}
+
+impl Call<'_> {
+    /// The emulator's URL, by the client's name for this host.
+    fn origin(&self) -> String {
+        let scheme = if self.request.tls { "https" } else { "http" };
+        format!("{scheme}://{}", self.request.header("host").unwrap_or_default())
+    }
 }
 
 pub(crate) fn answer(request: &Request, fault: Option<&Fault>, shared: &Shared) -> Reply {
@@ -47,6 +56,9 @@ fn route(call: &Call) -> Reply {
         managed_identity::APP_SERVICE_PATH => return managed_identity::app_service(call),
         resource::PATH => return resource::read(call),
         _ => {}
+    }
+    if let Some(name) = path.strip_prefix(key_vault::PREFIX) {
+        return key_vault::secret(call, name.split_once('/').map_or(name, |(name, _version)| name));
     }
     let answer = match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
         Some((tenant, "oauth2/v2.0/token")) => entra::token(call, tenant),

@@ -1,7 +1,7 @@
 //! An API that wants a bearer token, as the services that accept Entra's tokens do.
 
 use base64ct::{Base64, Encoding};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Call;
 use crate::http::Reply;
@@ -14,15 +14,20 @@ pub(super) fn read(call: &Call) -> Reply {
     let Some(audience) = call.request.query_value("audience") else {
         return Reply::json(400, &json!({"error": "name the API's audience in ?audience="}));
     };
-    let credentials = call.request.header("authorization").and_then(|value| value.split_once(' '));
-    let Some((_, token)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-    else {
+    let Some(token) = bearer_token(call) else {
         return unauthorized("");
     };
-    match jwt::verify(token, call.now) {
-        Ok(claims) if claims["aud"] == audience => Reply::json(200, &claims),
-        _ => challenge(None),
-    }
+    admit(call, token, audience).map_or_else(|| challenge(None), |claims| Reply::json(200, &claims))
+}
+
+pub(super) fn bearer_token<'a>(call: &Call<'a>) -> Option<&'a str> {
+    let (scheme, token) = call.request.header("authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token)
+}
+
+/// The token's claims, if it is valid and for this audience.
+pub(super) fn admit(call: &Call, token: &str, audience: &str) -> Option<Value> {
+    jwt::verify(token, call.now).ok().filter(|claims| claims["aud"] == audience)
 }
 
 /// The refusal of a token, with the claims that the next one must be asked for with.

@@ -4,6 +4,7 @@ mod client;
 mod control;
 mod entra;
 mod faults;
+mod key_vault;
 mod managed_identity;
 mod program;
 mod resource;
