@@ -46,8 +46,7 @@ test-bare:
 
 lint: lint-firmware
 
-# The benchmarks' checks install the tools.
-lint-firmware: lint-bench
-	target/venv/bin/ruff format --no-cache --config tests/bench/ruff.toml --check examples/firmware
-	target/venv/bin/ruff check --no-cache --config tests/bench/ruff.toml examples/firmware
+lint-firmware: venv
+	target/venv/bin/ruff format --no-cache --check examples/firmware
+	target/venv/bin/ruff check --no-cache examples/firmware
 	target/venv/bin/mypy --strict --cache-dir target/mypy examples/firmware/run.py

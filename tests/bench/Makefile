@@ -3,19 +3,22 @@ VENV := $(ROOT)/target/venv
 PYTHON ?= python3
 MANIFEST := --manifest-path rust/Cargo.toml
 
-.PHONY: bench docs check lock
+.PHONY: bench docs check lock venv
 
 bench:
-	$(PYTHON) run.py
+	$(PYTHON) run.py $(SUITES)
 
 docs:
-	$(PYTHON) run.py --write-docs
+	$(PYTHON) run.py --write-docs $(SUITES)
 
-check: $(VENV)/installed
+check: venv
 	$(VENV)/bin/ruff format --no-cache --check .
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy run.py harness suites
+	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy --ignore-missing-imports python
 	$(PYTHON) -m unittest --quiet test_harness
+	test -z "$$(gofmt -l go | tee /dev/stderr)"
+	CGO_ENABLED=0 go vet -C go
 	cargo fmt $(MANIFEST) --check
 	cargo clippy $(MANIFEST) --locked --target-dir $(ROOT)/target/bench -- -D warnings
 
@@ -23,7 +26,5 @@ check: $(VENV)/installed
 lock:
 	cargo update $(MANIFEST) --workspace
 
-$(VENV)/installed: $(ROOT)/requirements-dev.txt
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
-	touch $@
+venv:
+	$(MAKE) -C $(ROOT) venv

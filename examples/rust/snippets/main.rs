@@ -25,6 +25,7 @@ const LANGUAGES: &[(&str, &str, &str)] = &[
         cc -Wall -Wextra -Werror -I "$SOURCE/bindings/c/include" snippet.c libaztoken.so.0 -o snippet
         LD_LIBRARY_PATH=. ./snippet"#,
     ),
+    ("python", "snippet.py", r#""$SOURCE/target/venv/bin/python" -W error snippet.py"#),
     (
         "rust",
         "snippet.rs",

@@ -1,0 +1,274 @@
+"""What the blocking and the asyncio credential share: all but the waiting."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Hashable, Mapping
+from time import time
+from typing import TYPE_CHECKING, Any
+
+from . import _cloud, _operations
+from ._errors import ConfigError
+from ._native import Session, secret_settings
+from ._operations import Json
+from ._tokens import AccessToken, AccessTokenInfo
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# A token that may be reused from the first time until the second, by the wall clock.
+Lease = tuple[float, float, AccessToken, AccessTokenInfo]
+
+_MAX_LEASES = 1024
+_OPTIONS = ("claims", "tenant_id", "enable_cae", "timeout")
+_IDENTITY = ("source", "tenant_id", "client_id", "authority_host")
+
+
+class BaseCredential:
+    # No `__dict__`, so serialisers that walk one find no secret.
+    __slots__ = (
+        "__weakref__",
+        "_described",
+        "_directory",
+        "_envelope",
+        "_leases",
+        "_settings",
+        "_warming",
+    )
+
+    def __init__(self, **settings: object) -> None:
+        """Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
+
+        Each keyword is a setting, and `None` leaves one unset. Raises `ConfigError`.
+        """
+        self._open(settings, _working_directory())
+
+    @classmethod
+    def from_env(cls, **settings: object) -> Self:
+        """A credential whose gaps the `AZTOKEN_*` and `AZURE_*` variables fill."""
+        return cls(**{"use_environment": True} | settings)
+
+    @property
+    def source(self) -> str:
+        """The source that was chosen."""
+        return str(self._described["source"])
+
+    @property
+    def reason(self) -> str:
+        """Why that source was chosen."""
+        return str(self._described["reason"])
+
+    @property
+    def tenant_id(self) -> str | None:
+        """The tenant, if one is configured."""
+        return self._described.get("tenant_id")
+
+    @property
+    def client_id(self) -> str | None:
+        """The client id, if one is configured."""
+        return self._described.get("client_id")
+
+    @property
+    def subscription_id(self) -> str | None:
+        """The subscription, if one is configured."""
+        return self._described.get("subscription_id")
+
+    @property
+    def authority_host(self) -> str:
+        """The authority's URL: the cloud's, unless the setting moved it."""
+        return str(self._described["authority_host"])
+
+    @property
+    def cloud(self) -> _cloud.Cloud:
+        """The cloud, with its endpoints and audiences."""
+        return _cloud.from_json(self._described["cloud"])
+
+    def scope_for(self, service: str) -> str:
+        """The scope for a service, such as `key_vault`, in this credential's cloud."""
+        return str(self._run("scope", {"service": service})["scope"])
+
+    def invalidate(self, token: str | AccessToken | AccessTokenInfo) -> bool:
+        """Drops a token that a resource refused, and returns whether it did. It never waits.
+
+        It acts at most once in 30 seconds for a scope, and never on a newer token.
+        """
+        result = self._run("invalidate", {"token": getattr(token, "token", token)})
+        self._end_leases()
+        return bool(result["dropped"])
+
+    def forget(self) -> None:
+        """Wipes this identity's tokens and remembered failures from the cache. It never waits."""
+        self._run("forget", {})
+        self._end_leases()
+
+    def __repr__(self) -> str:
+        shown = [
+            f"{name}={self._described[name]!r}" for name in ("source", "tenant_id", "client_id")
+        ]
+        kind = type(self)
+        return f"<{kind.__module__}.{kind.__name__} {' '.join(shown)} cloud={self.cloud.name!r}>"
+
+    def __copy__(self) -> Self:
+        # Clients copy their configuration, and a copy must not fail as a pickle may.
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> Json:
+        self._open_envelope()
+        for name in secret_settings():
+            if self._settings.get(name) is not None:
+                raise ConfigError(
+                    f"a credential with an inline {name} cannot be pickled",
+                    "keep the secret in a file, or in the environment with from_env",
+                )
+        identity = {name: self._described[name] for name in _IDENTITY}
+        return {
+            "version": 1,
+            "settings": self._settings,
+            "directory": self._directory,
+            "identity": identity,
+        }
+
+    def __setstate__(self, state: Json) -> None:
+        if state.get("version") != 1:
+            raise ConfigError("a newer aztoken pickled this credential", "upgrade aztoken here")
+        self._open(state["settings"], state["directory"], state["identity"])
+
+    def _open(
+        self, settings: Mapping[str, object], directory: str | None, identity: Json | None = None
+    ) -> None:
+        self._settings = {name: _operations.plain(value) for name, value in settings.items()}
+        self._directory = directory
+        self._envelope: str | None = _operations.members(
+            {"settings": self._settings, "environment": _environment(), "directory": directory}
+        )
+        self._leases: dict[Hashable, Lease] = {}
+        self._warming: tuple[int, Session] | None = None
+        _follow_logger()
+        self._described: Json = _operations.run(_operations.request("describe", {}, self._envelope))
+        for name, pickled in (identity or {}).items():
+            if self._described[name] != pickled:
+                raise ConfigError(
+                    f"the pickled credential has another {name} in this process",
+                    f"give both processes the same variables, or set {name} by keyword",
+                )
+        self._keep_warm()
+
+    def _close(self) -> None:
+        self._envelope = None
+        self._settings = {}
+        self._end_leases()
+        warming, self._warming = self._warming, None
+        if warming is not None:
+            warming[1].close()
+
+    def _open_envelope(self) -> str:
+        if self._envelope is None:
+            raise ConfigError("the credential is closed", "build a new one, or close it later")
+        return self._envelope
+
+    def _keep_warm(self) -> None:
+        if self._warming is None or self._warming[0] != os.getpid():
+            request = _operations.request("keep_warm", {}, self._open_envelope())
+            self._warming = os.getpid(), _operations.hold(request)
+
+    def _end_leases(self) -> None:
+        # A new table: a call in flight files its token, which may be the refused one, in the old.
+        self._leases = {}
+
+    def _request(self, op: str, args: Mapping[str, object]) -> str:
+        _follow_logger()
+        self._keep_warm()
+        return _operations.request(op, args, self._open_envelope())
+
+    def _run(self, op: str, args: Mapping[str, object]) -> Json:
+        return _operations.run(self._request(op, args))
+
+
+class TokenCall:
+    """A call that no lease answers: its request, and what becomes of the answer."""
+
+    def __init__(
+        self, credential: BaseCredential, scopes: tuple[str, ...], options: Mapping[str, Any]
+    ) -> None:
+        self._credential = credential
+        self._leases = credential._leases
+        self._scopes = scopes
+        self._options = options
+        self.request = credential._request("token", {"scopes": scopes, **_arguments(options)})
+        self._started = time()
+
+    def finish(self, value: Json) -> Lease:
+        text, expires_on = value["access_token"], value["expires_on"]
+        # The lease began at some time during the call, so its start is the safe one to count from.
+        lease = (
+            self._started,
+            self._started + value["lease_ms"] / 1000,
+            AccessToken(text, expires_on),
+            AccessTokenInfo(text, expires_on, refresh_on=value["refresh_on"]),
+        )
+        if self._options.get("claims") is not None:
+            # A challenge means that the earlier token was refused.
+            self._credential._end_leases()
+            return lease
+        if len(self._leases) >= _MAX_LEASES:
+            self._leases.clear()
+        if (key := lease_key(self._scopes, self._options)) is not None:
+            self._leases[key] = lease
+        return lease
+
+
+def lease_key(scopes: tuple[str, ...], options: Mapping[str, Any]) -> Hashable:
+    """The scopes alone for a plain call, and `None` for one that must reach the library."""
+    tenant_id, enable_cae = None, False
+    for name in options:
+        if name == "enable_cae":
+            enable_cae = options[name]
+        elif name == "tenant_id":
+            tenant_id = options[name]
+        elif name != "claims" or options[name] is not None:
+            return None
+    return scopes if tenant_id is None and enable_cae is False else (scopes, tenant_id, enable_cae)
+
+
+def _arguments(options: Mapping[str, Any]) -> Json:
+    if not isinstance(options, Mapping):
+        raise ConfigError("options is not a mapping", "pass a dict, or leave it out")
+    for name in options:
+        if name not in _OPTIONS:
+            hint = f"the options are {', '.join(_OPTIONS)}"
+            raise ConfigError(f"a token request has no option {name!r}", hint)
+    arguments = dict(options)
+    if (seconds := arguments.pop("timeout", None)) is not None:
+        is_number = isinstance(seconds, (int, float)) and not isinstance(seconds, bool)
+        if not is_number or not 0 < seconds < float("inf"):
+            raise ConfigError("timeout is not a positive number", "give it in seconds")
+        arguments["timeout_ms"] = max(1, round(seconds * 1000))
+    return arguments
+
+
+def _follow_logger() -> None:
+    # A program that has not imported logging has no handler, and is spared the import.
+    if "logging" in sys.modules:
+        from . import _records
+
+        _records.follow_logger()
+
+
+def _environment() -> dict[str, str]:
+    return {_unicode(name): _unicode(value) for name, value in os.environ.items()}
+
+
+def _unicode(text: str) -> str:
+    """Bytes that are not UTF-8 in some unrelated variable must not spoil the request."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _working_directory() -> str | None:
+    try:
+        return _unicode(os.getcwd())
+    except OSError:
+        return None

@@ -1,0 +1,84 @@
+"""The blocking credential."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from time import time
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+from . import _operations
+from ._base import BaseCredential, Lease, TokenCall, lease_key
+from ._tokens import AccessToken, AccessTokenInfo
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Credential(BaseCredential):
+    """One identity, proved in one way. It is safe to share between threads.
+
+    Credentials with equal settings share their tokens, so building one anew costs no request.
+    """
+
+    __slots__ = ()
+    __module__ = "aztoken"
+
+    def get_token(
+        self,
+        *scopes: str,
+        claims: str | None = None,
+        tenant_id: str | None = None,
+        enable_cae: bool = False,
+        **options: Any,
+    ) -> AccessToken:
+        """A token for the scopes, each usually an audience followed by `/.default`.
+
+        Unless one is cached it waits, without the GIL and open to Ctrl-C. The one further option is
+        `timeout`, in seconds. Raises `aztoken.Error`.
+        """
+        # The lease is checked in line, since a function call would cost as much as the rest.
+        if claims is None and not options:
+            is_plain = tenant_id is None and enable_cae is False
+            try:
+                start, end, token, _ = self._leases[
+                    scopes if is_plain else (scopes, tenant_id, enable_cae)
+                ]
+                if start <= time() < end:
+                    return token
+            except (KeyError, TypeError):
+                pass
+        options.update(claims=claims, tenant_id=tenant_id, enable_cae=enable_cae)
+        return (self._ask(scopes, options))[2]
+
+    def get_token_info(
+        self, *scopes: str, options: Mapping[str, Any] | None = None
+    ) -> AccessTokenInfo:
+        """`get_token` with its keywords in `options`, and with the time of the next refresh."""
+        try:
+            start, end, _, info = self._leases[lease_key(scopes, options) if options else scopes]
+            if start <= time() < end:
+                return info
+        except (KeyError, TypeError):
+            pass
+        return (self._ask(scopes, options or {}))[3]
+
+    def close(self) -> None:
+        """Ends `keep_warm` and refuses further calls. Equal credentials keep their tokens."""
+        self._close()
+
+    def __enter__(self) -> Self:
+        self._open_envelope()
+        return self
+
+    def __exit__(
+        self,
+        exc_type: type[BaseException] | None = None,
+        exc_value: BaseException | None = None,
+        traceback: TracebackType | None = None,
+    ) -> None:
+        self.close()
+
+    def _ask(self, scopes: tuple[str, ...], options: Mapping[str, Any]) -> Lease:
+        call = TokenCall(self, scopes, options)
+        return call.finish(_operations.run(call.request))

@@ -1,0 +1,71 @@
+"""Bearer tokens for the requests library."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from requests import PreparedRequest, Response
+from requests.auth import AuthBase
+from requests.exceptions import UnrewindableBodyError
+from requests.utils import rewind_body
+
+from ._credential import Credential
+from ._errors import ConfigError
+from ._origins import Origins, check_scopes
+
+__all__ = ["Auth"]
+
+
+class Auth(AuthBase):
+    """Signs requests to `hosts` and to no others. After a 401 it tries once with a new token."""
+
+    def __init__(self, credential: Credential, *scopes: str, hosts: Iterable[str]) -> None:
+        if not isinstance(credential, Credential):
+            raise ConfigError("requests needs a blocking credential", "pass an aztoken.Credential")
+        self._credential = credential
+        self._scopes = check_scopes(scopes)
+        self._origins = Origins(hosts)
+
+    def __call__(self, request: PreparedRequest) -> PreparedRequest:
+        if (request.url or "") in self._origins:
+            self._sign(request)
+            request.register_hook("response", self._retry)
+        return request
+
+    def _sign(self, request: PreparedRequest) -> None:
+        token = self._credential.get_token(*self._scopes).token
+        request.headers["Authorization"] = f"Bearer {token}"
+
+    def _retry(self, response: Response, **sending: Any) -> Response:
+        # The hook follows redirects, which may have left our hosts or lost the header.
+        sent = response.request
+        scheme, _, token = str(sent.headers.get("Authorization", "")).partition(" ")
+        if (
+            response.status_code != 401
+            or scheme != "Bearer"
+            or (sent.url or "") not in self._origins
+        ):
+            return response
+        self._credential.invalidate(token)
+        if not _rewind(sent):
+            return response
+        # Reading the body keeps it for the history, and frees the connection.
+        _ = response.content
+        response.close()
+        again = sent.copy()
+        self._sign(again)
+        retried = response.connection.send(again, **sending)
+        retried.history.append(response)
+        return retried
+
+
+def _rewind(request: PreparedRequest) -> bool:
+    """Whether the body can be sent again."""
+    if request.body is None or isinstance(request.body, (bytes, str)):
+        return True
+    try:
+        rewind_body(request)
+    except UnrewindableBodyError:
+        return False
+    return True
