@@ -53,7 +53,7 @@ pub use flow::{Answer, Fault, Flow, Program, Progress, Prompt, Report, Signature
 pub use key::{ClaimsId, Fingerprint, Fingerprinter, Key};
 pub use lifetime::Lifetime;
 pub use reply::ErrorReply;
-pub use request::{TokenRequest, is_tenant};
+pub use request::{TokenRequest, is_tenant, scope_of};
 pub use schedule::{Decision, Schedule};
 pub use ticks::Ticks;
 pub use time::{Now, UnixTime, Uptime};

@@ -81,3 +81,15 @@ pub fn is_tenant(text: &str) -> bool {
 pub(crate) fn is_visible(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(u8::is_ascii_graphic)
 }
+
+/// The scope for a resource (an audience): it ends in one `/.default`. A final slash is part of an
+/// audience, so it stays.
+pub fn scope_of(resource: &str) -> impl core::fmt::Display {
+    struct Scope<'a>(&'a str);
+    impl core::fmt::Display for Scope<'_> {
+        fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+            f.write_str(self.0).and_then(|()| f.write_str(DEFAULT_SUFFIX))
+        }
+    }
+    Scope(resource.strip_suffix(DEFAULT_SUFFIX).unwrap_or(resource))
+}

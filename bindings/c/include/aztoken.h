@@ -233,6 +233,14 @@ typedef struct aztoken_queue aztoken_queue;
 typedef struct aztoken_request aztoken_request;
 
 /**
+ * The operations of `aztoken serve --stdio` inside this process, on the default client. It is for
+ * the bindings of other languages: docs/stdio.md describes the JSON.
+ *
+ * In the child after fork() a session is empty and open, and its log level is off.
+ */
+typedef struct aztoken_session aztoken_session;
+
+/**
  * Says who a credential is and how it proves that.
  */
 typedef struct aztoken_settings aztoken_settings;
@@ -660,6 +668,55 @@ aztoken_result aztoken_request_set_timeout_millis(struct aztoken_request *reques
  * Frees a request. A call that was submitted with it goes on.
  */
 void aztoken_request_free(struct aztoken_request *request);
+
+/**
+ * Makes an open session.
+ */
+aztoken_result aztoken_session_new(struct aztoken_session **out, struct aztoken_error **error);
+
+/**
+ * Starts an operation and returns at once. Its one result comes from aztoken_session_next with
+ * this `id`, even if `json` is wrong. An id whose result has not been collected, or a closed
+ * session, gives AZTOKEN_WRONG_ORDER.
+ */
+aztoken_result aztoken_session_submit(const struct aztoken_session *session,
+                                      uint64_t id,
+                                      const char *json,
+                                      struct aztoken_error **error);
+
+/**
+ * Makes the operation's one result a `cancelled` error. An id that is unknown, or whose result
+ * has been collected, gives AZTOKEN_WRONG_ORDER.
+ */
+aztoken_result aztoken_session_cancel(const struct aztoken_session *session,
+                                      uint64_t id,
+                                      struct aztoken_error **error);
+
+/**
+ * Collects one message, a JSON object to free with aztoken_session_message_free. It waits at most
+ * `timeout_millis`, or without limit if that is negative. With nothing to collect it gives
+ * AZTOKEN_EMPTY or AZTOKEN_CLOSED, and writes nothing.
+ */
+aztoken_result aztoken_session_next(const struct aztoken_session *session,
+                                    int32_t timeout_millis,
+                                    char **out,
+                                    struct aztoken_error **error);
+
+/**
+ * Wipes and frees a message, which must not have been changed.
+ */
+void aztoken_session_message_free(char *message);
+
+/**
+ * Cancels every operation and takes no more. After their results, every aztoken_session_next
+ * gives AZTOKEN_CLOSED. Use it to stop the threads that wait.
+ */
+void aztoken_session_close(const struct aztoken_session *session);
+
+/**
+ * Frees a session, with the messages that were not collected.
+ */
+void aztoken_session_free(struct aztoken_session *session);
 
 /**
  * Reads a JSON object whose keys are the settings' names. `{}` sets nothing.

@@ -5,6 +5,7 @@ mod failure;
 mod logger;
 mod options;
 mod output;
+mod stdio;
 
 use std::env;
 use std::ffi::OsString;

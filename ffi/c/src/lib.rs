@@ -16,6 +16,7 @@ pub mod error;
 pub mod logging;
 pub mod queue;
 pub mod request;
+pub mod session;
 pub mod settings;
 pub mod token;
 pub mod transport;

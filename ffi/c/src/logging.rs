@@ -6,8 +6,8 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{PoisonError, RwLock};
 
-use aztoken::binding::PerProcess;
-use log::{Level, Log, Metadata, Record};
+use aztoken::binding::{PerProcess, listen};
+use log::{Level, LevelFilter};
 
 use crate::boundary::{Failure, boxed, c_string, guard};
 use crate::error::aztoken_result::{AZTOKEN_OUT_OF_RANGE, AZTOKEN_WRONG_ORDER};
@@ -53,31 +53,20 @@ static SINK: AtomicPtr<Sink> = AtomicPtr::new(ptr::null_mut());
 static SINK_LOCK: PerProcess<RwLock<()>> = PerProcess::new();
 thread_local!(static IN_CALLBACK: Cell<bool> = const { Cell::new(false) });
 
-struct Forwarder;
-
-impl Log for Forwarder {
-    /// Other crates make no promise to keep secrets out of their records.
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.target().starts_with("aztoken") && !IN_CALLBACK.get()
-    }
-
-    fn log(&self, record: &Record<'_>) {
-        let level = LEVELS.iter().find(|row| row.1 == record.level());
-        let Some(&(level, _)) = level.filter(|_| self.enabled(record.metadata())) else { return };
-        let message = c_string(&record.args().to_string());
-        let lock = SINK_LOCK.get_or_init(RwLock::default);
-        let _reading = lock.read().unwrap_or_else(PoisonError::into_inner);
-        IN_CALLBACK.set(true);
-        // SAFETY: a sink is freed only under the write lock, and the caller vouched for its parts.
-        unsafe {
-            if let Some(sink) = SINK.load(Ordering::Acquire).as_ref() {
-                (sink.callback)(sink.userdata, level as u32, message.as_ptr());
-            }
+fn forward(level: Level, message: &str) {
+    let level = LEVELS.iter().find(|row| row.1 == level);
+    let Some(&(level, _)) = level.filter(|_| !IN_CALLBACK.get()) else { return };
+    let message = c_string(message);
+    let lock = SINK_LOCK.get_or_init(RwLock::default);
+    let _reading = lock.read().unwrap_or_else(PoisonError::into_inner);
+    IN_CALLBACK.set(true);
+    // SAFETY: a sink is freed only under the write lock, and the caller vouched for its parts.
+    unsafe {
+        if let Some(sink) = SINK.load(Ordering::Acquire).as_ref() {
+            (sink.callback)(sink.userdata, level as u32, message.as_ptr());
         }
-        IN_CALLBACK.set(false);
     }
-
-    fn flush(&self) {}
+    IN_CALLBACK.set(false);
 }
 
 /// Sends the process's records, from errors down to the aztoken_log_level `max_level`, to
@@ -99,12 +88,10 @@ pub unsafe extern "C" fn aztoken_set_log_callback(
             let message = "the log callback cannot replace itself";
             return Err(Failure::new(AZTOKEN_WRONG_ORDER, message, "do it after it returns"));
         }
-        // This fails only if an earlier call has set the same logger.
-        let _ = log::set_logger(&Forwarder);
         let sink = callback.map_or(ptr::null_mut(), |callback| boxed(Sink { callback, userdata }));
         let lock = SINK_LOCK.get_or_init(RwLock::default);
         let _writing = lock.write().unwrap_or_else(PoisonError::into_inner);
-        log::set_max_level(callback.map_or(log::LevelFilter::Off, |_| level.to_level_filter()));
+        listen(forward, callback.map_or(LevelFilter::Off, |_| level.to_level_filter()));
         let earlier = SINK.swap(sink, Ordering::AcqRel);
         if !earlier.is_null() {
             drop(Box::from_raw(earlier));

@@ -52,6 +52,19 @@ fn in_this_process(queue: Option<&aztoken_queue>) -> Outcome<&Pollable> {
     opened.as_ref().map_err(|error| error.clone().into())
 }
 
+pub(crate) fn refused(refusal: Refusal, id: u64, handle: &str) -> Failure {
+    let (message, hint) = match refusal {
+        Refusal::IdInUse => (format!("id {id} is in use"), "collect its result first"),
+        Refusal::Closed => (format!("the {handle} is closed"), "make a new one"),
+    };
+    Failure::new(AZTOKEN_WRONG_ORDER, message, hint)
+}
+
+pub(crate) fn unknown_id(id: u64) -> Failure {
+    let hint = "cancel a call only before its result is collected";
+    Failure::new(AZTOKEN_WRONG_ORDER, format!("no call has id {id}"), hint)
+}
+
 /// Makes an empty queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aztoken_queue_new(
@@ -88,13 +101,7 @@ pub unsafe extern "C" fn aztoken_queue_submit(
     guard(error, || {
         let (queue, credential) = (in_this_process(queue)?, required(credential, "credential")?);
         let call = credential.inner.token_with_async(&required(request, "request")?.0);
-        queue.calls.submit(id, call).map_err(|refusal| {
-            let (message, hint) = match refusal {
-                Refusal::IdInUse => (format!("id {id} is in use"), "collect its result first"),
-                Refusal::Closed => ("the queue is closed".into(), "make a new queue"),
-            };
-            Failure::new(AZTOKEN_WRONG_ORDER, message, hint)
-        })
+        queue.calls.submit(id, call).map_err(|refusal| refused(refusal, id, "queue"))
     })
 }
 
@@ -107,10 +114,7 @@ pub unsafe extern "C" fn aztoken_queue_cancel(
     error: *mut *mut aztoken_error,
 ) -> aztoken_result {
     guard(error, || {
-        in_this_process(queue)?.calls.cancel(id).then_some(()).ok_or_else(|| {
-            let hint = "cancel a call only before its result is collected";
-            Failure::new(AZTOKEN_WRONG_ORDER, format!("no call has id {id}"), hint)
-        })
+        in_this_process(queue)?.calls.cancel(id).then_some(()).ok_or_else(|| unknown_id(id))
     })
 }
 

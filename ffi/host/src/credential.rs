@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aztoken_core::cloud::{Cloud, Service};
+use aztoken_core::scope_of;
 
 use crate::engine::{Ask, Engine, KeepWarm, KeyRef};
 use crate::plan::Plan;
@@ -25,6 +26,15 @@ struct Inner {
     warming: PerProcess<KeepWarm>,
 }
 
+impl Inner {
+    fn new(client: Client, settings: &Settings) -> Result<Self> {
+        let plan = Arc::new(Plan::resolve(settings)?);
+        let warm = |scope| Ask::new(&plan, &TokenRequest::new([scope]));
+        let keep_warm = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
+        Ok(Self { client, plan, keep_warm, warming: PerProcess::new() })
+    }
+}
+
 impl Credential {
     /// Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
     pub fn new(settings: Settings) -> Result<Self> {
@@ -32,13 +42,15 @@ impl Credential {
     }
 
     pub(crate) fn on(client: Client, settings: &Settings) -> Result<Self> {
-        let plan = Arc::new(Plan::resolve(settings)?);
-        let warm = |scope| Ask::new(&plan, &TokenRequest::new([scope]));
-        let keep_warm = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
-        let credential =
-            Self(Arc::new(Inner { client, plan, keep_warm, warming: PerProcess::new() }));
+        let credential = Self(Arc::new(Inner::new(client, settings)?));
+        credential.plan().log();
         credential.engine();
         Ok(credential)
+    }
+
+    /// The same identity for one call. It checks `keep_warm`, but keeps nothing warm.
+    pub(crate) fn transient(client: Client, settings: &Settings) -> Result<Self> {
+        Ok(Self(Arc::new(Inner { keep_warm: Vec::new(), ..Inner::new(client, settings)? })))
     }
 
     /// A token for `scope`, which is usually an audience followed by `/.default`.
@@ -93,7 +105,7 @@ impl Credential {
     /// The scope for `service` in this credential's cloud.
     pub fn scope_for(&self, service: Service) -> Result<String> {
         let cloud = self.cloud();
-        cloud.audience(service).map(|audience| format!("{audience}/.default")).ok_or_else(|| {
+        cloud.audience(service).map(|audience| scope_of(audience).to_string()).ok_or_else(|| {
             let message =
                 format!("no {} audience is known in cloud {}", service.name(), cloud.name());
             Error::config(message, "ask for the scope itself, as that cloud's operator gives it")
@@ -123,6 +135,11 @@ impl Credential {
     /// The subscription, if one is configured.
     pub fn subscription_id(&self) -> Option<&str> {
         self.0.plan.values.text(Name::SubscriptionId)
+    }
+
+    /// The other tenants that a request may name. `*` stands for any.
+    pub fn additional_tenants(&self) -> &[String] {
+        self.0.plan.values.list(Name::AdditionalTenants)
     }
 
     /// The cloud, with its endpoints and audiences.

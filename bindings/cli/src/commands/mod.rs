@@ -1,6 +1,7 @@
 //! The subcommands, one to a file. A new one needs its module and a line in [`ALL`].
 
 mod completions;
+mod serve;
 mod token;
 
 use clap::{ArgMatches, Command};
@@ -14,7 +15,7 @@ struct Subcommand {
 }
 
 /// In the order of the help.
-const ALL: &[Subcommand] = &[token::SUBCOMMAND, completions::SUBCOMMAND];
+const ALL: &[Subcommand] = &[token::SUBCOMMAND, serve::SUBCOMMAND, completions::SUBCOMMAND];
 
 pub(crate) fn definitions() -> impl Iterator<Item = Command> {
     ALL.iter().map(|subcommand| (subcommand.define)(Command::new(subcommand.name)))

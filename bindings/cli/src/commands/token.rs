@@ -67,9 +67,7 @@ fn scopes(matches: &ArgMatches, credential: &Credential) -> Result<Vec<String>, 
         return Ok(scopes.cloned().collect());
     }
     if let Some(resource) = matches.get_one::<String>("resource") {
-        // A final slash is part of an audience, so it stays.
-        let audience = resource.strip_suffix("/.default").unwrap_or(resource);
-        return Ok(vec![format!("{audience}/.default")]);
+        return Ok(vec![aztoken_core::scope_of(resource).to_string()]);
     }
     let service = match matches.get_one::<String>("service") {
         Some(name) => Service::from_name(name).ok_or_else(|| unknown_service(name, credential))?,

@@ -1,10 +1,18 @@
 //! What this project's own bindings need beyond the Rust API. Any release may change it.
 
+pub mod json;
+mod operations;
 mod queue;
+mod records;
+mod session;
+mod submission;
 
 pub use crate::sys::PerProcess;
 pub use crate::token::Handle as TokenHandle;
 pub use queue::{Event, Queue, Refusal};
+pub use records::listen;
+pub use session::{Received, Session};
+pub use submission::parse;
 
 use std::sync::Arc;
 

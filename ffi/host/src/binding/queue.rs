@@ -85,6 +85,11 @@ impl<T: 'static, E: Send + 'static> Queue<T, E> {
         }))
     }
 
+    /// Whether [`submit`](Self::submit) would take this id now.
+    pub fn admits(&self, id: u64) -> Result<(), Refusal> {
+        lock(&self.0.state).admits(id)
+    }
+
     /// Takes a call, which yields exactly one [`Event::Finished`].
     pub fn submit(
         &self,
@@ -93,12 +98,7 @@ impl<T: 'static, E: Send + 'static> Queue<T, E> {
     ) -> Result<(), Refusal> {
         let waker = Waker::from(Arc::new(CallWaker { queue: Arc::downgrade(&self.0), id }));
         let mut state = lock(&self.0.state);
-        if state.closed {
-            return Err(Refusal::Closed);
-        }
-        if state.calls.contains_key(&id) {
-            return Err(Refusal::IdInUse);
-        }
+        state.admits(id)?;
         let work: Option<Work<T>> = Some(Box::pin(work));
         state.calls.insert(id, Call { work, waker, phase: Phase::Asleep, cancelled: false });
         state.wake(id);
@@ -222,6 +222,16 @@ impl<T, E> Shared<T, E> {
 }
 
 impl<T, E> State<T, E> {
+    fn admits(&self, id: u64) -> Result<(), Refusal> {
+        if self.closed {
+            return Err(Refusal::Closed);
+        }
+        if self.calls.contains_key(&id) {
+            return Err(Refusal::IdInUse);
+        }
+        Ok(())
+    }
+
     fn is_spent(&self) -> bool {
         self.closed && self.calls.is_empty()
     }

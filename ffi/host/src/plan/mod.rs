@@ -12,7 +12,7 @@ pub(crate) use facts::Facts;
 pub(crate) use values::Values;
 
 use aztoken_core::cloud::Cloud;
-use aztoken_core::{Fingerprint, Fingerprinter, source};
+use aztoken_core::{Fingerprint, Fingerprinter, scope_of, source};
 
 use crate::net::Egress;
 use crate::settings::Name;
@@ -51,7 +51,7 @@ impl Plan {
         facts.add_to(&mut fingerprint);
         let timeout =
             values.seconds(Name::TimeoutSeconds).unwrap_or(proof.default_timeout_seconds());
-        let plan = Self {
+        Ok(Self {
             source: choice.source,
             reason: choice.reason,
             values,
@@ -60,9 +60,7 @@ impl Plan {
             fingerprint: fingerprint.finish(),
             cloud,
             proof,
-        };
-        plan.log();
-        Ok(plan)
+        })
     }
 
     pub(crate) fn cloud(&self) -> Cloud<'_> {
@@ -106,7 +104,7 @@ impl Plan {
         let instead = self
             .cloud
             .audience(service)
-            .map(|audience| format!(", or ask for {audience}/.default"));
+            .map(|audience| format!(", or ask for {}", scope_of(audience)));
         Err(Error::config(
             format!("{scope} belongs to cloud {owner}, but the credential's cloud is {ours}"),
             format!("set cloud to {owner}{}", instead.unwrap_or_default()),
@@ -128,7 +126,7 @@ impl Plan {
         source::App::new(self.authority(), text(Name::TenantId), text(Name::ClientId))
     }
 
-    fn log(&self) {
+    pub(crate) fn log(&self) {
         let ids = [
             Name::TenantId,
             Name::ClientId,

@@ -1,0 +1,171 @@
+//! The named operations. A new one is a function and a line in [`ALL`].
+//!
+//! Each runs on the thread that submits it and must not block: what takes time goes into the
+//! future that it returns.
+
+use std::future::{pending, ready};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use log::LevelFilter;
+use zeroize::Zeroizing;
+
+use super::json::{self, Object};
+use super::records;
+use super::session::Outbox;
+use super::submission::Submission;
+use crate::{Client, Cloud, Credential, Error, Result, Service, TokenRequest, join};
+
+type Work = Pin<Box<dyn Future<Output = Result<Object>> + Send>>;
+type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
+
+const ALL: &[(&str, Operation)] = &[
+    ("describe", describe),
+    ("token", token),
+    ("invalidate", invalidate),
+    ("forget", forget),
+    ("scope", scope),
+    ("keep_warm", keep_warm),
+    ("cloud", cloud),
+    ("clouds", clouds),
+    ("stats", stats),
+    ("log", log),
+];
+
+/// A submission that is wrong gives work that fails.
+pub(super) fn start(text: &str, outbox: &Arc<Outbox>) -> Work {
+    let started = Submission::read(text).and_then(|call| find(&call.operation()?)?(&call, outbox));
+    started.unwrap_or_else(|error| Box::pin(ready(Err(error))))
+}
+
+fn find(name: &str) -> Result<Operation> {
+    ALL.iter().find(|row| row.0 == name).map(|row| row.1).ok_or_else(|| {
+        let known = join(ALL.iter().map(|row| row.0), ", ");
+        Error::config("there is no such operation", format!("upgrade aztoken, or use {known}"))
+    })
+}
+
+fn done(value: Object) -> Result<Work> {
+    Ok(Box::pin(ready(Ok(value))))
+}
+
+fn describe(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    call.args(&[])?;
+    let credential = call.credential()?;
+    credential.plan().log();
+    done(
+        Object::new()
+            .with("source", credential.source().name())
+            .with("reason", credential.reason())
+            .with("tenant_id", credential.tenant_id())
+            .with("client_id", credential.client_id())
+            .with("subscription_id", credential.subscription_id())
+            .with("authority_host", credential.authority_host())
+            .with("additional_tenants", credential.additional_tenants())
+            .with("cloud", json::cloud(&credential.cloud())),
+    )
+}
+
+fn token(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    let args = call.args(&["scopes", "tenant_id", "claims", "enable_cae", "timeout_ms"])?;
+    let request = TokenRequest {
+        scopes: args.texts("scopes")?.unwrap_or_default(),
+        tenant_id: args.text("tenant_id")?,
+        claims: None,
+        enable_cae: args.flag("enable_cae")?.unwrap_or_default(),
+        timeout: args.count("timeout_ms")?.map(Duration::from_millis),
+    };
+    let request = request.claims(args.text("claims")?.unwrap_or_default());
+    let credential = call.credential()?;
+    let coming = credential.token_with_async(&request);
+    Ok(Box::pin(async move {
+        let token = coming.await?;
+        Ok(Object::new()
+            .with("access_token", token.value())
+            .with("expires_on", unix_seconds(token.expires_on()))
+            .with("refresh_on", unix_seconds(token.refresh_on()))
+            .with("source", token.source().name())
+            .with("lease_ms", credential.lease(&token).as_millis()))
+    }))
+}
+
+fn unix_seconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}
+
+fn invalidate(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    let token = Zeroizing::new(call.args(&["token"])?.required_text("token")?);
+    done(Object::new().with("dropped", call.credential()?.invalidate(&token)))
+}
+
+fn forget(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    call.args(&[])?;
+    call.credential()?.forget();
+    done(Object::new())
+}
+
+fn scope(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    let args = call.args(&["service", "resource"])?;
+    let scope = match (args.text("service")?, args.text("resource")?) {
+        (Some(name), None) => call.credential()?.scope_for(service(&name)?)?,
+        (None, Some(resource)) if !resource.trim().is_empty() => {
+            aztoken_core::scope_of(&resource).to_string()
+        }
+        _ => {
+            let message = "a scope needs either a service or a resource";
+            return Err(Error::config(message, "give one of them, and not an empty one"));
+        }
+    };
+    done(Object::new().with("scope", scope))
+}
+
+fn service(name: &str) -> Result<Service> {
+    Service::from_name(name).ok_or_else(|| {
+        let known = join(Cloud::PUBLIC.audiences().map(|(service, _)| service.name()), ", ");
+        Error::config(format!("there is no service {name:.64}"), format!("use one of {known}"))
+    })
+}
+
+fn keep_warm(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    call.args(&[])?;
+    let credential = Credential::new(call.settings()?)?;
+    Ok(Box::pin(async move {
+        let _held = credential;
+        pending().await
+    }))
+}
+
+fn cloud(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    done(json::cloud(super::cloud_by_name(&call.args(&["name"])?.required_text("name")?)?))
+}
+
+fn clouds(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    call.args(&[])?;
+    let clouds: Vec<_> = Cloud::built_in().map(json::cloud).collect();
+    done(Object::new().with("clouds", clouds.as_slice()))
+}
+
+fn stats(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
+    call.args(&[])?;
+    let stats = Client::shared().stats();
+    done(
+        Object::new()
+            .with("fetches", stats.fetches)
+            .with("failures", stats.failures)
+            .with("requests", stats.requests)
+            .with("entries", stats.entries),
+    )
+}
+
+fn log(call: &Submission<'_>, outbox: &Arc<Outbox>) -> Result<Work> {
+    let level = match call.args(&["level"])?.required_text("level")?.as_str() {
+        "off" => LevelFilter::Off,
+        "warn" => LevelFilter::Warn,
+        "info" => LevelFilter::Info,
+        "debug" => LevelFilter::Debug,
+        _ => return Err(Error::config("there is no such level", "use off, warn, info or debug")),
+    };
+    records::subscribe(outbox, level);
+    done(Object::new())
+}

@@ -1,0 +1,154 @@
+//! Named operations in JSON, as `docs/stdio.md` describes them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use log::{Level, LevelFilter};
+
+use super::json::{self, Object};
+use super::{Event, Queue, Refusal, operations, records};
+use crate::sys::PerProcess;
+
+/// How many log records wait for a reader. Later ones are counted and dropped.
+const MAX_UNREAD_RECORDS: usize = 1024;
+
+/// Operations in flight on the process's default client, and the messages that they yield.
+///
+/// In the child after a `fork` it is empty and open, and its log level is off.
+pub struct Session(PerProcess<Open>);
+
+/// What [`Session::receive`] found.
+pub enum Received {
+    /// One JSON object. It may hold a token.
+    Message(Object),
+    /// Nothing came in time.
+    Empty,
+    /// The session is closed, and everything has been collected.
+    Closed,
+}
+
+struct Open(Arc<Outbox>);
+
+pub(super) struct Outbox {
+    queue: Queue<Object, Notice>,
+    unread_records: AtomicUsize,
+    dropped_records: AtomicUsize,
+}
+
+/// A message that is no result.
+enum Notice {
+    Record(Level, String),
+    /// Stands where records were dropped.
+    Gap,
+}
+
+impl Session {
+    /// An open session. It starts no thread.
+    #[expect(clippy::new_without_default, reason = "it is made in constants")]
+    pub const fn new() -> Self {
+        Self(PerProcess::new())
+    }
+
+    /// Runs one operation, blocks until it ends, and returns its `result` message, with id 0.
+    pub fn call(submission: &str) -> String {
+        let session = Self::new();
+        let work = operations::start(submission, session.outbox());
+        result_message(0, crate::future::block_on(work)).into_string()
+    }
+
+    /// Starts an operation without blocking. Unless it is refused, it yields exactly one `result`,
+    /// even if `submission` is not JSON.
+    pub fn submit(&self, id: u64, submission: &str) -> Result<(), Refusal> {
+        let outbox = self.outbox();
+        // Some operations act at once, and one that is refused must not.
+        outbox.queue.admits(id)?;
+        outbox.queue.submit(id, operations::start(submission, outbox))
+    }
+
+    /// Makes the operation's result a `cancelled` error. It returns `false` if there is no such
+    /// operation, as when its result has been collected.
+    pub fn cancel(&self, id: u64) -> bool {
+        self.outbox().queue.cancel(id)
+    }
+
+    /// The next message, waiting at most `timeout` for it. Without a timeout, `None` means closed.
+    pub fn next(&self, timeout: Option<Duration>) -> Option<String> {
+        match self.receive(timeout) {
+            Received::Message(message) => Some(message.into_string()),
+            Received::Empty | Received::Closed => None,
+        }
+    }
+
+    /// [`next`](Self::next) for a caller that wipes messages, or must tell empty from closed.
+    pub fn receive(&self, timeout: Option<Duration>) -> Received {
+        let outbox = self.outbox();
+        match outbox.queue.next(timeout) {
+            Event::Finished(id, result) => Received::Message(result_message(id, result)),
+            Event::Pushed(notice) => Received::Message(outbox.collect(notice)),
+            Event::Empty => Received::Empty,
+            Event::Closed => Received::Closed,
+        }
+    }
+
+    /// Cancels every operation and takes no more. Their results can still be collected.
+    pub fn close(&self) {
+        records::subscribe(self.outbox(), LevelFilter::Off);
+        self.outbox().queue.close();
+    }
+
+    fn outbox(&self) -> &Arc<Outbox> {
+        let open = || {
+            let (unread_records, dropped_records) = Default::default();
+            Open(Arc::new(Outbox { queue: Queue::new(|_| ()), unread_records, dropped_records }))
+        };
+        &self.0.get_or_init(open).0
+    }
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        records::subscribe(&self.0, LevelFilter::Off);
+    }
+}
+
+impl Outbox {
+    pub(super) fn record(&self, level: Level, message: &str) {
+        let count = |unread| (unread < MAX_UNREAD_RECORDS).then_some(unread + 1);
+        if self.unread_records.fetch_update(Relaxed, Relaxed, count).is_ok() {
+            self.queue.push(Notice::Record(level, message.into()));
+        } else if self.dropped_records.fetch_add(1, Relaxed) == 0 {
+            self.queue.push(Notice::Gap);
+        }
+    }
+
+    fn collect(&self, notice: Notice) -> Object {
+        match notice {
+            Notice::Record(level, message) => {
+                self.unread_records.fetch_sub(1, Relaxed);
+                log_message(level, &message)
+            }
+            Notice::Gap => {
+                let dropped = self.dropped_records.swap(0, Relaxed);
+                log_message(Level::Warn, &format!("{dropped} unread log records were dropped"))
+            }
+        }
+    }
+}
+
+fn result_message(id: u64, result: crate::Result<Object>) -> Object {
+    let message = Object::new().with("type", "result").with("id", id);
+    match result {
+        Ok(value) => message.with("value", value),
+        Err(error) => message.with("error", json::error(&error)),
+    }
+}
+
+fn log_message(level: Level, message: &str) -> Object {
+    let level = match level {
+        Level::Error | Level::Warn => "warn",
+        Level::Info => "info",
+        Level::Debug | Level::Trace => "debug",
+    };
+    Object::new().with("type", "log").with("level", level).with("message", message)
+}

@@ -1,0 +1,131 @@
+//! Reads what a caller submits. No error here quotes it, since it may hold a secret.
+
+use aztoken_core::json::{self, Value};
+
+use crate::{Client, Credential, Error, Result, Settings, join};
+
+const KEYS: &[&str] = &["type", "id", "op", "settings", "environment", "directory", "args"];
+
+/// One operation, with all that it needs.
+pub(super) struct Submission<'a>(Fields<'a>);
+
+impl<'a> Submission<'a> {
+    pub(super) fn read(text: &'a str) -> Result<Self> {
+        Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS).map(Self)
+    }
+
+    pub(super) fn operation(&self) -> Result<String> {
+        self.0.required_text("op")
+    }
+
+    pub(super) fn args(&self, keys: &[&str]) -> Result<Fields<'a>> {
+        Fields::new(self.0.get("args"), "args", keys)
+    }
+
+    pub(super) fn settings(&self) -> Result<Settings> {
+        let document = self.0.get("settings").ok_or_else(|| missing("settings"))?;
+        let mut settings = Settings::from_json(document.raw())?;
+        if let Some(variables) = self.0.read("environment", "an object of strings", variables)? {
+            settings = settings.environment(variables);
+        }
+        if let Some(directory) = self.0.text("directory")? {
+            settings = settings.directory(directory);
+        }
+        Ok(settings)
+    }
+
+    /// A credential for this one call: it keeps nothing warm, and its choice is not logged.
+    pub(super) fn credential(&self) -> Result<Credential> {
+        Credential::transient(Client::shared(), &self.settings()?)
+    }
+}
+
+/// Checks that a message is JSON.
+pub fn parse(message: &[u8]) -> Result<Value<'_>> {
+    json::parse(message).map_err(|error| {
+        let problem = match error {
+            json::Error::Syntax(offset) => format!("stops being JSON at byte {offset}"),
+            json::Error::TooDeep => format!("nests deeper than {} levels", json::MAX_DEPTH),
+        };
+        Error::config(format!("the message {problem}"), "send one JSON object, in UTF-8")
+    })
+}
+
+/// An object's members. `null` is absent, and an absent object has none.
+pub(super) struct Fields<'a>(Option<Value<'a>>);
+
+impl<'a> Fields<'a> {
+    /// An unknown key is refused, since to ignore it could mean another identity or tenant.
+    fn new(object: Option<Value<'a>>, name: &str, keys: &[&str]) -> Result<Self> {
+        let Some(value) = object else { return Ok(Self(None)) };
+        if !value.is_object() {
+            return Err(wrong_type(name, "an object"));
+        }
+        if !value.members().all(|(key, _)| keys.iter().any(|known| key.is(known))) {
+            let hint = match keys {
+                [] => "this operation takes none".into(),
+                _ => format!("use only {}", join(keys, ", ")),
+            };
+            return Err(Error::config(format!("{name} has an unknown key"), hint));
+        }
+        Ok(Self(object))
+    }
+
+    pub(super) fn text(&self, key: &str) -> Result<Option<String>> {
+        self.read(key, "a string", text)
+    }
+
+    pub(super) fn required_text(&self, key: &str) -> Result<String> {
+        self.text(key)?.ok_or_else(|| missing(key))
+    }
+
+    pub(super) fn texts(&self, key: &str) -> Result<Option<Vec<String>>> {
+        let texts =
+            |list: Value<'_>| list.is_array().then(|| list.elements().map(text).collect())?;
+        self.read(key, "a list of strings", texts)
+    }
+
+    pub(super) fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.read(key, "true or false", Value::as_bool)
+    }
+
+    pub(super) fn count(&self, key: &str) -> Result<Option<u64>> {
+        self.read(key, "a whole number, 0 or more", |number| number.raw().parse().ok())
+    }
+
+    fn read<T>(
+        &self,
+        key: &str,
+        kind: &str,
+        convert: impl FnOnce(Value<'a>) -> Option<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(|value| convert(value).ok_or_else(|| wrong_type(key, kind))).transpose()
+    }
+
+    /// Unlike [`Value::get`], this keeps an empty string, so that an empty id is refused.
+    fn get(&self, key: &str) -> Option<Value<'a>> {
+        let (_, value) = self.0?.members().filter(|(name, _)| name.is(key)).last()?;
+        (!value.is_null()).then_some(value)
+    }
+}
+
+/// It never grows, so it leaves no copy of a secret behind.
+fn text(value: Value<'_>) -> Option<String> {
+    let text = value.as_text()?;
+    let mut unescaped = String::with_capacity(text.escaped().len());
+    unescaped.extend(text.chars());
+    Some(unescaped)
+}
+
+fn variables(object: Value<'_>) -> Option<Vec<(String, String)>> {
+    let pairs = object.members().map(|(name, value)| Some((name.to_string(), text(value)?)));
+    object.is_object().then(|| pairs.collect())?
+}
+
+fn missing(key: &str) -> Error {
+    Error::config(format!("{key} is missing"), "add it to the submission")
+}
+
+fn wrong_type(key: &str, kind: &str) -> Error {
+    Error::config(format!("{key} has the wrong type"), format!("give {kind}"))
+}
