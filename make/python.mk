@@ -45,4 +45,4 @@ lint-python: python-dev
 	$(VENV)/bin/ruff format --check bindings/python examples/python
 	$(VENV)/bin/ruff check bindings/python examples/python
 	$(VENV)/bin/mypy --config-file bindings/python/pyproject.toml --cache-dir target/mypy \
-		$(PYTHON_SOURCE) examples/python
+		$(PYTHON_SOURCE) examples/python bindings/python/tests/typed_use.py

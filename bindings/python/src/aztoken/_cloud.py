@@ -39,5 +39,6 @@ def clouds() -> list[Cloud]:
 
 def from_json(fields: dict[str, Any]) -> Cloud:
     known = {name: fields[name] for name in Cloud._fields}
-    manager = ResourceManager(*map(fields["resource_manager"].get, ResourceManager._fields))
-    return Cloud(**known | {"resource_manager": manager})
+    manager = fields["resource_manager"]
+    known["resource_manager"] = ResourceManager(manager["endpoint"], manager["audience"])
+    return Cloud(**known)

@@ -18,6 +18,8 @@ _EXIT_SECONDS = 1.0
 class Listener:
     """Passes every message to `hear`. The thread starts on first use, and again after a fork."""
 
+    _running: tuple[Session, threading.Thread] | None
+
     def __init__(self, name: str, hear: Callable[[Json], None]) -> None:
         self._name = name
         self._hear = hear
@@ -48,7 +50,7 @@ class Listener:
 
     def _abandon(self) -> None:
         self._lock = threading.RLock()
-        self._running: tuple[Session, threading.Thread] | None = None
+        self._running = None
 
     def _stop(self) -> None:
         running, self._running = self._running, None
