@@ -54,8 +54,8 @@ type Config struct {
 	// Proxy is an HTTP proxy's URL, or "none", in place of HTTPS_PROXY and NO_PROXY. It is hidden
 	// like a secret, since the URL may hold a password.
 	Proxy string `json:"proxy,omitempty" aztoken:"secret"`
-	// AllowedHosts are the only hosts that may be contacted.
-	AllowedHosts []string `json:"allowed_hosts,omitempty"`
+	// AllowedHosts are the only hosts that may be contacted. Empty but not nil is an error.
+	AllowedHosts []string `json:"allowed_hosts,omitzero"`
 
 	// ClientSecret is the app's secret: its value, not its id.
 	ClientSecret string `json:"client_secret,omitempty" aztoken:"secret"`

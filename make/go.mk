@@ -1,0 +1,46 @@
+# The Go modules: lints for every one in the tree, and tests for bindings/go and those below it.
+
+GO_MODULES := $(patsubst %/go.mod,%,$(shell find . -name target -prune -o -name go.mod -print))
+GO_ADAPTERS := $(filter ./bindings/go/%,$(GO_MODULES))
+GO_PREFIX := $(abspath $(TARGET))/go-prefix
+STATICCHECK_VERSION := v0.8.2
+STATICCHECK := $(abspath $(TARGET))/staticcheck-$(STATICCHECK_VERSION)/staticcheck
+GO_ENV := CARGO_TARGET_DIR=$(abspath $(TARGET)) PKG_CONFIG_PATH=$(GO_PREFIX)/lib/pkgconfig \
+	PATH="$(abspath $(TARGET))/debug:$$PATH"
+# Go's cache does not see the programs and the library change.
+GO_TEST := go test -count=1 -timeout=10m
+GO_CREDENTIALS ?= 2000
+
+.PHONY: go-prefix test-go test-go-child test-go-cgo test-go-memory test-go-adapters lint-go
+
+go-prefix: build
+	@PREFIX=$(GO_PREFIX) LIBDIR=lib DESTDIR= bindings/c/install.sh $(TARGET)/debug
+
+test: test-go
+
+test-go: test-go-child test-go-cgo test-go-memory test-go-adapters
+
+test-go-child: build
+	cd bindings/go && $(GO_ENV) $(GO_TEST) -race .
+
+test-go-cgo: go-prefix
+	cd bindings/go && $(GO_ENV) $(GO_TEST) -race -tags aztoken_cgo .
+
+# The race detector allocates, so these run without it.
+test-go-memory: go-prefix
+	cd bindings/go && $(GO_ENV) CGO_ENABLED=0 $(GO_TEST) -v -run ^TestMemory . -credentials $(GO_CREDENTIALS)
+	cd bindings/go && $(GO_ENV) $(GO_TEST) -tags aztoken_cgo -v -run ^TestMemory . -credentials $(GO_CREDENTIALS)
+
+test-go-adapters: build
+	for module in $(GO_ADAPTERS); do (cd $$module && $(GO_ENV) $(GO_TEST) -race ./...); done
+
+lint: lint-go
+
+lint-go: go-prefix $(STATICCHECK)
+	test -z "$$(gofmt -l $(GO_MODULES) | tee /dev/stderr)"
+	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(STATICCHECK) ./...) || exit; done
+	cd bindings/go && export $(GO_ENV) && go vet -tags aztoken_cgo . && $(STATICCHECK) -tags aztoken_cgo .
+	cd bindings/go && for system in darwin windows; do GOOS=$$system go build .; done
+
+$(STATICCHECK):
+	GOBIN=$(@D) go install honnef.co/go/tools/cmd/staticcheck@$(STATICCHECK_VERSION)
