@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from harness.suite import ROOT, BenchError
 
-# Nothing measured waits on the emulator, so the build that the tests use will do.
+# Only a first token waits on the emulator, once and for each library alike: a debug build will do.
 BUILD = ["cargo", "build", "--locked", "--package", "aztoken-emulator", "--target-dir", "target"]
 PROGRAM = ROOT / "target/debug/aztoken-emulator"
 
@@ -29,4 +29,5 @@ def running() -> Iterator[dict[str, str]]:
 
 
 def _steers_a_client(variable: str) -> bool:
-    return variable.startswith(("AZTOKEN_", "AZURE_")) or variable.upper().endswith("_PROXY")
+    prefixes = ("AZTOKEN_", "AZURE_", "ARM_", "IDENTITY_", "IMDS_", "MSI_", "MSAL_")
+    return variable.startswith(prefixes) or variable.upper().endswith("_PROXY")

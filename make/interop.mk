@@ -1,0 +1,26 @@
+# Other projects' software against aztoken and the emulator. Each prerequisite of `interop` installs
+# or builds something; the tests then run with only loopback.
+
+INTEROP := target/interop
+INTEROP_PYTHON := $(INTEROP)/venv/bin/python
+
+.PHONY: interop interop-go lint-interop
+
+interop: python-dev interop-go $(INTEROP)/venv/installed ## Run real SDKs against aztoken and the emulator
+	PYTHONPATH=$(abspath tests/bench):$(abspath $(PYTHON_SOURCE)) \
+		$(INTEROP_PYTHON) tests/interop/run.py tests/interop $(INTEROP_ARGS)
+
+interop-go:
+	CGO_ENABLED=0 go build -C tests/interop/go -o $(abspath $(INTEROP))/bin/ ./...
+
+# An environment of its own, so that these pins bind nothing else.
+$(INTEROP)/venv/installed: tests/interop/requirements.txt
+	$(PYTHON) -m venv $(INTEROP)/venv
+	$(INTEROP_PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+lint: lint-interop
+
+lint-interop: venv
+	$(VENV)/bin/ruff format --no-cache --check tests/interop
+	$(VENV)/bin/ruff check --no-cache tests/interop
