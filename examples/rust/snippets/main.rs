@@ -25,6 +25,17 @@ const LANGUAGES: &[(&str, &str, &str)] = &[
         cc -Wall -Wextra -Werror -I "$SOURCE/bindings/c/include" snippet.c libaztoken.so.0 -o snippet
         LD_LIBRARY_PATH=. ./snippet"#,
     ),
+    (
+        "go",
+        "snippet.go",
+        r#"go mod init snippet
+        go mod edit -require example.com/aztoken@v0.0.0 -replace "example.com/aztoken=$SOURCE/bindings/go"
+        export CGO_ENABLED=0
+        gofmt snippet.go | diff snippet.go -
+        go vet .
+        go build -o snippet .
+        ./snippet"#,
+    ),
     ("python", "snippet.py", r#""$SOURCE/target/venv/bin/python" -W error snippet.py"#),
     (
         "rust",
