@@ -70,13 +70,17 @@ func runScenario(t *testing.T, text string) {
 		return
 	}
 	check(t, err)
-	// A later emulator may get the same ports.
-	defer credential.Forget(t.Context())
+	defer func() {
+		// A later emulator may get the same ports.
+		credential.Forget(t.Context())
+		credential.Close()
+	}()
 
 	var last string
 	for _, step := range s.Steps {
 		e.script(step.Server)
 		if step.Rebuild {
+			credential.Close()
 			credential = must(s.build())
 		}
 		if step.Invalidate {
