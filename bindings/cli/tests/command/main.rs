@@ -3,5 +3,6 @@
 mod bad_input;
 mod manual;
 mod run;
+mod serve;
 mod token;
 mod usage;
