@@ -4,6 +4,7 @@ import json
 import unittest
 from unittest import mock
 
+import run
 import suites
 from harness import isolation, report
 from harness.samples import Samples
@@ -49,23 +50,49 @@ class Verdicts(unittest.TestCase):
             with self.subTest(line), self.assertRaises(BenchError):
                 samples_of(hit=[1]).add(line)
 
-    def test_every_target_names_declared_measurements(self):
-        found = suites.discover()
-        declared = {name for suite in found for name in suite.measurements}
+
+class Selection(unittest.TestCase):
+    def names(self, *asked):
+        return [suite.name for suite in suites.select(asked, "release")]
+
+    def test_a_suite_runs_alone_and_once(self):
+        self.assertEqual(self.names("python", "python"), ["Python"])
+
+    def test_a_suite_brings_the_one_that_measures_its_peer(self):
+        self.assertEqual(self.names("c"), ["C", "Rust"])
+
+    def test_an_unknown_suite_is_an_error_that_lists_the_known(self):
+        with self.assertRaisesRegex(BenchError, "'pyhton'.*python"):
+            self.names("pyhton")
+
+    def test_every_target_names_measurements_that_one_suite_declares(self):
+        found = suites.select(suites.NAMES, "release")
+        declared = [name for suite in found for name in suite.measurements]
         used = {n for s in found for t in s.targets for n in (t.measurement, t.over) if n}
         self.assertTrue(used)
-        self.assertLessEqual(used, declared)
+        self.assertLessEqual(used, set(declared))
+        self.assertCountEqual(declared, set(declared))
+
+
+def block(name, results):
+    return f"{report.START.format(name)}\n\n{results}\n\n{report.END.format(name)}\n"
 
 
 class Docs(unittest.TestCase):
-    def test_only_the_results_are_replaced(self):
-        page = f"Title\n{report.START}\n\nold\n\n{report.END}\nMethod\n"
-        self.assertEqual(report.replace_results(page, "new"), page.replace("old", "new"))
+    def test_only_the_named_results_are_replaced(self):
+        page = f"Title\n{block('C', 'kept')}{block('Go', 'old')}{block('Rust', 'kept')}Method\n"
+        self.assertEqual(report.replace_results(page, "Go", "new"), page.replace("old", "new"))
 
     def test_a_page_without_both_markers_is_refused(self):
-        for page in ["", report.START, report.END, report.END + report.START]:
+        start, end = report.START.format("Go"), report.END.format("Go")
+        for page in ["", start, end, end + start, block("C", "other")]:
             with self.subTest(page), self.assertRaises(BenchError):
-                report.replace_results(page, "new")
+                report.replace_results(page, "Go", "new")
+
+    def test_the_page_has_a_place_for_every_suite(self):
+        page = run.DOCS.read_text(encoding="utf-8")
+        for suite in suites.select(suites.NAMES, "release"):
+            self.assertIn("new tables", report.replace_results(page, suite.name, "new tables"))
 
 
 class Isolation(unittest.TestCase):

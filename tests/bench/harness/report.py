@@ -3,39 +3,38 @@
 import os
 import platform
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from harness.samples import Samples
 from harness.suite import BenchError, Suite, Target
 
-START = "<!-- results: written by `make -C tests/bench docs` -->"
-END = "<!-- end of results -->"
+START = "<!-- {} results: written by `make -C tests/bench docs` -->"
+END = "<!-- end of {} results -->"
 
 
-def render(suites: Sequence[Suite], samples: Samples) -> str:
-    targets = [target_row(target, samples) for suite in suites for target in suite.targets]
+def render(suite: Suite, samples: Samples) -> str:
+    targets = [target_row(target, samples) for target in suite.targets]
     measurements = [
-        _measurement_row(name, label, samples)
-        for suite in suites
-        for name, label in suite.measurements.items()
+        _measurement_row(name, label, samples) for name, label in suite.measurements.items()
     ]
-    versions = ", ".join(version for suite in suites for version in suite.versions)
+    versions = f", with {', '.join(suite.versions)}" if suite.versions else ""
+    load = os.getloadavg()[1]
     return "\n\n".join(
         [
             _table(["Comparison", "Result", "Target", "Verdict"], targets),
             _table(["Measurement", "Median", "Middle half"], measurements),
-            f"Measured on {_machine()}, with {versions}.",
+            f"Measured on {_machine()}{versions}. The load average was {load:.1f}.",
         ]
     )
 
 
-def replace_results(page: str, results: str) -> str:
-    before, _, rest = page.partition(START)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise BenchError(f"the page needs the line {START} and then the line {END}")
-    return f"{before}{START}\n\n{results}\n\n{END}{after}"
+def replace_results(page: str, suite_name: str, results: str) -> str:
+    start, end = START.format(suite_name), END.format(suite_name)
+    before, _, rest = page.partition(start)
+    _, found, after = rest.partition(end)
+    if not found:
+        raise BenchError(f"the page needs the line {start} and then the line {end}")
+    return f"{before}{start}\n\n{results}\n\n{end}{after}"
 
 
 def target_row(target: Target, samples: Samples) -> list[str]:

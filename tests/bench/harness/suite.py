@@ -10,6 +10,9 @@ ROOT = Path(__file__).resolve().parents[3]
 Command = Sequence[str]
 """A program and its arguments, run from the project's root."""
 
+Profile = Literal["release", "debug"]
+CARGO_PROFILES: Mapping[Profile, str] = {"release": "release", "debug": "dev"}
+
 
 class BenchError(Exception):
     """The benchmarks could not be measured."""
@@ -31,15 +34,22 @@ class Target:
 
 @dataclass(frozen=True)
 class Suite:
-    """A program that prints samples, and what they are held to."""
+    """Programs that print samples, and what they are held to."""
 
     name: str
     build: Sequence[Command]
     """Run once, with the network."""
-    program: Command
+    programs: Sequence[Command]
     """Run in each pass, with only loopback."""
     versions: Sequence[str]
     """The toolchain and the peers, for the report."""
     measurements: Mapping[str, str]
     """The label of each measurement, by name."""
     targets: Sequence[Target]
+    slow_programs: Sequence[Command] = ()
+    """Run in the last pass alone."""
+
+
+def install(prefix: Path, profile: Profile) -> Command:
+    """Install the command and the C library, whatever the caller's make variables say."""
+    return ["make", "install", f"PREFIX={prefix}", f"PROFILE={profile}", "LIBDIR=lib", "DESTDIR="]

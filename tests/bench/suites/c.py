@@ -1,6 +1,6 @@
 """Cached hits from C, through the installed shared library."""
 
-from harness.suite import ROOT, Suite, Target
+from harness.suite import ROOT, Profile, Suite, Target, install
 
 PREFIX = ROOT / "target/bench/c"
 PROGRAM = str(PREFIX / "bin/bench")
@@ -28,11 +28,11 @@ TARGETS = [
 ]
 
 
-def suite() -> Suite:
+def suite(profile: Profile) -> Suite:
     return Suite(
         name="C",
-        build=[["make", "install", f"PREFIX={PREFIX}", "LIBDIR=lib", "DESTDIR="], COMPILE + LINK],
-        program=[PROGRAM],
+        build=[install(PREFIX, profile), COMPILE + LINK],
+        programs=[[PROGRAM]],
         versions=[],
         measurements=MEASUREMENTS,
         targets=TARGETS,

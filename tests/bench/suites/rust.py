@@ -3,10 +3,11 @@
 import subprocess
 import tomllib
 
-from harness.suite import ROOT, Suite, Target
+from harness.suite import CARGO_PROFILES, ROOT, Profile, Suite, Target
 
 WORKSPACE = ROOT / "tests/bench/rust"
-BUILD = ["cargo", "build", "--release", "--locked", "--target-dir", "target/bench"]
+MANIFEST = WORKSPACE / "Cargo.toml"
+BUILD = ["cargo", "build", "--locked", "--target-dir", "target/bench"]
 
 MEASUREMENTS = {
     "clock": "Clock read",
@@ -43,14 +44,14 @@ TARGETS = [
 ]
 
 
-def suite() -> Suite:
+def suite(profile: Profile) -> Suite:
     lock = tomllib.loads((WORKSPACE / "Cargo.lock").read_text(encoding="utf-8"))
     locked = {package["name"]: package["version"] for package in lock["package"]}
     rustc = subprocess.check_output(["rustc", "--version"], cwd=ROOT, text=True).split()[1]
     return Suite(
         name="Rust",
-        build=[[*BUILD, "--manifest-path", str(WORKSPACE / "Cargo.toml")]],
-        program=["target/bench/release/aztoken-bench"],
+        build=[[*BUILD, f"--profile={CARGO_PROFILES[profile]}", f"--manifest-path={MANIFEST}"]],
+        programs=[[f"target/bench/{profile}/aztoken-bench"]],
         versions=[f"Rust {rustc}", f"azure_identity {locked['azure_identity']}"],
         measurements=MEASUREMENTS,
         targets=TARGETS,

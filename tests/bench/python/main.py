@@ -1,0 +1,102 @@
+"""Times cached hits and first tokens, and prints each sample as a line of JSON."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import timeit
+import urllib.request
+from pathlib import Path
+
+import clients
+
+ROUNDS = 100
+PAUSES = 3
+STARTS = 7
+# Shorter than a scheduler's time slice, so that some samples are undisturbed even under load.
+SAMPLE_NS = 1_000_000
+MIN_SHARE_ON_CPU = 0.97
+PATIENCE_SECONDS = 60
+LONGER_THAN_A_LEASE_SECONDS = 1.1
+
+# Statements, because a wrapping function would cost a good part of the fastest hit.
+HITS = {
+    "python": "ours.get_token(scope).token",
+    "azure-identity": "identity.get_token(scope).token",
+    "msal": "msal.acquire_token_for_client([scope])['access_token']",
+    "python.info": "ours.get_token_info(scope).token",
+    "azure-identity.info": "identity.get_token_info(scope).token",
+}
+AFTER_A_PAUSE = ["python", "azure-identity"]
+
+
+def print_sample(name: str, unit: str, value: float) -> None:
+    print(json.dumps({"name": name, "unit": unit, "value": value}))
+
+
+def request_count() -> int:
+    url = f"{os.environ['EMULATOR_HTTP_URL']}/_emulator/counts"
+    with urllib.request.urlopen(url, b"{}") as reply:
+        return int(json.load(reply)["request_count"])
+
+
+def undisturbed_nanoseconds_per_call(timer: timeit.Timer, calls: int) -> float:
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < give_up:
+        cpu_before = time.thread_time_ns()
+        elapsed = timer.timeit(calls)
+        if time.thread_time_ns() - cpu_before >= elapsed * MIN_SHARE_ON_CPU:
+            return elapsed / calls
+    sys.exit("the machine is too busy: every sample was interrupted")
+
+
+def measure_hits() -> None:
+    names = {
+        "scope": clients.SCOPE,
+        "ours": clients.with_aztoken(),
+        "identity": clients.with_azure_identity(),
+        "msal": clients.with_msal(),
+    }
+    timers = {
+        name: timeit.Timer(statement, timer=time.perf_counter_ns, globals=names)
+        for name, statement in HITS.items()
+    }
+    # The first of these calls fetches the token.
+    calls = {
+        name: max(1, int(SAMPLE_NS * 20 / min(timer.repeat(5, 20))))
+        for name, timer in timers.items()
+    }
+    requests_before = request_count()
+    for _ in range(ROUNDS):
+        for name, timer in timers.items():
+            print_sample(f"{name}.hit", "ns", undisturbed_nanoseconds_per_call(timer, calls[name]))
+    for _ in range(PAUSES):
+        for name in AFTER_A_PAUSE:
+            time.sleep(LONGER_THAN_A_LEASE_SECONDS)
+            print_sample(f"{name}.after_pause", "µs", timers[name].timeit(1) / 1e3)
+    if request_count() != requests_before:
+        sys.exit("a call that was timed as a hit sent a request")
+
+
+def milliseconds_to_first_token(library: str) -> float:
+    command = [sys.executable, str(Path(__file__).with_name("clients.py")), library]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        line = process.stdout and process.stdout.readline()
+        elapsed = time.perf_counter() - start
+    if line != b"ready\n" or process.returncode != 0:
+        sys.exit(f"the process for {library} failed")
+    return elapsed * 1e3
+
+
+def measure_starts() -> None:
+    libraries = {"python": "aztoken", "azure-identity": "azure-identity", "interpreter": "none"}
+    for _ in range(STARTS):
+        for name, library in libraries.items():
+            print_sample(f"{name}.start", "ms", milliseconds_to_first_token(library))
+
+
+if __name__ == "__main__":
+    measure_hits()
+    measure_starts()
