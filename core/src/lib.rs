@@ -36,6 +36,7 @@ pub mod source;
 
 mod cache;
 mod date;
+mod der;
 mod error;
 mod flow;
 mod key;
@@ -49,7 +50,9 @@ mod writer;
 
 pub use cache::{Cache, Lookup, Slot};
 pub use error::{ErrorKind, Failure};
-pub use flow::{Answer, Fault, Flow, Program, Progress, Prompt, Report, Signature, Step, Token};
+pub use flow::{
+    Answer, Fault, Flow, Need, Program, Progress, Prompt, Report, Signature, Step, Token,
+};
 pub use key::{ClaimsId, Fingerprint, Fingerprinter, Key};
 pub use lifetime::Lifetime;
 pub use reply::ErrorReply;

@@ -97,6 +97,12 @@ pub(crate) fn timestamp(value: Value<'_>) -> Option<i64> {
     value.as_integer().or_else(|| date::parse_timestamp(&value.as_text()?.short()?))
 }
 
+/// The first AADSTS number in `words`.
+pub(crate) fn aadsts_in(words: &[u8]) -> Option<u32> {
+    let after = words.get(words.windows(6).position(|word| word == b"AADSTS")?..)?.get(6..)?;
+    json::whole_part(after.split(|byte| !byte.is_ascii_digit()).next()?)?.try_into().ok()
+}
+
 /// The body of a refusal. Its texts are the server's: they may echo a secret or hold control
 /// characters.
 #[derive(Clone, Copy)]
@@ -132,13 +138,8 @@ impl<'a> ErrorReply<'a> {
     /// Entra's error number, from `error_codes` or, where a host dropped that, the description.
     pub fn aadsts(&self) -> Option<u32> {
         let listed = || self.0.get("error_codes")?.elements().next()?.as_integer();
-        let quoted = || {
-            let words = self.words()?.escaped().as_bytes();
-            let after =
-                words.get(words.windows(6).position(|word| word == b"AADSTS")?..)?.get(6..)?;
-            json::whole_part(after.split(|byte| !byte.is_ascii_digit()).next()?)
-        };
-        u32::try_from(listed().or_else(quoted)?).ok()
+        let quoted = || aadsts_in(self.words()?.escaped().as_bytes());
+        listed().and_then(|code| code.try_into().ok()).or_else(quoted)
     }
 
     pub(crate) fn is(&self, code: &str) -> bool {

@@ -83,7 +83,7 @@ impl<'a> Writer<'a> {
     /// Percent-encodes all but RFC 3986's unreserved characters.
     #[inline(never)]
     pub(crate) fn encoded(&mut self, bytes: &[u8]) -> &mut Self {
-        let hex = |nibble: u8| *b"0123456789ABCDEF".get(usize::from(nibble)).unwrap_or(&b'0');
+        let hex = |nibble| hex_digit(nibble).to_ascii_uppercase();
         bytes.iter().fold(self, |out, &byte| {
             if byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'~') {
                 out.byte(byte)
@@ -102,6 +102,45 @@ impl<'a> Writer<'a> {
     pub(crate) fn header(&mut self, name: &str, value: &[u8]) -> &mut Self {
         self.text(name).text(": ").bytes(value).text("\r\n")
     }
+
+    pub(crate) fn authorization(&mut self, scheme: &str, value: &[u8]) -> &mut Self {
+        self.text("Authorization: ").text(scheme).text(" ").bytes(value).text("\r\n")
+    }
+
+    pub(crate) fn form_header(&mut self) -> &mut Self {
+        self.header("Content-Type", b"application/x-www-form-urlencoded")
+    }
+
+    /// A program's arguments or variables, each ended by a NUL.
+    pub(crate) fn words(&mut self, words: &[&str]) -> &mut Self {
+        words.iter().fold(self, |out, word| out.text(word).byte(0))
+    }
+
+    pub(crate) fn hex(&mut self, bytes: &[u8]) -> &mut Self {
+        bytes
+            .iter()
+            .fold(self, |out, &byte| out.byte(hex_digit(byte >> 4)).byte(hex_digit(byte & 15)))
+    }
+
+    pub(crate) fn guid(&mut self, bytes: &[u8; 16]) -> &mut Self {
+        bytes.iter().enumerate().fold(self, |out, (index, &byte)| {
+            out.text(if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" }).hex(&[byte])
+        })
+    }
+
+    pub(crate) fn base64<E: base64ct::Encoding>(&mut self, bytes: &[u8]) -> &mut Self {
+        bytes
+            .chunks(48)
+            .fold(self, |out, chunk| out.text(E::encode(chunk, &mut [0; 64]).unwrap_or_default()))
+    }
+
+    pub(crate) fn json_string(&mut self, text: &str) -> &mut Self {
+        let escaped = text.bytes().fold(self.byte(b'"'), |out, byte| match byte {
+            b'"' | b'\\' | 0..b' ' => out.text("\\u00").hex(&[byte]),
+            _ => out.byte(byte),
+        });
+        escaped.byte(b'"')
+    }
 }
 
 /// The digits of `number`, without the weight of `core::fmt`.
@@ -114,4 +153,8 @@ pub(crate) fn decimal(number: usize) -> heapless::Vec<u8, 20> {
     }
     digits.reverse();
     digits
+}
+
+fn hex_digit(nibble: u8) -> u8 {
+    *b"0123456789abcdef".get(usize::from(nibble)).unwrap_or(&b'0')
 }

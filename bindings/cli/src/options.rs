@@ -106,6 +106,7 @@ fn flag(setting: &'static Setting) -> Arg {
     match setting.kind() {
         SettingKind::Path => flag.value_name("PATH").value_hint(ValueHint::AnyPath),
         SettingKind::Seconds => flag.value_name("SECONDS").allow_negative_numbers(true),
+        SettingKind::List if setting.name() == "command" => flag.value_name("COMMAND"),
         SettingKind::List => flag.value_name("LIST").action(ArgAction::Append),
         SettingKind::Flag => flag
             .value_name("BOOL")

@@ -20,7 +20,6 @@ problems! {
 
 /// A [`Step`](super::Step) as offsets.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(test), expect(dead_code, reason = "no built-in source runs, signs or prompts"))]
 pub(crate) enum Pending {
     /// Begin a try at this time.
     Start(Uptime),
@@ -31,11 +30,16 @@ pub(crate) enum Pending {
         parts: [Span; 3],
     },
     ReadFile(Span),
+    ReadKeyFile(Span),
+    /// For this audience.
+    SupplyAssertion(Span),
+    SupplyCertificate,
     Run {
         arguments: Span,
         variables: Span,
     },
     Sign(Signature, Span),
+    #[cfg_attr(not(test), expect(dead_code, reason = "no built-in source prompts"))]
     Prompt {
         url: Span,
         user_code: Span,
@@ -46,7 +50,6 @@ pub(crate) enum Pending {
 
 /// An [`Answer`](super::Answer) as offsets.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(test), expect(dead_code, reason = "no built-in source runs a program"))]
 pub(crate) enum Heard {
     Start,
     Reply(Reply),
@@ -71,7 +74,6 @@ pub(crate) struct Reply {
 pub struct Progress {
     pub(crate) pending: Pending,
     /// Where the source is within this try, in the source's own terms.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no built-in source has stages"))]
     pub(crate) stage: u8,
     /// Whether the kept value is the finished proof, which is now with the token endpoint.
     pub(crate) proven: bool,
@@ -80,7 +82,9 @@ pub struct Progress {
     pub(super) deadline: Uptime,
     /// When the current step was first asked for. A token's life counts from here.
     pub(super) asked: Now,
-    pub(super) refusal: Span,
+    pub(super) server_clock: Option<Now>,
+    /// The headers and the body.
+    pub(super) refusal: [Span; 2],
     pub(crate) details: Details,
     random: [u8; 16],
 }
@@ -96,7 +100,8 @@ impl Progress {
             retries: 0,
             deadline,
             asked: Now::new(Uptime::ZERO, None),
-            refusal: Span::default(),
+            server_clock: None,
+            refusal: [Span::default(); 2],
             details: Details::default(),
             random,
         }
@@ -107,9 +112,24 @@ impl Progress {
         self.deadline
     }
 
+    /// The last reply's `Date`, beside the uptime at which it came. [`Now::wall_at`] makes a wall
+    /// clock of it, for a device that has none and must sign an assertion.
+    pub const fn server_clock(&self) -> Option<Now> {
+        self.server_clock
+    }
+
+    /// Differs for every try of every flow.
+    pub(crate) fn nonce(&self) -> [u8; 16] {
+        (u128::from_le_bytes(self.random) ^ u128::from(self.retries)).to_be_bytes()
+    }
+
     /// A retry starts from nothing, so that it reads or makes a fresh proof.
     pub(super) fn begin_try(&mut self) {
-        *self = Self { retries: self.retries, ..Self::new(self.deadline, self.random) };
+        *self = Self {
+            retries: self.retries,
+            server_clock: self.server_clock,
+            ..Self::new(self.deadline, self.random)
+        };
     }
 
     pub(super) fn jitter(&self) -> u32 {
@@ -182,9 +202,47 @@ impl Context<'_> {
         let document = reply::document(reply.body.bytes(self.buffer))?;
         let (token, expiry) = reply::token(document)?;
         check(document)?;
-        let token = Span::locate(token.escaped().as_bytes(), self.buffer);
-        let token = Text::unescape_in_place(self.buffer, token).ok_or(&NO_TOKEN)?;
+        let token = self.unescape(self.locate(token))?;
         self.finish(token, expiry, self.server_time(reply))
+    }
+
+    /// Ends the flow with the token that `read` finds in a program's JSON.
+    pub(crate) fn accept_output(
+        &mut self,
+        output: Span,
+        unreadable: &'static Problem,
+        read: &dyn Fn(Value<'_>) -> Option<(Text<'_>, Expiry)>,
+    ) -> Outcome<Pending> {
+        let (token, expiry) =
+            reply::document(output.bytes(self.buffer)).ok().and_then(read).ok_or(unreadable)?;
+        let token = self.unescape(self.locate(token))?;
+        self.finish(token, expiry, self.progress.asked.wall())
+    }
+
+    /// Keeps the assertion that `find` finds in a successful reply.
+    pub(crate) fn keep_from(
+        &mut self,
+        reply: Reply,
+        find: &dyn Fn(Value<'_>) -> Outcome<Option<Text<'_>>>,
+    ) -> Outcome<()> {
+        let assertion = find(reply::document(reply.body.bytes(self.buffer))?)?.ok_or(&NO_TOKEN)?;
+        let assertion = self.unescape(self.locate(assertion))?;
+        self.keep_line(assertion, &NO_TOKEN)
+    }
+
+    /// Keeps `text`, trimmed, if that is one word of visible ASCII.
+    pub(crate) fn keep_line(&mut self, text: Span, otherwise: &'static Problem) -> Outcome<()> {
+        let line = Some(text.bytes(self.buffer).trim_ascii()).filter(|line| is_visible(line));
+        self.keep(Span::locate(line.ok_or(otherwise)?, self.buffer));
+        Ok(())
+    }
+
+    fn locate(&self, text: Text<'_>) -> Span {
+        Span::locate(text.escaped().as_bytes(), self.buffer)
+    }
+
+    fn unescape(&mut self, token: Span) -> Outcome<Span> {
+        Text::unescape_in_place(self.buffer, token).ok_or(&NO_TOKEN)
     }
 
     /// Ends the flow with the token at `token`, whose absolute times count from `reference`.

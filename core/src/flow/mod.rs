@@ -7,7 +7,7 @@ mod step;
 pub use context::Progress;
 pub(crate) use context::{Context, Heard, Pending, Reply};
 pub(crate) use refusal::{REJECTED, Retries};
-pub use step::{Answer, Fault, Program, Prompt, Report, Signature, Step, Token};
+pub use step::{Answer, Fault, Need, Program, Prompt, Report, Signature, Step, Token};
 
 use embedded_io::{Error as _, Read, Write};
 
@@ -101,10 +101,10 @@ impl<'a> Flow<'a> {
                 let output = self.cx.copy_in([if success { stdout } else { stderr }]);
                 Some(output.map(|[output]| Heard::Exit { success, output }))
             }
-            (
-                Pending::ReadFile(_) | Pending::Sign(..) | Pending::Prompt { .. },
-                Answer::Bytes(bytes),
-            ) => Some(self.cx.copy_in([bytes]).map(|[bytes]| Heard::Bytes(bytes))),
+            (Pending::Http { .. } | Pending::Run { .. }, _) => None,
+            (_, Answer::Bytes(bytes)) => {
+                Some(self.cx.copy_in([bytes]).map(|[bytes]| Heard::Bytes(bytes)))
+            }
             _ => None,
         };
         self.advance(heard.ok_or(Failure::new(&OUT_OF_ORDER))?, now);
@@ -147,6 +147,11 @@ impl<'a> Flow<'a> {
     #[inline(never)]
     fn advance(&mut self, heard: Outcome<Heard>, now: Now) {
         self.cx.now = now;
+        if let Ok(Heard::Reply(reply)) = heard
+            && let Some(date) = crate::reply::reference_time(self.cx.headers(reply), None)
+        {
+            self.cx.progress.server_clock = Some(Now::new(now.uptime(), Some(date)));
+        }
         let next = heard.and_then(|heard| self.source.advance(&mut self.cx, heard));
         self.cx.progress.pending = next.unwrap_or_else(Pending::Failed);
         self.cx.progress.asked = now;
@@ -156,10 +161,12 @@ impl<'a> Flow<'a> {
     fn step(&self) -> Step<'_> {
         let (buffer, progress) = (&*self.cx.buffer, &self.cx.progress);
         let failed = |problem| {
+            let [headers, refusal] = progress.refusal;
             Step::Failed(Report {
                 failure: Failure { problem, details: progress.details },
                 proof: Span::at(0, progress.kept).bytes(buffer),
-                refusal: progress.refusal.bytes(buffer),
+                headers: Headers::new(headers.bytes(buffer)),
+                refusal: refusal.bytes(buffer),
             })
         };
         match progress.pending {
@@ -177,6 +184,11 @@ impl<'a> Flow<'a> {
                 })
             }
             Pending::ReadFile(path) => Step::ReadFile(path.text(buffer)),
+            Pending::ReadKeyFile(path) => Step::ReadKeyFile(path.text(buffer)),
+            Pending::SupplyAssertion(audience) => {
+                Step::Supply(Need::Assertion { audience: audience.text(buffer) })
+            }
+            Pending::SupplyCertificate => Step::Supply(Need::Certificate),
             Pending::Run { arguments, variables } => Step::Run(Program {
                 arguments: arguments.text(buffer),
                 variables: variables.text(buffer),

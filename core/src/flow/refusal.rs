@@ -97,7 +97,7 @@ impl Context<'_> {
     fn classify(&mut self, reply: Reply, retries: &Retries) -> Option<&'static Problem> {
         let body = ErrorReply::parse(reply.body.bytes(self.buffer));
         let retry_after = reply::retry_after_millis(self.headers(reply), self.now.wall());
-        self.progress.refusal = reply.body;
+        self.progress.refusal = [reply.headers, reply.body];
         self.progress.details.status = Some(reply.status);
         self.progress.details.aadsts = body.and_then(|body| body.aadsts());
         self.progress.details.retry_after_millis = retry_after;

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::http::{Request, Response};
+use crate::http::{Headers, Request, Response};
 use crate::{ErrorReply, Failure, Lifetime, Uptime};
 
 /// What the flow needs next.
@@ -13,6 +13,10 @@ pub enum Step<'a> {
     Http(Request<'a>),
     /// Open this path afresh, and answer with its content as [`Answer::Bytes`].
     ReadFile(&'a str),
+    /// The same for a file that a server named: refuse a link, and anything but a regular file.
+    ReadKeyFile(&'a str),
+    /// Answer with this as [`Answer::Bytes`].
+    Supply(Need<'a>),
     /// Run this program without a shell, and answer with [`Answer::Exit`].
     Run(Program<'a>),
     /// Sign these bytes, and answer with the signature as [`Answer::Bytes`].
@@ -25,6 +29,19 @@ pub enum Step<'a> {
     Done(Token<'a>),
     /// The flow is over, without one.
     Failed(Report<'a>),
+}
+
+/// What only the caller can supply.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Need<'a> {
+    /// A fresh federated assertion.
+    Assertion {
+        /// Its `aud`.
+        audience: &'a str,
+    },
+    /// The app's certificates: DER, back to back, the leaf first.
+    Certificate,
 }
 
 /// The result of a [`Step`].
@@ -133,12 +150,18 @@ pub struct Report<'a> {
     /// The secret or assertion that was sent, to be struck out of the server's words.
     pub proof: &'a [u8],
     pub(super) refusal: &'a [u8],
+    pub(super) headers: Headers<'a>,
 }
 
 impl<'a> Report<'a> {
     /// What the server said, if it refused in JSON.
     pub fn reply(&self) -> Option<ErrorReply<'a>> {
         ErrorReply::parse(self.refusal)
+    }
+
+    /// The id by which Azure Pipelines' support finds the refused request.
+    pub fn trace_id(&self) -> Option<&'a [u8]> {
+        self.headers.get("x-vss-e2eid").or(self.headers.get("x-msedge-ref"))
     }
 }
 

@@ -20,6 +20,8 @@ pub enum Peer {
     Service,
     /// This machine's managed-identity endpoint: never through a proxy, and maybe plain HTTP.
     ManagedIdentity,
+    /// A Kubernetes API server, which has its cluster's own CA.
+    Kubernetes,
 }
 
 /// Header lines, each `Name: value` and a line ending.

@@ -10,6 +10,7 @@ use crate::writer::Writer;
 use crate::{ErrorKind, TokenRequest, is_tenant, json, jwt};
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+const ON_BEHALF_OF: &str = "grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&requested_token_use=on_behalf_of";
 const CAE_CAPABILITY: &[u8] = br#""xms_cc":{"values":["cp1"]}"#;
 const ONCE: Retries = Retries { limit: 1, ..Retries::USUAL };
 
@@ -32,12 +33,14 @@ pub struct App<'a> {
     pub tenant_id: &'a str,
     /// The application (client) id.
     pub client_id: &'a str,
+    /// A user's token for this app, to get tokens on that user's behalf.
+    pub user_assertion: Option<&'a str>,
 }
 
 impl<'a> App<'a> {
     /// The values are checked when a flow starts.
     pub const fn new(authority: &'a str, tenant_id: &'a str, client_id: &'a str) -> Self {
-        Self { authority, tenant_id, client_id }
+        Self { authority, tenant_id, client_id, user_assertion: None }
     }
 
     /// Whether the authority is AD FS, which has no tenants and no v2.0 endpoint.
@@ -141,9 +144,13 @@ fn post(cx: &mut Context<'_>, app: &App<'_>, is_assertion: bool) -> Outcome<Pend
     let parts = cx.write(|out, proof| {
         app.write_token_url(out, &request);
         let url = out.cut();
-        out.header("Content-Type", b"application/x-www-form-urlencoded");
+        out.form_header();
         let headers = out.header("Accept", b"application/json").cut();
-        out.text("grant_type=client_credentials").field("client_id", app.client_id.as_bytes());
+        match app.user_assertion {
+            None => out.text("grant_type=client_credentials"),
+            Some(user) => out.text(ON_BEHALF_OF).field("assertion", user.as_bytes()),
+        };
+        out.field("client_id", app.client_id.as_bytes());
         if is_assertion {
             out.field("client_assertion_type", JWT_BEARER.as_bytes());
         }

@@ -3,15 +3,36 @@
 //! Each has its own file and constructor, and nothing names them all, so a program links only
 //! those that it uses.
 
+mod assertion_callback;
+mod assertion_command;
+mod azure_cli;
+mod azure_developer_cli;
+mod azure_pipelines;
+mod client_certificate;
 mod client_secret;
+mod developer_tool;
 mod entra;
+mod github_actions;
+mod issuer;
+mod kubernetes;
 mod managed_identity;
 mod material;
+mod program;
 mod workload_identity;
 
+pub use assertion_callback::assertion_callback;
+pub use assertion_command::assertion_command;
+pub use azure_cli::{AzureAccount, azure_cli};
+pub use azure_developer_cli::azure_developer_cli;
+pub use azure_pipelines::azure_pipelines;
+pub use client_certificate::{Certificate, client_certificate};
 pub use client_secret::client_secret;
 pub use entra::App;
-pub use managed_identity::{IdentityEndpoint, IdentityHost, Selector, managed_identity};
+pub use github_actions::github_actions;
+pub use kubernetes::{ServiceAccount, kubernetes_service_account};
+pub use managed_identity::{
+    IdentityEndpoint, IdentityHost, Selector, managed_identity, managed_identity_federation,
+};
 pub use material::Material;
 pub use workload_identity::workload_identity;
 

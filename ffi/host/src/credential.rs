@@ -35,6 +35,15 @@ impl Inner {
     }
 }
 
+impl Drop for Inner {
+    fn drop(&mut self) {
+        // Nothing else can ever ask for these tokens.
+        if self.plan.callbacks.are_anonymous() {
+            self.client.engine().forget(&self.plan.fingerprint);
+        }
+    }
+}
+
 impl Credential {
     /// Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
     pub fn new(settings: Settings) -> Result<Self> {
@@ -50,7 +59,9 @@ impl Credential {
 
     /// The same identity for one call. It checks `keep_warm`, but keeps nothing warm.
     pub(crate) fn transient(client: Client, settings: &Settings) -> Result<Self> {
-        Ok(Self(Arc::new(Inner { keep_warm: Vec::new(), ..Inner::new(client, settings)? })))
+        let mut inner = Inner::new(client, settings)?;
+        inner.keep_warm.clear();
+        Ok(Self(Arc::new(inner)))
     }
 
     /// A token for `scope`, which is usually an audience followed by `/.default`.
@@ -105,6 +116,7 @@ impl Credential {
     /// The scope for `service` in this credential's cloud.
     pub fn scope_for(&self, service: Service) -> Result<String> {
         let cloud = self.cloud();
+        self.0.plan.cloud_of_az().map(crate::plan::cloud_by_name).transpose()?;
         cloud.audience(service).map(|audience| scope_of(audience).to_string()).ok_or_else(|| {
             let message =
                 format!("no {} audience is known in cloud {}", service.name(), cloud.name());
@@ -122,9 +134,15 @@ impl Credential {
         &self.0.plan.reason
     }
 
-    /// The tenant, if one is configured.
+    /// The tenant, if one is configured or `az` knows it.
+    ///
+    /// Where `az` has no profile to read, the first call for the tenant, subscription or cloud runs it.
     pub fn tenant_id(&self) -> Option<&str> {
-        self.0.plan.values.text(Name::TenantId)
+        self.0
+            .plan
+            .values
+            .text(Name::TenantId)
+            .or_else(|| self.0.plan.account()?.tenant_id.as_deref())
     }
 
     /// The client id, if one is configured.
@@ -134,7 +152,10 @@ impl Credential {
 
     /// The subscription, if one is configured.
     pub fn subscription_id(&self) -> Option<&str> {
-        self.0.plan.values.text(Name::SubscriptionId)
+        let plan = &self.0.plan;
+        plan.values
+            .text(Name::SubscriptionId)
+            .or_else(|| plan.account()?.subscription_id.as_deref())
     }
 
     /// The other tenants that a request may name. `*` stands for any.
@@ -144,6 +165,7 @@ impl Credential {
 
     /// The cloud, with its endpoints and audiences.
     pub fn cloud(&self) -> Cloud<'_> {
+        self.0.plan.account();
         self.0.plan.cloud()
     }
 
@@ -186,9 +208,9 @@ impl fmt::Debug for Credential {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Credential")
             .field("source", &self.source())
-            .field("tenant_id", &self.tenant_id())
+            .field("tenant_id", &self.0.plan.values.text(Name::TenantId))
             .field("client_id", &self.client_id())
-            .field("cloud", &self.cloud().name())
+            .field("cloud", &self.0.plan.cloud().name())
             .finish_non_exhaustive()
     }
 }

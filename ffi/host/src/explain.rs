@@ -54,14 +54,17 @@ pub(crate) fn explain(
     }
 
     let mut hint = known.map_or(failure.hint(), |known| known.hint).to_owned();
-    if failure.kind() == ErrorKind::Rejected {
+    // Without a code the refusal is an issuer's, and the proof is not the assertion.
+    if failure.kind() == ErrorKind::Rejected && failure.aadsts().is_some() {
         hint.extend(describe_assertion(report.proof));
     }
 
     let mut error = Error::new(failure.kind(), message, hint);
     let facts = error.facts_mut();
     (facts.aadsts, facts.status) = (failure.aadsts(), failure.status());
-    facts.correlation_id = reply.and_then(|reply| Some(quote(&reply.correlation_id()?)));
+    facts.correlation_id = reply
+        .and_then(|reply| Some(quote(&reply.correlation_id()?)))
+        .or_else(|| Some(quote(&String::from_utf8_lossy(report.trace_id()?))));
     let claims = reply.and_then(|reply| Some(reply.claims()?.to_string()));
     // Claims go back to a server unchanged, so they are kept whole or not at all.
     facts.claims = claims.filter(|it| it.len() <= LONGEST_CLAIMS && !echoes(it, &secrets));
@@ -75,5 +78,8 @@ fn describe_assertion(proof: &[u8]) -> Option<String> {
     let audiences: Vec<_> = claims.audiences().map(|audience| audience.to_string()).collect();
     let (issuer, subject, audience) =
         (claims.text("iss")?, claims.text("sub")?, audiences.join(", "));
-    Some(format!("; the assertion has issuer {issuer}, subject {subject} and audience {audience}"))
+    // A certificate's assertion is its own issuer, and matches no federated credential.
+    (issuer.to_string() != subject.to_string()).then(|| {
+        format!("; the assertion has issuer {issuer}, subject {subject} and audience {audience}")
+    })
 }

@@ -16,6 +16,12 @@ pub(crate) fn read(path: impl AsRef<Path>) -> io::Result<SecretBytes> {
     read_limited(File::open(path)?).and_then(decode)
 }
 
+/// The same for a path that a server named, which must lead to nothing but a file of its own.
+pub(crate) fn read_plain(path: &str) -> io::Result<SecretBytes> {
+    let not_plain = || io::Error::new(ErrorKind::InvalidData, "it is not a regular file");
+    if std::fs::symlink_metadata(path)?.is_file() { read(path) } else { Err(not_plain()) }
+}
+
 pub(crate) fn read_limited(mut source: impl Read) -> io::Result<SecretBytes> {
     let (mut bytes, mut len) = (SecretBytes::default(), 0);
     while len <= MAX_FILE {

@@ -16,6 +16,7 @@
 mod azure;
 #[doc(hidden)]
 pub mod binding;
+mod callback;
 mod client;
 mod clock;
 mod credential;
@@ -24,8 +25,10 @@ mod error;
 mod explain;
 mod files;
 mod future;
+mod keys;
 mod net;
 mod plan;
+mod program;
 mod redact;
 mod request;
 mod secret;
@@ -33,8 +36,9 @@ mod settings;
 mod sys;
 mod token;
 
-pub use aztoken_core::ErrorKind;
 pub use aztoken_core::cloud::{Cloud, Service};
+pub use aztoken_core::{ErrorKind, Signature};
+pub use callback::AssertionRequest;
 pub use client::{Client, ClientBuilder, Stats};
 pub use clock::Clock;
 pub use credential::Credential;

@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
-pub(crate) use os::uptime_millis;
+pub(crate) use os::{
+    PROGRAM_ENDINGS, from_local_time, is_runnable, kill_group, spawn_group, uptime_millis,
+};
 
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
@@ -88,7 +90,12 @@ pub(crate) fn random<const N: usize>() -> [u8; N] {
 
 #[cfg(unix)]
 mod os {
+    use std::io;
     use std::mem::MaybeUninit;
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::process::CommandExt;
+    use std::path::Path;
+    use std::process::{Child, Command};
     use std::ptr;
     use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -106,6 +113,46 @@ mod os {
             time.assume_init()
         };
         time.tv_sec as u64 * 1000 + u64::from(time.tv_nsec as u32 / 1_000_000)
+    }
+
+    /// The real time of `seconds` since 1970 on the local calendar.
+    pub(crate) fn from_local_time(seconds: i64) -> Option<i64> {
+        let (seconds, mut calendar) = (seconds as libc::time_t, MaybeUninit::<libc::tm>::zeroed());
+        // SAFETY: both calls touch only `calendar`, for which zeroes are valid.
+        let time = unsafe {
+            let calendar = libc::gmtime_r(&seconds, calendar.as_mut_ptr()).as_mut()?;
+            calendar.tm_isdst = -1;
+            libc::mktime(calendar)
+        };
+        u64::try_from(time).ok()?.try_into().ok()
+    }
+
+    pub(crate) const PROGRAM_ENDINGS: &[&str] = &[""];
+
+    pub(crate) fn is_runnable(path: &Path) -> bool {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    }
+
+    /// Starts a program in a process group of its own, with the signals that our threads block.
+    pub(crate) fn spawn_group(command: &mut Command) -> io::Result<Child> {
+        // SAFETY: the hook makes only system calls, which are safe between fork and exec.
+        unsafe {
+            command.process_group(0).pre_exec(|| {
+                let mut none = MaybeUninit::zeroed();
+                libc::sigemptyset(none.as_mut_ptr());
+                libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), ptr::null_mut());
+                // The terminal's Ctrl-C no longer reaches it, so it ends with the thread that waits for it.
+                #[cfg(target_os = "linux")]
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            });
+        }
+        command.spawn()
+    }
+
+    pub(crate) fn kill_group(child: &mut Child) {
+        // SAFETY: the child has not been waited for, so its id still names its group.
+        unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
     }
 
     pub(super) fn count_forks() {
@@ -147,6 +194,26 @@ mod os {
 
     pub(crate) fn uptime_millis() -> u64 {
         GetTickCount64()
+    }
+
+    pub(crate) fn from_local_time(_: i64) -> Option<i64> {
+        None
+    }
+
+    pub(crate) const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd", ""];
+
+    pub(crate) fn is_runnable(path: &std::path::Path) -> bool {
+        path.is_file()
+    }
+
+    pub(crate) fn spawn_group(
+        command: &mut std::process::Command,
+    ) -> std::io::Result<std::process::Child> {
+        command.spawn()
+    }
+
+    pub(crate) fn kill_group(child: &mut std::process::Child) {
+        let _ = child.kill();
     }
 
     pub(super) fn count_forks() {}

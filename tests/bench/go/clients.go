@@ -20,6 +20,8 @@ import (
 const scope = "https://management.azure.com/.default"
 
 // sink keeps the compiler from dropping a token that nothing reads.
+//
+//lint:ignore U1000 it is only ever written
 var sink string
 
 var config = aztoken.Config{

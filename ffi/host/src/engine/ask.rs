@@ -51,6 +51,6 @@ impl Ask {
     /// The length of all text that a request for this call can hold, files and replies apart.
     pub(super) fn text_len(&self) -> usize {
         let own = self.key.scopes.iter().chain(&self.claims).map(|text| text.len() + 1);
-        own.sum::<usize>() + self.plan.text_len()
+        own.sum::<usize>() + self.plan.text_len
     }
 }

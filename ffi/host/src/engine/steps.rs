@@ -3,16 +3,22 @@
 use std::io;
 use std::time::Duration;
 
-use aztoken_core::{Answer, Fault, Step};
+use aztoken_core::http::{Peer, Request};
+use aztoken_core::{Answer, Fault, Need, Program, Signature, Step};
 
 use super::lanes::Lane;
 use crate::explain::Circumstances;
 use crate::files::{self, Seen};
+use crate::keys::KeyMaterial;
 use crate::net::{self, Network};
 use crate::plan::Plan;
+use crate::program::Output;
 use crate::secret::SecretBytes;
-use crate::{Error, HttpResponse, Result};
-use aztoken_core::http::Peer;
+use crate::settings::Name;
+use crate::{AssertionRequest, Error, HttpResponse, Result};
+
+/// A program is killed this long before its caller gives up, so that the caller hears why.
+const KILL_MARGIN: Duration = Duration::from_millis(100);
 
 /// What a job remembers of its steps.
 #[derive(Default)]
@@ -20,12 +26,15 @@ pub(super) struct Steps {
     pub(super) last: Circumstances,
     /// The credential's files, as they were last read.
     pub(super) files: Vec<Seen>,
+    /// The key of the certificate that the flow was given.
+    key: Option<KeyMaterial>,
 }
 
 /// An [`Answer`] that owns its bytes.
 pub(super) enum Done {
     Reply(HttpResponse),
     Bytes(SecretBytes),
+    Exit(Output),
     Fault(Fault),
 }
 
@@ -34,6 +43,9 @@ impl Done {
         match self {
             Self::Reply(response) => Answer::Reply(response.borrowed()),
             Self::Bytes(bytes) => Answer::Bytes(bytes),
+            Self::Exit(Output { success, stdout, stderr }) => {
+                Answer::Exit { success: *success, stdout, stderr }
+            }
             Self::Fault(fault) => Answer::Fault(*fault),
         }
     }
@@ -42,6 +54,7 @@ impl Done {
         match self {
             Self::Reply(response) => response.len(),
             Self::Bytes(bytes) => bytes.len(),
+            Self::Exit(output) => output.stdout.len().max(output.stderr.len()),
             Self::Fault(_) => 0,
         }
     }
@@ -49,14 +62,21 @@ impl Done {
 
 impl Lane {
     pub(super) fn of(step: &Step<'_>) -> Self {
-        match step {
-            Step::Http(request) => Self {
-                name: format!("{}:{}", request.url.host().to_ascii_lowercase(), request.url.port()),
+        let (name, width) = match step {
+            Step::Http(request) => (
+                format!("{}:{}", request.url.host().to_ascii_lowercase(), request.url.port()),
                 // IMDS serves five requests at a time, to a whole machine.
-                width: if request.peer == Peer::ManagedIdentity { 5 } else { 64 },
-            },
-            _ => Self { name: "files".into(), width: 64 },
-        }
+                if request.peer == Peer::ManagedIdentity { 5 } else { 64 },
+            ),
+            // Each `az` is a Python interpreter.
+            Step::Run(program) => {
+                (format!("run {}", program.arguments().next().unwrap_or_default()), 8)
+            }
+            Step::Sign(..) => ("signers".into(), 64),
+            Step::Supply(Need::Assertion { .. }) => ("callbacks".into(), 64),
+            _ => ("files".into(), 64),
+        };
+        Self { name, width }
     }
 }
 
@@ -69,46 +89,129 @@ impl Steps {
         network: &Network,
         time_left: Duration,
     ) -> Result<Done> {
-        let (target, result) = match step {
-            Step::Http(request) => {
-                let reply = network.send(request, &plan.egress, time_left);
-                if let Ok(reply) = &reply {
-                    log::debug!("{} answered {}", request.url.authority(), reply.borrowed().status);
-                }
-                (
-                    request.url.authority(),
-                    reply.map(Done::Reply).map_err(|error| (net::fault(&error), error)),
-                )
-            }
+        self.last = Circumstances::default();
+        match step {
+            Step::Http(request) => self.send(request, plan, network, time_left),
             Step::ReadFile(path) => {
-                let content = files::read(path);
-                self.files = vec![Seen::new(path, &content)];
-                (path, content.map(Done::Bytes).map_err(|error| (file_fault(&error), error)))
+                let content = self.read_credential(path);
+                self.conclude(path, content.map(Done::Bytes), local_fault)
             }
-            _ => {
-                return Err(Error::config(
-                    "this source needs a step that this build lacks",
-                    "use another source",
-                ));
+            Step::ReadKeyFile(path) => {
+                self.conclude(path, files::read_plain(path).map(Done::Bytes), local_fault)
+            }
+            Step::Run(program) => self.run(program, plan, time_left),
+            Step::Supply(Need::Certificate) => self.load_certificate(plan),
+            Step::Supply(Need::Assertion { audience }) => {
+                let callback = plan.callbacks.assertion.as_ref().ok_or_else(unsupported)?;
+                let assertion = callback(&AssertionRequest { audience, timeout: time_left })?;
+                Ok(Done::Bytes(assertion.into_bytes().into()))
+            }
+            Step::Sign(scheme, message) => {
+                self.sign(scheme, message, plan).map(|it| Done::Bytes(it.into()))
+            }
+            _ => Err(unsupported()),
+        }
+    }
+
+    fn send(
+        &mut self,
+        request: Request<'_>,
+        plan: &Plan,
+        network: &Network,
+        time_left: Duration,
+    ) -> Result<Done> {
+        let reply = network.send(request, &plan.egress, time_left);
+        if let Ok(reply) = &reply {
+            log::debug!("{} answered {}", request.url.authority(), reply.borrowed().status);
+        }
+        self.conclude(request.url.authority(), reply.map(Done::Reply), net::fault)
+    }
+
+    fn run(&mut self, program: Program<'_>, plan: &Plan, time_left: Duration) -> Result<Done> {
+        let name = program.arguments().next().unwrap_or_default();
+        log::debug!("running {name}");
+        let timeout = time_left - KILL_MARGIN.min(time_left / 10);
+        let output = plan.launcher().ok_or_else(unsupported)?.run(
+            program.arguments(),
+            program.variables(),
+            timeout,
+        );
+        // Never stdout, which may hold a token.
+        if let Ok(Output { success: false, stderr, .. }) = &output {
+            self.last.cause = Some(String::from_utf8_lossy(stderr).into_owned())
+                .filter(|it| !it.trim().is_empty());
+        }
+        self.conclude(name, output.map(Done::Exit), local_fault)
+    }
+
+    fn load_certificate(&mut self, plan: &Plan) -> Result<Done> {
+        let path = plan.values.text(Name::CertificateFile);
+        let content = match path {
+            Some(path) => self.read_credential(path).map_err(|error| {
+                Error::config(
+                    format!("cannot read {path}: {error}"),
+                    "check certificate_file, and that its volume is mounted",
+                )
+            })?,
+            None => {
+                plan.values.text(Name::Certificate).unwrap_or_default().as_bytes().to_vec().into()
             }
         };
-        self.last = Circumstances { target: target.to_owned(), cause: None };
-        result.or_else(|(fault, error)| match error.downcast::<Error>() {
+        let password = plan.values.text(Name::CertificatePassword);
+        let material = KeyMaterial::load(&content, password, plan.callbacks.signer.is_none())
+            .map_err(|error| {
+                Error::new(
+                    error.kind(),
+                    format!("{} ({})", error.message(), path.unwrap_or("certificate")),
+                    error.hint(),
+                )
+            })?;
+        self.last.target = path.unwrap_or_default().to_owned();
+        Ok(Done::Bytes(self.key.insert(material).chain().to_vec().into()))
+    }
+
+    fn sign(&mut self, scheme: Signature, message: &[u8], plan: &Plan) -> Result<Vec<u8>> {
+        match (&plan.callbacks.signer, self.key.take()) {
+            (Some(signer), _) => signer(scheme, message),
+            (None, key) => key.ok_or_else(unsupported)?.sign(scheme, message),
+        }
+    }
+
+    fn read_credential(&mut self, path: &str) -> io::Result<SecretBytes> {
+        let content = files::read(path);
+        self.files = vec![Seen::new(path, &content)];
+        content
+    }
+
+    fn conclude(
+        &mut self,
+        target: &str,
+        result: io::Result<Done>,
+        fault: fn(&io::Error) -> Fault,
+    ) -> Result<Done> {
+        self.last.target = target.to_owned();
+        result.or_else(|error| match error.downcast::<Error>() {
             Ok(error) => Err(error),
             Err(error) => {
-                log::debug!("{target}: {fault:?}");
+                log::debug!("{target}: {:?}", fault(&error));
                 self.last.cause = Some(error.to_string());
-                Ok(Done::Fault(fault))
+                Ok(Done::Fault(fault(&error)))
             }
         })
     }
 }
 
-fn file_fault(error: &io::Error) -> Fault {
+fn unsupported() -> Error {
+    Error::config("this source needs a step that this credential lacks", "use another source")
+}
+
+/// What a file's or a program's failure means to a flow.
+fn local_fault(error: &io::Error) -> Fault {
     match error.kind() {
         io::ErrorKind::NotFound => Fault::NotFound,
         io::ErrorKind::FileTooLarge => Fault::TooLarge,
         io::ErrorKind::InvalidData => Fault::Malformed,
+        io::ErrorKind::TimedOut => Fault::TimedOut,
         _ => Fault::Denied,
     }
 }

@@ -33,7 +33,11 @@ impl Connection {
         // Before anything is sent, so that a bad `ca_file` is reported even in an outage.
         let config = route.origin.tls.then(|| tls.config(&route.trust)).transpose()?;
         let secure = |stream: Box<dyn Stream>, origin: &Origin| match &config {
-            Some(config) if origin.tls => super::tls::wrap(stream, config, &origin.host),
+            Some(config) if origin.tls => super::tls::wrap(
+                stream,
+                config,
+                route.trust.server_name.as_ref().unwrap_or(&origin.host),
+            ),
             _ => Ok(stream),
         };
         let reach = |origin: &Origin| {

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use aztoken_core::http::{Peer, Request, Url};
 
 use super::proxy::{self, Proxy};
-use super::tls::{SystemRoots, Trust};
+use super::tls::{Anchor, SystemRoots, Trust};
 use crate::plan::{Facts, Values};
 use crate::secret::Secret;
 use crate::settings::Name;
@@ -19,6 +19,16 @@ pub(crate) struct Egress {
     proxy: Option<Secret>,
     no_proxy: Option<Secret>,
     trust: Trust,
+    rule: Option<Box<PeerRule>>,
+}
+
+/// How a source's own server is reached.
+pub(crate) struct PeerRule {
+    pub(crate) peer: Peer,
+    pub(crate) anchor: Option<Anchor>,
+    pub(crate) server_name: Option<String>,
+    /// Whether it is inside the machine or the cluster, where no proxy leads.
+    pub(crate) direct: bool,
 }
 
 /// Everything that a connection depends on. Only equal routes share one.
@@ -43,7 +53,11 @@ impl Origin {
 }
 
 impl Egress {
-    pub(crate) fn new(values: &Values, facts: &mut Facts<'_>) -> Result<Self> {
+    pub(crate) fn new(
+        values: &Values,
+        facts: &mut Facts<'_>,
+        rule: Option<PeerRule>,
+    ) -> Result<Self> {
         let split = |list: Secret| list.split(',').map(|host| host.trim().to_owned()).collect();
         let listed =
             Some(values.list(Name::AllowedHosts).to_vec()).filter(|hosts| !hosts.is_empty());
@@ -65,8 +79,9 @@ impl Egress {
         };
         let mut path = |name| facts.read(name).map(|path| path.to_string());
         let system = SystemRoots { file: path("SSL_CERT_FILE"), directories: path("SSL_CERT_DIR") };
-        let trust = Trust { ca_file: values.text(Name::CaFile).map(str::to_owned), system };
-        Ok(Self { allowed, proxy, no_proxy, trust })
+        let ca_file = values.text(Name::CaFile).map(str::to_owned);
+        let trust = Trust { ca_file, system, anchor: None, server_name: None };
+        Ok(Self { allowed, proxy, no_proxy, trust, rule: rule.map(Box::new) })
     }
 
     /// Refuses what may not be sent. This comes before any name is resolved.
@@ -85,12 +100,20 @@ impl Egress {
     pub(super) fn route(&self, request: &Request<'_>) -> Result<Route> {
         let origin = Origin::of(&request.url);
         let exempt = self.no_proxy.as_ref().is_some_and(|list| proxy::exempts(list, &origin));
-        let direct = exempt || !origin.tls || request.peer == Peer::ManagedIdentity;
+        let rule = self.rule.as_ref().filter(|rule| rule.peer == request.peer);
+        let direct = exempt
+            || !origin.tls
+            || rule.is_some_and(|rule| rule.direct)
+            || request.peer == Peer::ManagedIdentity;
         let proxy = self.proxy.as_deref().filter(|_| !direct).map(Proxy::parse).transpose()?;
         if let Some(proxy) = &proxy {
             self.permit_host(&proxy.origin.host)?;
         }
-        Ok(Route { origin, proxy, trust: self.trust.clone() })
+        let mut trust = self.trust.clone();
+        if let Some(rule) = rule {
+            (trust.anchor, trust.server_name) = (rule.anchor.clone(), rule.server_name.clone());
+        }
+        Ok(Route { origin, proxy, trust })
     }
 
     fn permit_host(&self, host: &str) -> Result<()> {

@@ -7,7 +7,8 @@ mod proxy;
 mod tls;
 mod transport;
 
-pub(crate) use egress::Egress;
+pub(crate) use egress::{Egress, PeerRule};
+pub(crate) use tls::Anchor;
 pub use transport::{HttpRequest, HttpResponse, Transport};
 
 use std::io::{self, ErrorKind};

@@ -16,6 +16,8 @@ use rustls::{
 };
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
+use sha1::{Digest, Sha1};
+
 use super::connection::Stream;
 use crate::{Error, Result, files, lock};
 
@@ -24,6 +26,30 @@ pub(super) struct Trust {
     /// Roots beside the system's.
     pub(super) ca_file: Option<String>,
     pub(super) system: SystemRoots,
+    /// What is trusted in place of both.
+    pub(super) anchor: Option<Anchor>,
+    /// The name to expect, where that is not the host that is dialled.
+    pub(super) server_name: Option<String>,
+}
+
+/// The only thing that one server's certificate is checked against.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Anchor {
+    File(String),
+    Pem(String),
+    /// The SHA-1 of the certificate itself, whatever its issuer and names.
+    Pin([u8; 20]),
+}
+
+impl Anchor {
+    /// Reads 40 hex digits, with any colons and spaces between them.
+    pub(crate) fn thumbprint(text: &str) -> Option<Self> {
+        let digits = text.chars().filter(|&letter| letter != ':' && !letter.is_whitespace());
+        let digits: Vec<_> = digits.map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+        let (pairs, []) = digits.as_chunks() else { return None };
+        let bytes: Vec<_> = pairs.iter().map(|[high, low]| (high * 16 + low) as u8).collect();
+        bytes.try_into().ok().map(Self::Pin)
+    }
 }
 
 /// Where `SSL_CERT_FILE` and `SSL_CERT_DIR` say that the system's roots are.
@@ -39,17 +65,26 @@ type Roots = Arc<WebPkiServerVerifier>;
 pub(super) struct Tls {
     /// Loading these takes milliseconds, so it is done once, and only when they are needed.
     system_roots: Arc<Mutex<HashMap<SystemRoots, Roots>>>,
+    /// What each anchor file last held, for when it is caught being rewritten.
+    last_anchors: Arc<Mutex<HashMap<String, Roots>>>,
 }
 
 impl Tls {
     /// For one new connection. `ca_file` is read each time, so that it can be rotated.
     pub(super) fn config(&self, trust: &Trust) -> io::Result<Arc<ClientConfig>> {
         let provider = provider().map_err(io::Error::other)?;
-        let own = trust.ca_file.as_ref().map(|path| read_roots(path, &provider));
-        let own = own.transpose().map_err(io::Error::other)?;
+        let own = match &trust.anchor {
+            None => trust.ca_file.as_ref().map(|path| read_roots(path, &provider)),
+            Some(Anchor::File(path)) => Some(self.read_anchor(path, &provider)),
+            Some(Anchor::Pem(pem)) => {
+                Some(parse_roots(pem.as_bytes(), "AZURE_KUBERNETES_CA_DATA", &provider))
+            }
+            Some(Anchor::Pin(_)) => None,
+        };
         let verifier = Verifier {
-            own,
-            system: trust.system.clone(),
+            own: own.transpose().map_err(io::Error::other)?,
+            system: trust.anchor.is_none().then(|| trust.system.clone()),
+            pin: if let Some(Anchor::Pin(pin)) = trust.anchor { Some(pin) } else { None },
             tls: self.clone(),
             provider: provider.clone(),
         };
@@ -59,6 +94,15 @@ impl Tls {
         Ok(Arc::new(
             builder.with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth(),
         ))
+    }
+
+    fn read_anchor(&self, path: &str, provider: &Arc<CryptoProvider>) -> Result<Roots> {
+        let fresh = read_roots(path, provider);
+        let mut last = lock(&self.last_anchors);
+        if let Ok(roots) = &fresh {
+            last.insert(path.to_owned(), roots.clone());
+        }
+        last.get(path).cloned().map_or(fresh, Ok)
     }
 
     fn system_roots(&self, place: &SystemRoots, provider: &Arc<CryptoProvider>) -> Option<Roots> {
@@ -111,12 +155,17 @@ fn provider() -> Result<Arc<CryptoProvider>> {
     })
 }
 
+const ROOTS_HINT: &str =
+    "ca_file, like a cluster's CA, must be a readable file of PEM certificates";
+
 fn read_roots(path: &str, provider: &Arc<CryptoProvider>) -> Result<Roots> {
-    let hint = "ca_file must be a readable file of PEM certificates";
-    let pem = files::read(path)
-        .map_err(|error| Error::config(format!("cannot read {path}: {error}"), hint))?;
-    roots(CertificateDer::pem_slice_iter(&pem).flatten().collect(), provider)
-        .ok_or_else(|| Error::config(format!("{path} holds no certificate"), hint))
+    let unreadable = |error| Error::config(format!("cannot read {path}: {error}"), ROOTS_HINT);
+    parse_roots(&files::read(path).map_err(unreadable)?, path, provider)
+}
+
+fn parse_roots(pem: &[u8], name: &str, provider: &Arc<CryptoProvider>) -> Result<Roots> {
+    roots(CertificateDer::pem_slice_iter(pem).flatten().collect(), provider)
+        .ok_or_else(|| Error::config(format!("{name} holds no certificate"), ROOTS_HINT))
 }
 
 fn roots(certificates: Vec<CertificateDer<'_>>, provider: &Arc<CryptoProvider>) -> Option<Roots> {
@@ -125,11 +174,12 @@ fn roots(certificates: Vec<CertificateDer<'_>>, provider: &Arc<CryptoProvider>) 
     WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()).build().ok()
 }
 
-/// rustls's own verification, against `ca_file` first and then against the system's roots.
+/// rustls's own verification, against `ca_file` first and then against the system's roots; or a pin.
 #[derive(Debug)]
 struct Verifier {
     own: Option<Roots>,
-    system: SystemRoots,
+    system: Option<SystemRoots>,
+    pin: Option<[u8; 20]>,
     tls: Tls,
     provider: Arc<CryptoProvider>,
 }
@@ -143,12 +193,23 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
+        if let Some(pin) = self.pin {
+            let other =
+                rustls::Error::InvalidCertificate(CertificateError::ApplicationVerificationFailure);
+            return if Sha1::digest(leaf)[..] == pin {
+                Ok(ServerCertVerified::assertion())
+            } else {
+                Err(other)
+            };
+        }
         let unknown = rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer);
         let verify = |roots: Option<Roots>| {
             roots.ok_or(unknown.clone())?.verify_server_cert(leaf, chain, name, ocsp, now)
         };
         verify(self.own.clone()).or_else(|own_error| {
-            let system = verify(self.tls.system_roots(&self.system, &self.provider));
+            let system = verify(
+                self.system.as_ref().and_then(|place| self.tls.system_roots(place, &self.provider)),
+            );
             system.map_err(|error| if own_error == unknown { error } else { own_error })
         })
     }

@@ -2,6 +2,8 @@
 
 use aztoken_core::Fingerprinter;
 
+use crate::Result;
+use crate::program::Launcher;
 use crate::secret::Secret;
 use crate::settings::Environment;
 
@@ -24,10 +26,22 @@ impl<'a> Facts<'a> {
         self.note(name, Environment::default().get(name))
     }
 
-    fn note(&mut self, name: &'static str, value: Option<Secret>) -> Option<Secret> {
+    /// For programs that run in `directory`. Which ones are found depends on that and on `PATH`.
+    pub(super) fn launcher(&mut self, directory: &str) -> Result<Launcher> {
+        let directory = self.environment.absolute(directory)?;
+        self.read("PATH");
+        self.note("directory", Some(directory.as_str().into()));
+        Ok(Launcher { environment: self.environment.clone(), directory: directory.into() })
+    }
+
+    pub(super) fn note(&mut self, name: &'static str, value: Option<Secret>) -> Option<Secret> {
         let value = Secret::from(value?.trim());
         self.read.push((name, value.clone()));
         Some(value)
+    }
+
+    pub(super) fn text_len(&self) -> usize {
+        self.read.iter().map(|(_, value)| value.len()).sum()
     }
 
     pub(super) fn add_to(&self, fingerprint: &mut Fingerprinter) {

@@ -1,20 +1,11 @@
-//! Explicit settings, then `AZTOKEN_*`, then `AZURE_*`: each fills only the gaps of those before.
+//! Explicit settings, then `AZTOKEN_*`, then `AZURE_*` and `ARM_*`: each fills only the gaps of
+//! those before.
 
+use super::choice::Choice;
+use super::families::{self, ARM, AZURE};
 use super::values::{Origin, Values};
 use crate::settings::{Environment, Name, Value, nearest};
-use crate::{Error, Result, Settings, Source, join};
-
-/// The Azure SDKs' and go-autorest's variables. The first that is set wins.
-const AZURE_VARIABLES: &[(&str, Name)] = &[
-    ("AZURE_TENANT_ID", Name::TenantId),
-    ("AZURE_CLIENT_ID", Name::ClientId),
-    ("AZURE_SUBSCRIPTION_ID", Name::SubscriptionId),
-    ("AZURE_ENVIRONMENT", Name::Cloud),
-    ("AZURE_CLOUD", Name::Cloud),
-    ("AZURE_ADDITIONALLY_ALLOWED_TENANTS", Name::AdditionalTenants),
-    ("AZURE_CLIENT_SECRET", Name::ClientSecret),
-    ("AZURE_FEDERATED_TOKEN_FILE", Name::FederatedTokenFile),
-];
+use crate::{Error, Result, SettingKind, Settings, Source, files, join};
 
 /// The ways to name a managed identity.
 pub(super) const SELECTORS: &[Name] = &[
@@ -27,14 +18,17 @@ pub(super) const SELECTORS: &[Name] = &[
 /// Settings that answer one question. A layer that has any of a group has no gap in it.
 const ALTERNATIVES: &[&[Name]] = &[
     &[Name::ClientSecret, Name::ClientSecretFile],
+    &[Name::Certificate, Name::CertificateFile],
     &[Name::FederatedToken, Name::FederatedTokenFile],
     SELECTORS,
 ];
 
+#[derive(Default)]
 pub(super) struct Layers {
     pub(super) explicit: Values,
     pub(super) own: Values,
     pub(super) azure: Values,
+    pub(super) arm: Values,
 }
 
 impl Layers {
@@ -42,8 +36,7 @@ impl Layers {
         if let Some(mistake) = &settings.mistake {
             return Err(mistake.clone());
         }
-        let mut layers =
-            Self { explicit: Values::default(), own: Values::default(), azure: Values::default() };
+        let mut layers = Self::default();
         for (name, value) in &settings.values {
             layers.explicit.set(*name, value.clone(), Origin::Explicit);
         }
@@ -59,15 +52,31 @@ impl Layers {
                     Origin::OwnVariable(name),
                 )?;
             }
-            for &(variable, name) in AZURE_VARIABLES.iter().filter(|(_, name)| is_gap(*name)) {
-                layers.azure.fill(
-                    name,
-                    environment.get(variable).as_deref(),
-                    Origin::Variable(variable),
-                )?;
+            let is_gap = |name: Name| is_gap(name) && layers.own.get(name).is_none();
+            for (family, layer) in [(AZURE, &mut layers.azure), (ARM, &mut layers.arm)] {
+                for &(variable, name) in family.iter().filter(|(_, name)| is_gap(*name)) {
+                    layer.fill(
+                        name,
+                        environment.get(variable).as_deref(),
+                        Origin::Variable(variable),
+                    )?;
+                }
             }
+            if is_gap(Name::ClientId) {
+                read_client_id_file(&mut layers.arm, environment)?;
+            }
+            families::check_agreement(&layers.azure, &layers.arm)?;
         }
         Ok(layers)
+    }
+
+    /// How the user gave a client id, if at all.
+    pub(super) fn client_id_spelling(&self) -> Option<String> {
+        let layers = [&self.explicit, &self.own, &self.azure, &self.arm];
+        layers
+            .iter()
+            .find(|layer| layer.has(Name::ClientId))
+            .map(|layer| layer.spelling(Name::ClientId))
     }
 
     pub(super) fn uses_environment(&self) -> bool {
@@ -75,13 +84,16 @@ impl Layers {
     }
 
     /// One value for each setting that `source` uses.
-    pub(super) fn merge(&self, source: Source) -> Result<Values> {
+    pub(super) fn merge(&self, choice: &Choice) -> Result<Values> {
+        let source = choice.source;
+        let [first, second] =
+            if choice.by_terraform { [&self.arm, &self.azure] } else { [&self.azure, &self.arm] };
         refuse_unused(&self.explicit, source)?;
         if self.own.has(Name::Source) && !self.explicit.has(Name::Source) {
             refuse_unused(&self.own, source)?;
         }
         let mut merged = Values::default();
-        for layer in [&self.explicit, &self.own, &self.azure] {
+        for layer in [&self.explicit, &self.own, first, second] {
             let is_gap = |name: Name| {
                 merged.get(name).is_none()
                     && !alternatives(name).iter().any(|&other| merged.has(other))
@@ -111,6 +123,37 @@ impl Layers {
         }
         Ok(merged)
     }
+}
+
+/// Terraform's file with the client id, which must agree with `ARM_CLIENT_ID`.
+fn read_client_id_file(arm: &mut Values, environment: &Environment) -> Result<()> {
+    let variable = "ARM_CLIENT_ID_FILE_PATH";
+    let Some(path) = environment.get(variable) else { return Ok(()) };
+    let unreadable =
+        |error| Error::config(format!("cannot read {variable}: {error}"), "check the path");
+    let content = files::read(environment.absolute(&path)?).map_err(unreadable)?;
+    let id = String::from_utf8_lossy(&content);
+    if arm.text(Name::ClientId).is_some_and(|given| !given.eq_ignore_ascii_case(id.trim())) {
+        return Err(Error::config(format!("ARM_CLIENT_ID and {variable} differ"), "keep one"));
+    }
+    arm.fill(Name::ClientId, Some(&id), Origin::Variable(variable))
+}
+
+/// The variable that users know a setting by.
+pub(super) fn usual_variable(name: Name) -> String {
+    AZURE
+        .iter()
+        .find(|(_, other)| *other == name)
+        .map_or_else(|| name.variable(), |(variable, _)| (*variable).into())
+}
+
+/// Every variable that a secret setting can come from.
+pub(crate) fn secret_variables() -> impl Iterator<Item = String> {
+    let own = own_variables().map(|name| (name.variable(), name));
+    let others = AZURE.iter().chain(ARM).map(|&(variable, name)| (variable.to_owned(), name));
+    own.chain(others)
+        .filter(|(_, name)| name.setting().kind() == SettingKind::Secret)
+        .map(|(variable, _)| variable)
 }
 
 fn alternatives(name: Name) -> &'static [Name] {

@@ -1,24 +1,28 @@
-//! Settings resolved into one identity, without touching a file or the network.
+//! Settings resolved into one identity, without touching the network.
 
 mod choice;
 mod cloud;
 mod facts;
+mod families;
 mod layers;
 mod proof;
 mod values;
 
 pub(crate) use cloud::by_name as cloud_by_name;
 pub(crate) use facts::Facts;
+pub(crate) use layers::secret_variables;
 pub(crate) use values::Values;
 
 use aztoken_core::cloud::Cloud;
 use aztoken_core::{Fingerprint, Fingerprinter, scope_of, source};
 
+use crate::callback::Callbacks;
 use crate::net::Egress;
 use crate::settings::Name;
-use crate::{Error, Result, Settings, Source};
+use crate::{Error, Result, Settings, Source, sys};
 use layers::Layers;
-use proof::Proof;
+use proof::{Draft, Proof};
+use values::Origin;
 
 /// All that a fetch needs to know about its credential.
 pub(crate) struct Plan {
@@ -26,7 +30,10 @@ pub(crate) struct Plan {
     pub(crate) reason: String,
     pub(crate) values: Values,
     pub(crate) egress: Egress,
+    pub(crate) callbacks: Callbacks,
     pub(crate) timeout_millis: u32,
+    /// Of all text that this identity can put into a request.
+    pub(crate) text_len: usize,
     /// Of every value and every fact that was read, so that nothing can be left out of it.
     pub(crate) fingerprint: Fingerprint,
     cloud: &'static Cloud<'static>,
@@ -37,23 +44,36 @@ impl Plan {
     pub(crate) fn resolve(settings: &Settings) -> Result<Self> {
         let environment = &settings.environment;
         let layers = Layers::read(settings)?;
-        let choice = choice::choose(&layers, environment)?;
-        let mut values = layers.merge(choice.source)?;
+        let choice = choice::choose(&layers, settings)?;
+        let mut values = layers.merge(&choice)?;
         let mut facts = Facts::new(environment);
         let cloud = cloud::resolve(&mut values, environment)?;
-        let proof = Proof::resolve(&choice, &mut values, &mut facts)?;
+        let mut rule = None;
+        let proof = Proof::resolve(&mut Draft {
+            choice: &choice,
+            values: &mut values,
+            facts: &mut facts,
+            rule: &mut rule,
+        })?;
+        let text_len = facts.text_len();
         values.make_paths_absolute(environment)?;
-        let egress = Egress::new(&values, &mut facts)?;
+        let egress = Egress::new(&values, &mut facts, rule)?;
 
         let mut fingerprint = Fingerprinter::default();
         fingerprint.add(choice.source.name().as_bytes());
         values.add_to(&mut fingerprint);
         facts.add_to(&mut fingerprint);
+        if settings.callbacks.any() {
+            let named = settings.callbacks.identity.as_ref().map(String::as_bytes);
+            fingerprint.add(named.unwrap_or(&sys::random::<16>()));
+        }
         let timeout =
             values.seconds(Name::TimeoutSeconds).unwrap_or(proof.default_timeout_seconds());
         Ok(Self {
             source: choice.source,
             reason: choice.reason,
+            text_len: text_len + values.text_len(),
+            callbacks: settings.callbacks.clone(),
             values,
             egress,
             timeout_millis: (timeout * 1000.0) as u32,
@@ -63,23 +83,33 @@ impl Plan {
         })
     }
 
+    /// The configured cloud, or else the one that `az` is known to be signed in to.
     pub(crate) fn cloud(&self) -> Cloud<'_> {
-        *self.cloud
+        *self.cloud_of_az().and_then(|name| Cloud::by_name(name).ok()).unwrap_or(self.cloud)
+    }
+
+    /// The name of `az`'s cloud, where that counts.
+    pub(crate) fn cloud_of_az(&self) -> Option<&str> {
+        self.known_account()?.cloud.as_deref().filter(|_| self.leaves_cloud_to_tool())
+    }
+
+    fn leaves_cloud_to_tool(&self) -> bool {
+        self.uses_tool() && self.values.origin(Name::Cloud) == Some(Origin::Implied)
+    }
+
+    fn uses_tool(&self) -> bool {
+        matches!(self.source, Source::AzureCli | Source::AzureDeveloperCli)
     }
 
     pub(crate) fn authority(&self) -> &str {
-        self.values.text(Name::AuthorityHost).unwrap_or(self.cloud.authority_host())
-    }
-
-    /// Lends the core's source for this identity.
-    pub(crate) fn with_source<T>(&self, with: impl FnOnce(&dyn source::Source) -> T) -> T {
-        self.proof.with_source(self.app(), &self.values, with)
+        self.values.text(Name::AuthorityHost).unwrap_or(self.cloud().authority_host())
     }
 
     /// The tenant that a request moves to: `None` if it stays with the credential's own.
     pub(crate) fn other_tenant<'a>(&self, asked: Option<&'a str>) -> Result<Option<&'a str>> {
         let (Some(asked), Some(own)) = (asked, self.values.text(Name::TenantId)) else {
-            return Ok(None);
+            // Without a tenant, a tool passes it on and a managed identity ignores it.
+            return Ok(asked.filter(|_| self.uses_tool()));
         };
         let allows = |listed: &String| listed == "*" || listed.eq_ignore_ascii_case(asked);
         let hint = match self.source {
@@ -99,12 +129,15 @@ impl Plan {
 
     /// Refuses another cloud's audience, which is the mark of a half-configured cloud.
     pub(crate) fn check_scope(&self, scope: &str) -> Result<()> {
-        let Some((owner, service)) = self.cloud.foreign_owner(scope) else { return Ok(()) };
-        let (owner, ours) = (owner.name(), self.cloud.name());
-        let instead = self
-            .cloud
-            .audience(service)
-            .map(|audience| format!(", or ask for {}", scope_of(audience)));
+        let is_unknown = self.leaves_cloud_to_tool()
+            && self.cloud_of_az().is_none_or(|name| Cloud::by_name(name).is_err());
+        let cloud = self.cloud();
+        let Some((owner, service)) = cloud.foreign_owner(scope).filter(|_| !is_unknown) else {
+            return Ok(());
+        };
+        let (owner, ours) = (owner.name(), cloud.name());
+        let instead =
+            cloud.audience(service).map(|audience| format!(", or ask for {}", scope_of(audience)));
         Err(Error::config(
             format!("{scope} belongs to cloud {owner}, but the credential's cloud is {ours}"),
             format!("set cloud to {owner}{}", instead.unwrap_or_default()),
@@ -116,14 +149,12 @@ impl Plan {
         self.values.secrets().chain(self.proof.secrets())
     }
 
-    /// The length of all text that this identity can put into a request.
-    pub(crate) fn text_len(&self) -> usize {
-        self.values.text_len() + self.proof.secrets().map(str::len).sum::<usize>()
-    }
-
     fn app(&self) -> source::App<'_> {
         let text = |name| self.values.text(name).unwrap_or_default();
-        source::App::new(self.authority(), text(Name::TenantId), text(Name::ClientId))
+        let mut app =
+            source::App::new(self.authority(), text(Name::TenantId), text(Name::ClientId));
+        app.user_assertion = self.values.text(Name::UserAssertion);
+        app
     }
 
     pub(crate) fn log(&self) {
@@ -133,6 +164,8 @@ impl Plan {
             Name::ManagedIdentityObjectId,
             Name::ManagedIdentityResourceId,
             Name::SystemAssigned,
+            Name::ManagedIdentityClientId,
+            Name::ServiceAccount,
             Name::Cloud,
         ];
         log::info!(

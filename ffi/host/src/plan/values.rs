@@ -107,7 +107,12 @@ impl Values {
     }
 
     pub(super) fn text_len(&self) -> usize {
-        self.iter().filter_map(|(name, ..)| self.text(*name)).map(str::len).sum()
+        let len = |(_, value, _): &(Name, Value, Origin)| match value {
+            Value::Text(text) => text.len(),
+            Value::List(items) => items.iter().map(|item| item.len() + 1).sum(),
+            _ => 0,
+        };
+        self.iter().map(len).sum()
     }
 
     pub(super) fn make_paths_absolute(&mut self, environment: &Environment) -> Result<()> {

@@ -117,6 +117,8 @@ catalog! {
     Cloud cloud: Text;
     /// The authority's URL. A known cloud's picks that cloud; any other moves the authority alone.
     AuthorityHost authority_host: Text;
+    /// The audience that a federated assertion is asked for, in place of the cloud's.
+    ExchangeAudience exchange_audience: Text;
     /// Other tenants that a request may name, or `*` for any.
     AdditionalTenants additional_tenants: List;
     /// Whether environment variables fill the gaps in these settings.
@@ -132,15 +134,46 @@ catalog! {
     /// The only hosts that may be contacted.
     AllowedHosts allowed_hosts: List;
 
+    /// A user's token for this app, to get tokens on that user's behalf.
+    UserAssertion user_assertion: Secret for ClientSecret | ClientCertificate | WorkloadIdentity
+        | KubernetesServiceAccount | GithubActions | AzurePipelines | AssertionCommand
+        | AssertionCallback | ManagedIdentityFederation;
+
     /// The app's secret: its value, not its id.
     ClientSecret client_secret: Secret for ClientSecret;
     /// A file with the app's secret, read for every exchange.
     ClientSecretFile client_secret_file: Path for ClientSecret;
 
+    /// The app's certificate and key: PEM, or PFX in base64.
+    Certificate certificate: Secret for ClientCertificate;
+    /// A PEM or PFX file with the app's certificate and key, read for every exchange.
+    CertificateFile certificate_file: Path for ClientCertificate;
+    /// The password of a PFX file or an encrypted key.
+    CertificatePassword certificate_password: Secret for ClientCertificate;
+    /// Send the certificates too, for authentication by subject name and issuer.
+    SendCertificateChain send_certificate_chain: Flag for ClientCertificate;
+
     /// A federated assertion (a JWT), which cannot be renewed.
     FederatedToken federated_token: Secret for WorkloadIdentity;
     /// A file with a federated assertion, read for every exchange.
     FederatedTokenFile federated_token_file: Path for WorkloadIdentity;
+    /// Exchange it at the AKS token proxy, where the pod has an identity binding.
+    UseTokenProxy use_token_proxy: Flag for WorkloadIdentity;
+
+    /// The Kubernetes service account to act as: `namespace/name`.
+    ServiceAccount service_account: Text for KubernetesServiceAccount;
+    /// The API server's URL, in place of this pod's.
+    KubernetesApi kubernetes_api: Text for KubernetesServiceAccount;
+    /// A file with the token to call the API server with, in place of this pod's.
+    KubernetesTokenFile kubernetes_token_file: Path for KubernetesServiceAccount;
+    /// A PEM file with the API server's CA, in place of this pod's.
+    KubernetesCaFile kubernetes_ca_file: Path for KubernetesServiceAccount;
+
+    /// The id of the Azure Pipelines service connection.
+    ServiceConnectionId service_connection_id: Text for AzurePipelines;
+
+    /// A program and its arguments. It runs without a shell, for every exchange.
+    Command command: List for AssertionCommand;
 
     /// A user-assigned managed identity, by its object (principal) id.
     ManagedIdentityObjectId managed_identity_object_id: Text for ManagedIdentity;
@@ -149,9 +182,11 @@ catalog! {
     /// Use the machine's own managed identity.
     SystemAssigned system_assigned: Flag for ManagedIdentity;
     /// The managed-identity endpoint's full URL, in place of the detected one.
-    MsiEndpoint msi_endpoint: Text for ManagedIdentity;
+    MsiEndpoint msi_endpoint: Text for ManagedIdentity | ManagedIdentityFederation;
     /// That endpoint's protocol: detected, or `imds` with `msi_endpoint`.
-    MsiHost msi_host: Text for ManagedIdentity;
+    MsiHost msi_host: Text for ManagedIdentity | ManagedIdentityFederation;
+    /// The client id of the user-assigned identity whose token is the app's assertion.
+    ManagedIdentityClientId managed_identity_client_id: Text for ManagedIdentityFederation;
 }
 
 impl Name {

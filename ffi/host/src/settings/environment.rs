@@ -33,6 +33,13 @@ impl Environment {
         }
     }
 
+    /// Gives a program these variables in place of the process's.
+    pub(crate) fn pass_to(&self, command: &mut std::process::Command) {
+        if let Some(variables) = &self.variables {
+            command.env_clear().envs(variables.iter().map(|(name, value)| (name, &**value)));
+        }
+    }
+
     /// `path` from the root. Links stay as they are, since Kubernetes rotates by swapping them.
     pub(crate) fn absolute(&self, path: &str) -> Result<String> {
         let joined = self.directory.clone().unwrap_or_default().join(path);

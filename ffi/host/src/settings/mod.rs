@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::callback::Callbacks;
 use crate::{Error, Result};
 
 /// Says who a [`Credential`](crate::Credential) is and how it proves that.
@@ -26,6 +27,7 @@ use crate::{Error, Result};
 pub struct Settings {
     pub(crate) values: BTreeMap<Name, Value>,
     pub(crate) environment: Environment,
+    pub(crate) callbacks: Callbacks,
     pub(crate) mistake: Option<Error>,
 }
 

@@ -31,10 +31,28 @@ macro_rules! sources {
 sources! {
     /// An app's secret.
     ClientSecret "client_secret",
+    /// An app's certificate and its key.
+    ClientCertificate "client_certificate",
     /// A federated assertion, such as the file that Kubernetes projects.
     WorkloadIdentity "workload_identity",
+    /// A named Kubernetes service account, through the TokenRequest API.
+    KubernetesServiceAccount "kubernetes_service_account",
+    /// A GitHub Actions job's OIDC token.
+    GithubActions "github_actions",
+    /// An Azure Pipelines service connection's OIDC token.
+    AzurePipelines "azure_pipelines",
+    /// A program that prints a federated assertion.
+    AssertionCommand "assertion_command",
+    /// A callback that returns a federated assertion.
+    AssertionCallback "assertion_callback",
     /// The identity that Azure gives to this machine.
     ManagedIdentity "managed_identity",
+    /// An app that trusts one of this machine's user-assigned identities.
+    ManagedIdentityFederation "managed_identity_federation",
+    /// Whoever is signed in to `az`.
+    AzureCli "azure_cli",
+    /// Whoever is signed in to `azd`.
+    AzureDeveloperCli "azure_developer_cli",
 }
 
 impl FromStr for Source {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use aztoken_core::http::Url;
-use aztoken_core::is_tenant;
+use aztoken_core::{is_tenant, json};
 
 use super::{Name, SettingKind};
 use crate::secret::Secret;
@@ -31,6 +31,7 @@ impl Value {
             SettingKind::Seconds => {
                 Self::Seconds(text.trim().parse().map_err(|_| wrong_type(name))?)
             }
+            SettingKind::List if name == Name::Command => Self::List(split_command(text)?),
             SettingKind::List => Self::List(
                 text.split([',', ';'])
                     .filter(|item| !item.trim().is_empty())
@@ -54,6 +55,10 @@ impl Value {
         Ok(match self {
             Self::Text(text) => Self::Text(checked_text(name, &text)?.into()),
             Self::List(items) if items.is_empty() => return Err(empty(name)),
+            // An argument may be anything, even empty.
+            Self::List(words) if name == Name::Command => {
+                checked_text(name, &words[0]).map(drop).map(|()| Self::List(words))?
+            }
             Self::List(items) => Self::List(
                 items
                     .iter()
@@ -88,6 +93,8 @@ impl Value {
             Self::Text(text) => text.to_string(),
             Self::Flag(on) => on.to_string(),
             Self::Seconds(seconds) => seconds.to_string(),
+            // Arguments may hold secrets.
+            Self::List(words) if name == Name::Command => words[0].clone(),
             Self::List(items) => items.join(","),
         }
     }
@@ -99,10 +106,13 @@ fn checked_text(name: Name, text: &str) -> Result<&str> {
         return Err(empty(name));
     }
     // Spaces may be part of a secret, but a line ending is left over from its file.
-    let text =
-        if name == Name::ClientSecret { text.trim_end_matches(['\r', '\n']) } else { trimmed };
+    let text = if matches!(name, Name::ClientSecret | Name::CertificatePassword) {
+        text.trim_end_matches(['\r', '\n'])
+    } else {
+        trimmed
+    };
     let names_tenant = name == Name::TenantId || name == Name::AdditionalTenants && text != "*";
-    if text.chars().any(char::is_control) {
+    if name != Name::Certificate && text.chars().any(char::is_control) {
         Err(Error::config(
             format!("{name} holds a line break or a control character"),
             "give the value alone",
@@ -123,6 +133,20 @@ fn checked_text(name: Name, text: &str) -> Result<&str> {
     } else {
         Ok(text)
     }
+}
+
+/// A JSON array, or words as a shell would split them, with quotes and without expansion.
+fn split_command(text: &str) -> Result<Vec<String>> {
+    let words = match json::parse(text.as_bytes()).ok().filter(|json| json.is_array()) {
+        Some(array) => array.elements().map(|word| Some(word.as_text()?.to_string())).collect(),
+        None => shlex::split(text),
+    };
+    words.ok_or_else(|| {
+        Error::config(
+            "command has an open quote, or is no list of strings",
+            r#"write it as ["program", "argument"]"#,
+        )
+    })
 }
 
 /// Entra's secrets have a `~` near their start. Taken for a path, one would be printed.

@@ -1,0 +1,55 @@
+//! What `az` and `azd` have in common.
+
+use super::program;
+use crate::aadsts::Class;
+use crate::error::{Outcome, Problem, problems};
+use crate::flow::{Context, Heard, REJECTED};
+use crate::writer::Span;
+use crate::{TokenRequest, is_tenant, reply};
+
+problems! {
+    BAD_ARGUMENT: Config, "a scope, tenant or subscription holds a character that the tool does not take",
+        "a scope is letters, digits and ._:/- and does not start with a dash";
+}
+
+pub(super) struct Tool {
+    pub(super) not_installed: &'static Problem,
+    pub(super) signed_out: &'static Problem,
+    /// What it tells a user to run who is not signed in.
+    pub(super) advice: &'static [&'static str],
+}
+
+impl Tool {
+    /// The output of a successful run.
+    pub(super) fn output(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Span> {
+        program::output(cx, heard, self.not_installed, |cx, stderr| {
+            let stderr = stderr.bytes(cx.buffer);
+            let advises =
+                |words: &&str| stderr.windows(words.len()).any(|it| it == words.as_bytes());
+            let advised = self.advice.iter().any(advises);
+            cx.progress.details.aadsts = reply::aadsts_in(stderr);
+            match (cx.progress.details.aadsts, cx.class()) {
+                (None, _) if advised => self.signed_out,
+                (_, Some(Class::NeedsUser | Class::StaleAssertion)) => self.signed_out,
+                (None, _) | (_, Some(Class::Passing | Class::Throttled)) => &program::FAILED,
+                _ => &REJECTED,
+            }
+        })
+    }
+}
+
+/// No value may pass for an option, or mean anything to the batch file that `az` is on Windows.
+pub(super) fn check_arguments(
+    request: &TokenRequest<'_>,
+    tenant: Option<&str>,
+    subscription: Option<&str>,
+) -> Outcome<()> {
+    let is_plain = |text: &str, punctuation: &[u8]| {
+        text.bytes().next().is_some_and(|first| first != b'-')
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
+    };
+    let plain = request.scopes.iter().all(|scope| is_plain(scope, b"._:/-"))
+        && tenant.is_none_or(is_tenant)
+        && subscription.is_none_or(|subscription| is_plain(subscription, b"._ -"));
+    if plain { Ok(()) } else { Err(&BAD_ARGUMENT) }
+}

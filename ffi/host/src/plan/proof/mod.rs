@@ -1,0 +1,238 @@
+//! What each source needs from the settings and the machine, and the core's source that it makes.
+
+mod azure_cli;
+mod job;
+mod kubernetes;
+mod managed;
+
+pub(crate) use azure_cli::Account;
+
+use aztoken_core::source::{self, Certificate, Material, ServiceAccount};
+
+use super::Plan;
+use super::choice::Choice;
+use super::facts::Facts;
+use super::layers;
+use super::values::Values;
+use crate::net::PeerRule;
+use crate::program::Launcher;
+use crate::settings::Name;
+use crate::{Error, Result, Source, join};
+use azure_cli::AzureCli;
+use job::Job;
+use managed::Endpoint;
+
+/// A source, with what it took from the machine.
+pub(super) enum Proof {
+    ClientSecret,
+    ClientCertificate,
+    /// With the URL of the cluster's token proxy, if that is used.
+    WorkloadIdentity(Option<String>),
+    KubernetesServiceAccount,
+    GithubActions(Job),
+    AzurePipelines(Job),
+    AssertionCommand(Launcher),
+    AssertionCallback,
+    ManagedIdentity(Endpoint),
+    ManagedIdentityFederation(Endpoint),
+    AzureCli(Box<AzureCli>),
+    AzureDeveloperCli(Launcher),
+}
+
+/// What a source is resolved from, and adds to.
+pub(super) struct Draft<'a, 'e> {
+    pub(super) choice: &'a Choice,
+    pub(super) values: &'a mut Values,
+    pub(super) facts: &'a mut Facts<'e>,
+    /// How the source's own server is reached, where that differs from the rest.
+    pub(super) rule: &'a mut Option<PeerRule>,
+}
+
+impl Proof {
+    pub(super) fn resolve(draft: &mut Draft<'_, '_>) -> Result<Self> {
+        Ok(match draft.choice.source {
+            Source::ClientSecret => {
+                draft.require_app(&[Name::ClientSecret, Name::ClientSecretFile])?;
+                Self::ClientSecret
+            }
+            Source::ClientCertificate => {
+                draft.require_app(&[Name::CertificateFile, Name::Certificate])?;
+                Self::ClientCertificate
+            }
+            Source::WorkloadIdentity => {
+                Self::WorkloadIdentity(kubernetes::workload_identity(draft)?)
+            }
+            Source::KubernetesServiceAccount => {
+                kubernetes::service_account(draft)?;
+                Self::KubernetesServiceAccount
+            }
+            Source::GithubActions => Self::GithubActions(Job::github_actions(draft)?),
+            Source::AzurePipelines => Self::AzurePipelines(Job::azure_pipelines(draft)?),
+            Source::AssertionCommand => {
+                draft.require_app(&[Name::Command])?;
+                Self::AssertionCommand(draft.facts.launcher(".")?)
+            }
+            Source::AssertionCallback => {
+                draft.require_app(&[])?;
+                Self::AssertionCallback
+            }
+            Source::ManagedIdentity => Self::ManagedIdentity(Endpoint::for_tokens(draft)?),
+            Source::ManagedIdentityFederation => {
+                Self::ManagedIdentityFederation(Endpoint::for_assertions(draft)?)
+            }
+            Source::AzureCli => Self::AzureCli(Box::new(AzureCli::resolve(draft)?)),
+            Source::AzureDeveloperCli => {
+                Self::AzureDeveloperCli(azure_cli::launcher(draft, &["AZD_CONFIG_DIR", "HOME"])?)
+            }
+        })
+    }
+
+    /// IMDS can be away for 70 seconds while it is updated.
+    pub(super) fn default_timeout_seconds(&self) -> f64 {
+        if self.endpoint().is_some_and(Endpoint::is_imds) { 90.0 } else { 30.0 }
+    }
+
+    /// Secrets that came from the machine.
+    pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
+        let secret = self.endpoint().and_then(|endpoint| endpoint.borrowed().secret);
+        secret.into_iter().chain(self.job().map(|job| &*job.token))
+    }
+
+    fn endpoint(&self) -> Option<&Endpoint> {
+        if let Self::ManagedIdentity(it) | Self::ManagedIdentityFederation(it) = self {
+            Some(it)
+        } else {
+            None
+        }
+    }
+
+    fn job(&self) -> Option<&Job> {
+        if let Self::GithubActions(job) | Self::AzurePipelines(job) = self {
+            Some(job)
+        } else {
+            None
+        }
+    }
+}
+
+impl Plan {
+    /// Lends the core's source for this identity.
+    pub(crate) fn with_source<T>(&self, with: impl FnOnce(&dyn source::Source) -> T) -> T {
+        let (mut app, values) = (self.app(), &self.values);
+        let text = |name| values.text(name).unwrap_or_default();
+        let material =
+            |value, file| values.text(value).map_or(Material::File(text(file)), Material::Value);
+        let audience = values
+            .text(Name::ExchangeAudience)
+            .or(self.cloud.exchange_audience())
+            .unwrap_or_default();
+        let tenant = values.text(Name::TenantId);
+        match &self.proof {
+            Proof::ClientSecret => with(&source::client_secret(
+                app,
+                material(Name::ClientSecret, Name::ClientSecretFile),
+            )),
+            Proof::ClientCertificate => with(&source::client_certificate(
+                app,
+                Certificate::Supplied,
+                values.has(Name::SendCertificateChain),
+            )),
+            Proof::WorkloadIdentity(proxy) => {
+                app.authority = proxy.as_deref().unwrap_or(app.authority);
+                with(&source::workload_identity(
+                    app,
+                    material(Name::FederatedToken, Name::FederatedTokenFile),
+                ))
+            }
+            Proof::KubernetesServiceAccount => {
+                let own_token = Material::File(text(Name::KubernetesTokenFile));
+                let account = ServiceAccount::new(
+                    text(Name::ServiceAccount),
+                    text(Name::KubernetesApi),
+                    own_token,
+                );
+                with(&source::kubernetes_service_account(app, account, audience))
+            }
+            Proof::GithubActions(job) => {
+                with(&source::github_actions(app, &job.url, &job.token, audience))
+            }
+            Proof::AzurePipelines(job) => with(&source::azure_pipelines(
+                app,
+                &job.url,
+                &job.token,
+                text(Name::ServiceConnectionId),
+            )),
+            Proof::AssertionCommand(_) => {
+                let command: Vec<_> =
+                    values.list(Name::Command).iter().map(String::as_str).collect();
+                with(&source::assertion_command(app, &command, audience))
+            }
+            Proof::AssertionCallback => with(&source::assertion_callback(app, audience)),
+            Proof::ManagedIdentity(endpoint) => {
+                with(&source::managed_identity(endpoint.borrowed(), managed::selector(values)))
+            }
+            Proof::ManagedIdentityFederation(endpoint) => {
+                let identity = text(Name::ManagedIdentityClientId);
+                with(&source::managed_identity_federation(
+                    app,
+                    endpoint.borrowed(),
+                    identity,
+                    audience,
+                ))
+            }
+            Proof::AzureCli(az) => {
+                with(&source::azure_cli(tenant, values.text(Name::SubscriptionId), &|local| {
+                    az.real_time(local)
+                }))
+            }
+            Proof::AzureDeveloperCli(_) => with(&source::azure_developer_cli(tenant)),
+        }
+    }
+
+    /// How this source's programs are run.
+    pub(crate) fn launcher(&self) -> Option<&Launcher> {
+        match &self.proof {
+            Proof::AssertionCommand(launcher) | Proof::AzureDeveloperCli(launcher) => {
+                Some(launcher)
+            }
+            Proof::AzureCli(az) => Some(&az.launcher),
+            _ => None,
+        }
+    }
+
+    /// What `az` is signed in to. The first call may run it.
+    pub(crate) fn account(&self) -> Option<&Account> {
+        if let Proof::AzureCli(az) = &self.proof {
+            Some(az.account(self.timeout_millis))
+        } else {
+            None
+        }
+    }
+
+    /// The same, if it is known without running anything.
+    pub(super) fn known_account(&self) -> Option<&Account> {
+        if let Proof::AzureCli(az) = &self.proof { az.known_account() } else { None }
+    }
+}
+
+impl Draft<'_, '_> {
+    /// An app needs its ids, and one of `proofs` if there are any.
+    fn require_app(&self, proofs: &[Name]) -> Result<()> {
+        let needs = [&[Name::TenantId], &[Name::ClientId], proofs];
+        let is_missing = |any_of: &&[Name]| {
+            !any_of.is_empty() && !any_of.iter().any(|&name| self.values.has(name))
+        };
+        let missing: Vec<_> = needs.into_iter().filter(is_missing).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let names = join(missing.iter().map(|any_of| join(*any_of, " or ")), ", and ");
+        let mut hint = format!("set {names}");
+        if self.values.has(Name::UseEnvironment) {
+            let variables = missing.iter().map(|any_of| layers::usual_variable(any_of[0]));
+            hint += &format!(" (in the environment: {})", join(variables, ", "));
+        }
+        let Choice { source, reason, .. } = self.choice;
+        Err(Error::config(format!("{source} needs {names} (it is used because {reason})"), hint))
+    }
+}
