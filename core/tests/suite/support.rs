@@ -148,7 +148,7 @@ pub(crate) fn drive<'a>(mut flow: Flow<'_>, mut answer: impl FnMut(u64) -> Answe
                 body: text(request.body.to_vec()),
                 peer: request.peer,
             }),
-            Step::ReadFile(path) => files.push(path.to_owned()),
+            Step::ReadFile(path) | Step::ReadKeyFile(path) => files.push(path.to_owned()),
             Step::Wait(until) => {
                 clock = until.as_millis();
                 continue;

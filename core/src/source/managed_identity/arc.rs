@@ -1,6 +1,6 @@
 //! Azure Arc: the agent names a file that only its own group can read, and wants the content back.
 
-use super::{ManagedIdentity, Turn};
+use super::{IdentityEndpoint, ManagedIdentity, Turn};
 use crate::Fault;
 use crate::error::{Outcome, problems};
 use crate::flow::{Context, Heard, Pending, Reply};
@@ -58,8 +58,14 @@ pub(super) fn converse(
 /// Any process can listen on the agent's port, and so name any file.
 fn is_agents_key(path: &[u8], directory: &str) -> bool {
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
-    match path.strip_prefix(directory.as_bytes()) {
-        Some([b'/' | b'\\', name @ ..]) => name.ends_with(b".key") && name.iter().all(plain),
+    let directory =
+        if directory.is_empty() { IdentityEndpoint::ARC.key_directory } else { directory };
+    // Elsewhere than on Windows a backslash is part of a name, here of a file beside the directory.
+    let separator = if directory.starts_with('/') { '/' } else { '\\' };
+    match path.strip_prefix(directory.trim_end_matches(separator).as_bytes()) {
+        Some([first, name @ ..]) if char::from(*first) == separator => {
+            name.ends_with(b".key") && name.iter().all(plain)
+        }
         _ => false,
     }
 }

@@ -19,7 +19,7 @@ pub struct IdentityEndpoint<'a> {
     pub thumbprint: Option<&'a str>,
     /// On Azure ML, the client id that stands for the machine's own identity.
     pub default_client_id: Option<&'a str>,
-    /// On Arc, the only directory whose files a challenge may name.
+    /// On Arc, the only directory whose files a challenge may name. Empty: the one on Linux.
     pub key_directory: &'a str,
 }
 

@@ -3,6 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::{BAD_ENDPOINT, ManagedIdentity, Selector, Turn, arc};
+use crate::Fault;
 use crate::error::{Outcome, problems};
 use crate::flow::{Context, Heard, Pending, Retries};
 use crate::http::{Peer, Url};
@@ -10,6 +11,8 @@ use crate::http::{Peer, Url};
 problems! {
     NOT_HTTPS: Config, "Service Fabric's endpoint is not an https URL",
         "its secret is sent only to the pinned certificate; check IDENTITY_ENDPOINT";
+    NOT_PINNED: Config, "Service Fabric's certificate is not the pinned one",
+        "its secret was not sent; check IDENTITY_ENDPOINT and IDENTITY_SERVER_THUMBPRINT";
 }
 
 type Converse = fn(&ManagedIdentity<'_>, &mut Context<'_>, Heard, &str) -> Outcome<Turn>;
@@ -181,13 +184,16 @@ fn service_fabric(
     heard: Heard,
     resource: &str,
 ) -> Outcome<Turn> {
-    let Heard::Start = heard else { return identity.conclude(cx, heard) };
+    match heard {
+        Heard::Start => {}
+        Heard::Fault(Fault::Untrusted) => return Err(&NOT_PINNED),
+        _ => return identity.conclude(cx, heard),
+    }
     if Url::parse(identity.endpoint.url).is_some_and(|url| !url.is_https()) {
         return Err(&NOT_HTTPS);
     }
-    let request = Some(cx.request).filter(|_| !identity.is_assertion);
+    let request = cx.request;
     identity.get(cx, resource, &|out| {
-        let Some(request) = request else { return };
         if request.enable_cae {
             out.field("xms_cc", b"cp1");
         }

@@ -53,7 +53,7 @@ pub fn managed_identity<'a>(
     endpoint: IdentityEndpoint<'a>,
     selector: Selector<'a>,
 ) -> impl Source + 'a {
-    ManagedIdentity { endpoint, selector, is_assertion: false }
+    ManagedIdentity { endpoint, selector }
 }
 
 /// Proves `app`'s identity with the token, for `audience`, of a user-assigned identity that the
@@ -65,15 +65,13 @@ pub fn managed_identity_federation<'a>(
     audience: &'a str,
 ) -> impl Source + 'a {
     let selector = Selector::ClientId(identity_client_id);
-    let identity = ManagedIdentity { endpoint, selector, is_assertion: true };
+    let identity = ManagedIdentity { endpoint, selector };
     Exchange { app, proof: Federation { identity, audience } }
 }
 
 struct ManagedIdentity<'a> {
     endpoint: IdentityEndpoint<'a>,
     selector: Selector<'a>,
-    /// Whether its token is only an assertion, which the caller's claims are not about.
-    is_assertion: bool,
 }
 
 /// Where a conversation with an endpoint stands.
@@ -121,13 +119,17 @@ impl Proof for Federation<'_> {
 }
 
 impl<'a> ManagedIdentity<'a> {
-    /// The selector's name in this host's query, and its value.
-    fn selection(&self) -> Outcome<Option<(&'static str, &'a str)>> {
-        let selector = match (self.selector, self.endpoint.default_client_id) {
+    /// The selector, with the machine's own identity by the id that the platform gives it.
+    fn wanted(&self) -> Selector<'a> {
+        match (self.selector, self.endpoint.default_client_id) {
             (Selector::SystemAssigned, Some(id)) => Selector::ClientId(id),
             (selector, _) => selector,
-        };
-        match self.endpoint.host.spell(selector) {
+        }
+    }
+
+    /// The selector's name in this host's query, and its value.
+    fn selection(&self) -> Outcome<Option<(&'static str, &'a str)>> {
+        match self.endpoint.host.spell(self.wanted()) {
             Some(("", _) | (_, "")) => Err(&BAD_SELECTOR),
             selection => Ok(selection),
         }
@@ -177,7 +179,7 @@ impl<'a> ManagedIdentity<'a> {
     }
 
     fn check_echo(&self, reply: Value<'_>) -> Outcome<()> {
-        let (echo, id): (Option<Text<'_>>, _) = match self.selector {
+        let (echo, id): (Option<Text<'_>>, _) = match self.wanted() {
             Selector::SystemAssigned => return Ok(()),
             Selector::ClientId(id) => (reply.text("client_id"), id),
             Selector::ObjectId(id) => (reply.text("object_id"), id),

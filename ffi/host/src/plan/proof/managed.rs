@@ -35,11 +35,17 @@ impl Endpoint {
     pub(super) fn for_assertions(draft: &mut Draft<'_, '_>) -> Result<Self> {
         draft.require_app(&[Name::ManagedIdentityClientId])?;
         let endpoint = Self::find(draft)?;
-        endpoint.check_selector(
-            Selector::ClientId(""),
-            &draft.values.spelling(Name::ManagedIdentityClientId),
-        )?;
-        Ok(endpoint)
+        if endpoint.host.honours(Selector::ClientId("")) {
+            return Ok(endpoint);
+        }
+        let host = endpoint.host.name();
+        let message = format!(
+            "the {host} endpoint cannot choose the user-assigned identity to federate with"
+        );
+        Err(Error::config(
+            message,
+            "set source to managed_identity, or to another that proves the app",
+        ))
     }
 
     pub(super) fn borrowed(&self) -> IdentityEndpoint<'_> {
