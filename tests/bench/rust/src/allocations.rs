@@ -1,9 +1,14 @@
-//! Counts the allocations that a call makes.
+//! Counts the allocations that a call makes, and the bytes that the process holds.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 
 const CALLS: u32 = 100_000;
+
+/// Off while hits are timed, so that they only ever read it.
+static WEIGHING: AtomicBool = AtomicBool::new(false);
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 
 thread_local! {
     // Not an atomic, which would slow down whichever library allocates more.
@@ -17,17 +22,20 @@ pub(crate) struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count();
+        weigh(0, layout.size());
         // SAFETY: the caller keeps the same contract.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         count();
+        weigh(layout.size(), size);
         // SAFETY: the caller keeps the same contract, and `System` made the block.
         unsafe { System.realloc(pointer, layout, size) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        weigh(layout.size(), 0);
         // SAFETY: the caller keeps the same contract, and `System` made the block.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -35,6 +43,21 @@ unsafe impl GlobalAlloc for Counting {
 
 fn count() {
     COUNT.set(COUNT.get().wrapping_add(1));
+}
+
+fn weigh(old_size: usize, new_size: usize) {
+    if WEIGHING.load(Relaxed) {
+        LIVE_BYTES.fetch_add(new_size.cast_signed() - old_size.cast_signed(), Relaxed);
+    }
+}
+
+pub(crate) fn start_weighing() {
+    WEIGHING.store(true, Relaxed);
+}
+
+/// The bytes asked for, less those freed, by all threads since [`start_weighing`].
+pub(crate) fn live_bytes() -> isize {
+    LIVE_BYTES.load(Relaxed)
 }
 
 /// The mean number of allocations in a call, after the thread's first.

@@ -1,7 +1,9 @@
 //! Measures cached hits with aztoken and with azure_identity, and prints each sample as a line of
-//! JSON. `tests/bench/run.py` starts it and does the statistics.
+//! JSON. With the argument `credentials` it measures the cost of many credentials instead.
+//! `tests/bench/run.py` starts it and does the statistics.
 
 mod allocations;
+mod credentials;
 mod emulator;
 mod ours;
 mod peer;
@@ -27,6 +29,9 @@ static ALLOCATOR: allocations::Counting = allocations::Counting;
 
 fn main() -> Result<()> {
     let emulator = Emulator::from_env()?;
+    if std::env::args().nth(1).as_deref() == Some("credentials") {
+        return credentials::measure(&emulator);
+    }
     let mut scopes: Vec<_> = (0..MANY)
         .map(|number| format!("https://account{number:05}.blob.core.windows.net/.default"))
         .collect();

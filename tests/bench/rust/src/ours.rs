@@ -17,16 +17,7 @@ impl Ours {
     /// Makes a cache of its own, and fetches a token for each scope.
     pub(crate) fn holding(emulator: &Emulator, scopes: &[String]) -> Result<Self> {
         let client = Client::new();
-        let credential = client.credential(
-            Settings::new()
-                .source(Source::ClientSecret)
-                .authority_host(&emulator.https_url)
-                .ca_file(&emulator.ca_file)
-                .allowed_hosts(["127.0.0.1", "localhost", "::1"])
-                .tenant_id(&emulator.tenant_id)
-                .client_id(&emulator.client_id)
-                .client_secret(&emulator.client_secret),
-        )?;
+        let credential = client.credential(settings(emulator, &emulator.client_id))?;
         for scope in scopes {
             credential.token(scope)?;
         }
@@ -48,4 +39,15 @@ impl Ours {
         }
         Ok(())
     }
+}
+
+pub(crate) fn settings(emulator: &Emulator, client_id: &str) -> Settings {
+    Settings::new()
+        .source(Source::ClientSecret)
+        .authority_host(&emulator.https_url)
+        .ca_file(&emulator.ca_file)
+        .allowed_hosts(["127.0.0.1", "localhost", "::1"])
+        .tenant_id(&emulator.tenant_id)
+        .client_id(client_id)
+        .client_secret(&emulator.client_secret)
 }

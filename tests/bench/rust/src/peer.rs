@@ -8,6 +8,7 @@ use azure_core::cloud::CustomConfiguration;
 use azure_core::credentials::TokenCredential;
 use azure_core::http::{ClientOptions, Transport};
 use azure_identity::{ClientSecretCredential, ClientSecretCredentialOptions};
+use tokio::runtime::Runtime;
 
 use crate::Result;
 use crate::emulator::Emulator;
@@ -17,26 +18,8 @@ pub(crate) struct Peer(Arc<ClientSecretCredential>);
 impl Peer {
     /// Makes a credential and fetches a token for the scope.
     pub(crate) fn holding(emulator: &Emulator, scope: &str) -> Result<Self> {
-        // An error means that a provider is already installed, which serves as well.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, moot on loopback")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let ca = reqwest::Certificate::from_pem(&std::fs::read(&emulator.ca_file)?)?;
-        let http = reqwest::Client::builder().tls_certs_only([ca]).no_proxy().build()?;
-        let mut cloud = CustomConfiguration::default();
-        cloud.authority_host.clone_from(&emulator.https_url);
-        let client_options = ClientOptions {
-            cloud: Some(Arc::new(cloud.into())),
-            transport: Some(Transport::new(Arc::new(http))),
-            ..ClientOptions::default()
-        };
-        let credential = ClientSecretCredential::new(
-            &emulator.tenant_id,
-            emulator.client_id.clone(),
-            emulator.client_secret.clone().into(),
-            Some(ClientSecretCredentialOptions { client_options }),
-        )?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(credential.get_token(&[scope], None))?;
+        let credential = credential(emulator, &emulator.client_id, options(emulator)?)?;
+        fetch(&runtime()?, &credential, scope)?;
         Ok(Self(credential))
     }
 
@@ -51,4 +34,47 @@ impl Peer {
             _ => panic!("azure_identity did not answer from its cache"),
         }
     }
+}
+
+/// A new HTTP client, aimed at the emulator.
+pub(crate) fn options(emulator: &Emulator) -> Result<ClientOptions> {
+    // An error means that a provider is already installed, which serves as well.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, moot on loopback")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let ca = reqwest::Certificate::from_pem(&std::fs::read(&emulator.ca_file)?)?;
+    let http = reqwest::Client::builder().tls_certs_only([ca]).no_proxy().build()?;
+    let mut cloud = CustomConfiguration::default();
+    cloud.authority_host.clone_from(&emulator.https_url);
+    Ok(ClientOptions {
+        cloud: Some(Arc::new(cloud.into())),
+        transport: Some(Transport::new(Arc::new(http))),
+        ..ClientOptions::default()
+    })
+}
+
+pub(crate) fn credential(
+    emulator: &Emulator,
+    client_id: &str,
+    client_options: ClientOptions,
+) -> Result<Arc<ClientSecretCredential>> {
+    Ok(ClientSecretCredential::new(
+        &emulator.tenant_id,
+        client_id.to_owned(),
+        emulator.client_secret.clone().into(),
+        Some(ClientSecretCredentialOptions { client_options }),
+    )?)
+}
+
+pub(crate) fn runtime() -> Result<Runtime> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}
+
+/// Gets a token into the credential's cache, and returns its length.
+pub(crate) fn fetch(
+    runtime: &Runtime,
+    credential: &ClientSecretCredential,
+    scope: &str,
+) -> Result<usize> {
+    let token = runtime.block_on(credential.get_token(&[scope], None))?;
+    Ok(token.token.secret().len())
 }
