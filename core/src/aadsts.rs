@@ -92,6 +92,10 @@ pub fn explain(code: u32) -> Option<Explanation> {
             "the federated assertion is a user's token",
             "supply a token that was issued to an application or a managed identity",
         ),
+        50013 | 500131 => (
+            "the token to act on is not a user's token for this app",
+            "pass as `user_assertion` the access token that a user sent to the app in `client_id`",
+        ),
         500133 => (
             "the user's token has expired or is not valid yet",
             "get a fresh token from the caller and pass it as `user_assertion`",

@@ -10,7 +10,7 @@ use aztoken_core::http::{MAX_BODY, MAX_HEAD, ReceiveError, Receiver, Request};
 
 use super::HttpResponse;
 use super::egress::{Origin, Route};
-use super::tls::Tls;
+use super::tls::{Tls, Trust};
 use crate::lock;
 use crate::secret::{SecretBytes, grow};
 
@@ -31,25 +31,31 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) fn open(route: &Route, tls: &Tls, deadline: Instant) -> io::Result<Self> {
         // Before anything is sent, so that a bad `ca_file` is reported even in an outage.
-        let config = route.origin.tls.then(|| tls.config(&route.trust)).transpose()?;
-        let secure = |stream: Box<dyn Stream>, origin: &Origin| match &config {
-            Some(config) if origin.tls => super::tls::wrap(
-                stream,
-                config,
-                route.trust.server_name.as_ref().unwrap_or(&origin.host),
-            ),
-            _ => Ok(stream),
+        let securer = |origin: &Origin, trust: &Trust| {
+            let config = origin.tls.then(|| tls.config(trust)).transpose()?;
+            let name = trust.server_name.as_ref().unwrap_or(&origin.host).clone();
+            io::Result::Ok(move |stream: Box<dyn Stream>| match &config {
+                Some(config) => super::tls::wrap(stream, config, &name),
+                None => Ok(stream),
+            })
         };
-        let reach = |origin: &Origin| {
-            let socket = Socket(Arc::new((connect(origin, deadline)?, Mutex::new(deadline))));
-            Ok(Self { stream: secure(Box::new(socket.clone()), origin)?, socket })
+        let secure = securer(&route.origin, &route.trust)?;
+        let dial = |origin: &Origin| {
+            io::Result::Ok(Socket(Arc::new((connect(origin, deadline)?, Mutex::new(deadline)))))
         };
-        let Some(proxy) = &route.proxy else { return reach(&route.origin) };
-        let tunnel = reach(&proxy.origin).and_then(|mut connection| {
+        let Some(proxy) = &route.proxy else {
+            let socket = dial(&route.origin)?;
+            return Ok(Self { stream: secure(Box::new(socket.clone()))?, socket });
+        };
+        // What vouches for one server alone says nothing of the proxy on the way to it.
+        let usual_trust = Trust { anchor: None, server_name: None, ..route.trust.clone() };
+        let secure_proxy = securer(&proxy.origin, &usual_trust)?;
+        let tunnel = dial(&proxy.origin).and_then(|socket| {
+            let mut connection = Self { stream: secure_proxy(Box::new(socket.clone()))?, socket };
             proxy.tunnel(&mut connection.stream, &route.origin).map(|()| connection)
         });
         let Self { socket, stream } = tunnel.map_err(|error| proxy.blame(error))?;
-        Ok(Self { socket, stream: secure(stream, &route.origin)? })
+        Ok(Self { socket, stream: secure(stream)? })
     }
 
     /// An idle connection has nothing to read, unless the server has closed it.

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use aztoken_core::Fault;
-use aztoken_core::http::Request;
+use aztoken_core::http::{Peer, Request};
 
 use pool::Pool;
 
@@ -54,12 +54,30 @@ impl Network {
         }
         let route = egress.route(&request).map_err(io::Error::other)?;
         announce();
-        self.pool.send(&request, route, timeout)
+        let has_own_ca = matches!(route.trust.anchor, Some(Anchor::File(_) | Anchor::Pem(_)));
+        self.pool.send(&request, route, timeout).map_err(|error| match fault(&error) {
+            Fault::Untrusted if has_own_ca => io::Error::other(not_the_cluster(&request, &error)),
+            _ => error,
+        })
     }
 
     pub(crate) fn requests(&self) -> u64 {
         self.requests.load(Ordering::Relaxed)
     }
+}
+
+/// The usual advice, to set `ca_file`, would not help: a cluster is trusted by its own CA alone.
+fn not_the_cluster(request: &Request<'_>, error: &io::Error) -> crate::Error {
+    let host = request.url.authority();
+    let hint = match request.peer {
+        Peer::Kubernetes => {
+            "check kubernetes_api, and that kubernetes_ca_file is that cluster's CA"
+        }
+        _ => {
+            "check AZURE_KUBERNETES_SNI_NAME, and AZURE_KUBERNETES_CA_FILE or AZURE_KUBERNETES_CA_DATA"
+        }
+    };
+    crate::Error::config(format!("the server's certificate is not trusted ({host}): {error}"), hint)
 }
 
 /// What a failed request means to a flow.
