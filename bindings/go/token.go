@@ -47,12 +47,16 @@ func (c *Credential) TokenWith(ctx context.Context, request TokenRequest) (Token
 		return Token{}, err
 	}
 	if request.Timeout < 0 {
-		return Token{}, configError("the request's Timeout is negative", "give a positive one, or none")
+		return Token{}, negativeTimeout()
 	}
 	if token := c.memo.find(&request, time.Now()); token != nil {
 		return *token, nil
 	}
 	return c.ask(ctx, request.args())
+}
+
+func negativeTimeout() error {
+	return configError("the request's Timeout is negative", "give a positive one, or none")
 }
 
 func (c *Credential) ask(ctx context.Context, args tokenArgs) (Token, error) {

@@ -18,6 +18,8 @@ type TransportOptions struct {
 	// Hosts are the only ones that get the token, each as "name" or "name:port". A name alone means
 	// the scheme's default port. At least one is needed.
 	Hosts []string
+	// EnableCAE asks for tokens that take part in continuous access evaluation.
+	EnableCAE bool
 	// Base sends the requests. If it is nil, [http.DefaultTransport] does.
 	Base http.RoundTripper
 }
@@ -26,8 +28,8 @@ type TransportOptions struct {
 // request for any other host, as after a redirect, is sent without one. Plain http to a listed host
 // is an error, except on loopback.
 //
-// After a 401 it invalidates the token. It then sends the request once more, if it got a different
-// token and the request has no body or has GetBody.
+// After a 401 it replaces the token as [Credential.AnswerChallenge] says. It then sends the request
+// once more, if it got a different token and the request has no body or has GetBody.
 func NewTransport(credential *Credential, options TransportOptions) (http.RoundTripper, error) {
 	switch {
 	case credential == nil:
@@ -37,7 +39,8 @@ func NewTransport(credential *Credential, options TransportOptions) (http.RoundT
 	case len(options.Hosts) == 0:
 		return nil, configError("the transport has no host", "set Hosts to those that may get the token")
 	}
-	t := &transport{credential: credential, scopes: slices.Clone(options.Scopes), base: options.Base}
+	wanted := TokenRequest{Scopes: slices.Clone(options.Scopes), EnableCAE: options.EnableCAE}
+	t := &transport{credential: credential, wanted: wanted, base: options.Base}
 	for i, host := range options.Hosts {
 		parsed, err := url.Parse("//" + host)
 		if err != nil || parsed.Host != host || parsed.Hostname() == "" || strings.Contains(host, "*") {
@@ -50,7 +53,7 @@ func NewTransport(credential *Credential, options TransportOptions) (http.RoundT
 
 type transport struct {
 	credential *Credential
-	scopes     []string
+	wanted     TokenRequest
 	hosts      []*url.URL
 	base       http.RoundTripper
 }
@@ -82,15 +85,18 @@ func (t *transport) CloseIdleConnections() {
 
 func (t *transport) retry(request *http.Request, refusal *http.Response, refused Token) (*http.Response, error) {
 	hasBody := request.Body != nil && request.Body != http.NoBody
-	if t.credential.Invalidate(request.Context(), refused.Value) != nil || hasBody && request.GetBody == nil {
-		return refusal, nil
+	spent := hasBody && request.GetBody == nil
+	token := refused
+	next, err := t.credential.AnswerChallenge(request.Context(), t.wanted, refused.Value, refusal.Header, request.URL.Host)
+	// Only a fetch with the claims replaces a revoked token, so it is made even without a retry.
+	if err == nil && (next.Claims != "" || !spent) {
+		token, err = t.credential.TokenWith(request.Context(), next)
 	}
-	token, err := t.tokenFor(request)
 	if err != nil {
 		refusal.Body.Close()
 		return nil, err
 	}
-	if token.Value == refused.Value {
+	if spent || token.Value == refused.Value {
 		return refusal, nil
 	}
 	body := request.Body
@@ -108,7 +114,7 @@ func (t *transport) tokenFor(request *http.Request) (Token, error) {
 	if request.URL.Scheme != "https" && !isLoopback(request.URL.Hostname()) {
 		return Token{}, configError("plain http to "+request.URL.Host+" would expose the token", "use https")
 	}
-	return t.credential.Token(request.Context(), t.scopes...)
+	return t.credential.TokenWith(request.Context(), t.wanted)
 }
 
 // send changes only a copy, so that the client has no token to carry over to a redirect.

@@ -26,6 +26,7 @@
 extern crate std;
 
 pub mod aadsts;
+pub mod challenge;
 pub mod cloud;
 pub mod http;
 /// For the crates of this project; not covered by the promise of compatibility.

@@ -63,7 +63,8 @@ curl_retries_once_with_a_new_token() {
   compile curl -lcurl
   curl_after 0 null 0 1
   curl_after 1 null 0 2
-  curl_after 1 '"{}"' 0 2
+  curl_after 1 '"{\"revoked\": 1}"' 0 2
+  expect "token requests with the claims" 1 "$(emulator requests '' "sum('revoked' in it['body'] for it in result)")"
   curl_after 3 null 1 2
 }
 

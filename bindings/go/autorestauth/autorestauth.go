@@ -4,16 +4,13 @@ package autorestauth
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"example.com/aztoken"
 	"github.com/Azure/go-autorest/autorest"
 )
 
-const auxiliaryHeader = "x-ms-authorization-auxiliary"
-
 // New returns an authorizer that gives each request a token for scope, under the request's context.
-// It also sends a token of each auxiliary tenant, which cred's AdditionalTenants must allow.
+// It also sends a token of up to three auxiliary tenants, which cred's AdditionalTenants must allow.
 // It is safe for concurrent use, and its errors wrap cred's.
 func New(cred *aztoken.Credential, scope string, auxiliaryTenants ...string) autorest.Authorizer {
 	return authorizer{cred, []string{scope}, slices.Clone(auxiliaryTenants)}
@@ -38,17 +35,18 @@ func (a authorizer) WithAuthorization() autorest.PrepareDecorator {
 }
 
 func (a authorizer) authorize(request *http.Request) (*http.Request, error) {
-	var bearers []string
-	for _, tenant := range append([]string{""}, a.auxiliaryTenants...) {
-		token, err := a.cred.TokenWith(request.Context(), aztoken.TokenRequest{Scopes: a.scopes, TenantID: tenant})
-		if err != nil {
-			return request, refreshError{err}
-		}
-		bearers = append(bearers, "Bearer "+token.Value)
+	wanted := aztoken.TokenRequest{Scopes: a.scopes}
+	token, err := a.cred.TokenWith(request.Context(), wanted)
+	var auxiliary string
+	if err == nil && len(a.auxiliaryTenants) > 0 {
+		auxiliary, err = a.cred.AuxiliaryHeader(request.Context(), wanted, a.auxiliaryTenants...)
 	}
-	headers := []autorest.PrepareDecorator{autorest.WithHeader("Authorization", bearers[0])}
-	if len(bearers) > 1 {
-		headers = append(headers, autorest.WithHeader(auxiliaryHeader, strings.Join(bearers[1:], ", ")))
+	if err != nil {
+		return request, refreshError{err}
+	}
+	headers := []autorest.PrepareDecorator{autorest.WithBearerAuthorization(token.Value)}
+	if auxiliary != "" {
+		headers = append(headers, autorest.WithHeader(aztoken.AuxiliaryHeaderName, auxiliary))
 	}
 	return autorest.Prepare(request, headers...)
 }

@@ -12,11 +12,13 @@
 //! Ask for the token every time that you need it. While a valid one is cached no call waits for
 //! the network, and an expired one is never returned.
 
+mod auxiliary;
 #[cfg(feature = "azure-core")]
 mod azure;
 #[doc(hidden)]
 pub mod binding;
 mod callback;
+mod challenge;
 mod client;
 mod clock;
 mod credential;
@@ -36,6 +38,7 @@ mod settings;
 mod sys;
 mod token;
 
+pub use auxiliary::AuxiliaryHeader;
 pub use aztoken_core::cloud::{Cloud, Service};
 pub use aztoken_core::{ErrorKind, Signature};
 pub use callback::AssertionRequest;

@@ -10,6 +10,7 @@ import httpx
 from ._base import BaseCredential
 from ._credential import Credential
 from ._errors import ConfigError
+from ._operations import Json
 from ._origins import Origins, check_scopes
 
 if TYPE_CHECKING:
@@ -21,17 +22,23 @@ __all__ = ["Auth"]
 class Auth(httpx.Auth):
     """Signs requests to `hosts` and to no others. After a 401 it tries once with a new token.
 
+    It answers claims challenges, so `enable_cae` is safe to set.
     A `Client` needs an `aztoken.Credential`, and an `AsyncClient` an `aztoken.aio.Credential`.
     """
 
     def __init__(
-        self, credential: Credential | aio.Credential, *scopes: str, hosts: Iterable[str]
+        self,
+        credential: Credential | aio.Credential,
+        *scopes: str,
+        hosts: Iterable[str],
+        enable_cae: bool = False,
     ) -> None:
         if not isinstance(credential, BaseCredential):
             raise ConfigError("the credential is not aztoken's", "pass an aztoken.Credential")
         self._credential = credential
         self._scopes = check_scopes(scopes)
         self._origins = Origins(hosts)
+        self._enable_cae = enable_cae
 
     def sync_auth_flow(
         self, request: httpx.Request
@@ -42,10 +49,12 @@ class Auth(httpx.Auth):
         if str(request.url) not in self._origins:
             yield request
             return
-        token = credential.get_token(*self._scopes).token
+        token = credential.get_token(*self._scopes, enable_cae=self._enable_cae).token
         response = yield _signed(request, token)
-        if self._should_retry(request, response, token):
-            yield _signed(request, credential.get_token(*self._scopes).token)
+        if options := self._next_token(request, response, token):
+            token = credential.get_token(*self._scopes, **options).token
+            if _is_replayable(request):
+                yield _signed(request, token)
 
     async def async_auth_flow(
         self, request: httpx.Request
@@ -56,18 +65,31 @@ class Auth(httpx.Auth):
         if str(request.url) not in self._origins:
             yield request
             return
-        token = (await credential.get_token(*self._scopes)).token
+        token = (await credential.get_token(*self._scopes, enable_cae=self._enable_cae)).token
         response = yield _signed(request, token)
-        if self._should_retry(request, response, token):
-            yield _signed(request, (await credential.get_token(*self._scopes)).token)
+        if options := self._next_token(request, response, token):
+            token = (await credential.get_token(*self._scopes, **options)).token
+            if _is_replayable(request):
+                yield _signed(request, token)
 
-    def _should_retry(self, request: httpx.Request, response: httpx.Response, token: str) -> bool:
+    def _next_token(
+        self, request: httpx.Request, response: httpx.Response, token: str
+    ) -> Json | None:
+        """The keywords for `get_token`, if the response calls for a new token now."""
         # After a redirect to another host, the 401 is not about our token.
         if response.status_code != 401 or "Authorization" not in response.request.headers:
-            return False
-        self._credential.invalidate(token)
-        # Any other body is a stream, which is spent.
-        return isinstance(request.stream, httpx.ByteStream)
+            return None
+        header = response.headers.get("WWW-Authenticate", "")
+        _, options = self._credential.answer_challenge(
+            header, *self._scopes, token=token, enable_cae=self._enable_cae
+        )
+        # Only a fetch with the claims replaces a revoked token, so it is made even without a retry.
+        return options if options["claims"] or _is_replayable(request) else None
+
+
+def _is_replayable(request: httpx.Request) -> bool:
+    # Any other body is a stream, which is spent.
+    return isinstance(request.stream, httpx.ByteStream)
 
 
 def _signed(request: httpx.Request, token: str) -> httpx.Request:
