@@ -155,3 +155,14 @@ func TestTheProgramIsNamedOrBesideOrOnPathButNeverInTheWorkingDirectory(t *testi
 	t.Setenv("AZTOKEN_BINARY", onPath+".missing")
 	expectError(t, errorOf(findProgram()), ErrConfig, "cargo install")
 }
+
+func TestACallbackOutlivesTheChildsDeath(t *testing.T) {
+	e := startEmulator(t)
+	callback, calls := e.asserting()
+	c := newCredential(t, e.withCallback(callback))
+	tokenOf(t, c)
+	killChild(t)
+	c.memo.clear()
+	tokenOf(t, c)
+	equal(t, "calls", calls.Load(), 2)
+}

@@ -1,6 +1,7 @@
 package aztoken
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -18,10 +19,28 @@ type Source string
 const (
 	// ClientSecret is an app's secret.
 	ClientSecret Source = "client_secret"
+	// ClientCertificate is an app's certificate and its key.
+	ClientCertificate Source = "client_certificate"
 	// WorkloadIdentity is a federated assertion, such as the file that Kubernetes projects.
 	WorkloadIdentity Source = "workload_identity"
+	// KubernetesServiceAccount is a named service account, through the TokenRequest API.
+	KubernetesServiceAccount Source = "kubernetes_service_account"
+	// GitHubActions is a GitHub Actions job's OIDC token.
+	GitHubActions Source = "github_actions"
+	// AzurePipelines is an Azure Pipelines service connection's OIDC token.
+	AzurePipelines Source = "azure_pipelines"
+	// AssertionCommand is a program that prints a federated assertion.
+	AssertionCommand Source = "assertion_command"
+	// AssertionCallback is a function that returns a federated assertion.
+	AssertionCallback Source = "assertion_callback"
 	// ManagedIdentity is the identity that Azure gives to this machine.
 	ManagedIdentity Source = "managed_identity"
+	// ManagedIdentityFederation is an app that trusts one of this machine's user-assigned identities.
+	ManagedIdentityFederation Source = "managed_identity_federation"
+	// AzureCLI is whoever is signed in to az.
+	AzureCLI Source = "azure_cli"
+	// AzureDeveloperCLI is whoever is signed in to azd.
+	AzureDeveloperCLI Source = "azure_developer_cli"
 )
 
 // Config holds the settings of a credential. A field at its zero value is unset.
@@ -41,6 +60,8 @@ type Config struct {
 	Cloud string `json:"cloud,omitempty"`
 	// AuthorityHost is a URL. A known cloud's picks that cloud; any other moves the authority alone.
 	AuthorityHost string `json:"authority_host,omitempty"`
+	// ExchangeAudience is the audience that a federated assertion is asked for, in place of the cloud's.
+	ExchangeAudience string `json:"exchange_audience,omitempty"`
 	// AdditionalTenants are the other tenants that a request may name, or "*" for any.
 	AdditionalTenants []string `json:"additional_tenants,omitempty"`
 	// UseEnvironment lets environment variables fill the gaps in these settings.
@@ -56,16 +77,50 @@ type Config struct {
 	Proxy string `json:"proxy,omitempty" aztoken:"secret"`
 	// AllowedHosts are the only hosts that may be contacted. Empty but not nil is an error.
 	AllowedHosts []string `json:"allowed_hosts,omitzero"`
+	// UserAssertion is a user's token for this app, to get tokens on that user's behalf.
+	UserAssertion string `json:"user_assertion,omitempty" aztoken:"secret"`
 
 	// ClientSecret is the app's secret: its value, not its id.
 	ClientSecret string `json:"client_secret,omitempty" aztoken:"secret"`
 	// ClientSecretFile is a file with the app's secret, read for every exchange.
 	ClientSecretFile string `json:"client_secret_file,omitempty"`
 
+	// Certificate is the app's certificate and key: PEM, or PFX in base64.
+	Certificate string `json:"certificate,omitempty" aztoken:"secret"`
+	// CertificateFile is a PEM or PFX file with the app's certificate and key, read for every exchange.
+	CertificateFile string `json:"certificate_file,omitempty"`
+	// CertificatePassword is the password of a PFX file or an encrypted key.
+	CertificatePassword string `json:"certificate_password,omitempty" aztoken:"secret"`
+	// SendCertificateChain sends the certificates too, for authentication by subject name and issuer.
+	SendCertificateChain bool `json:"send_certificate_chain,omitempty"`
+
 	// FederatedToken is a federated assertion (a JWT), which cannot be renewed.
 	FederatedToken string `json:"federated_token,omitempty" aztoken:"secret"`
 	// FederatedTokenFile is a file with a federated assertion, read for every exchange.
 	FederatedTokenFile string `json:"federated_token_file,omitempty"`
+	// UseTokenProxy exchanges it at the AKS token proxy, where the pod has an identity binding.
+	UseTokenProxy bool `json:"use_token_proxy,omitempty"`
+
+	// ServiceAccount is the Kubernetes service account to act as: "namespace/name".
+	ServiceAccount string `json:"service_account,omitempty"`
+	// KubernetesAPI is the API server's URL, in place of this pod's.
+	KubernetesAPI string `json:"kubernetes_api,omitempty"`
+	// KubernetesTokenFile is a file with the token to call the API server with, in place of this pod's.
+	KubernetesTokenFile string `json:"kubernetes_token_file,omitempty"`
+	// KubernetesCAFile is a PEM file with the API server's CA, in place of this pod's.
+	KubernetesCAFile string `json:"kubernetes_ca_file,omitempty"`
+
+	// ServiceConnectionID is the id of the Azure Pipelines service connection.
+	ServiceConnectionID string `json:"service_connection_id,omitempty"`
+
+	// Command is a program and its arguments. It runs without a shell, for every exchange.
+	Command []string `json:"command,omitempty"`
+
+	// AssertionCallback returns a federated assertion (a JWT) for the audience. It is called for
+	// every exchange, on a goroutine of its own, and calls may overlap. The context ends at the
+	// fetch's deadline and on Close. The text of its error or panic is shown, so keep secrets out.
+	// A credential with a callback shares its tokens with no other.
+	AssertionCallback func(ctx context.Context, audience string) (string, error) `json:"-"`
 
 	// ManagedIdentityObjectID names a user-assigned managed identity by its object (principal) id.
 	ManagedIdentityObjectID string `json:"managed_identity_object_id,omitempty"`
@@ -78,6 +133,8 @@ type Config struct {
 	MSIEndpoint string `json:"msi_endpoint,omitempty" aztoken:"secret"`
 	// MSIHost is that endpoint's protocol: detected, or "imds" with MSIEndpoint.
 	MSIHost string `json:"msi_host,omitempty"`
+	// ManagedIdentityClientID names the user-assigned identity whose token is the app's assertion.
+	ManagedIdentityClientID string `json:"managed_identity_client_id,omitempty"`
 }
 
 const redacted = "[redacted]"
@@ -92,7 +149,7 @@ func (c Config) Format(f fmt.State, _ rune) { fmt.Fprint(f, c.String()) }
 func (c Config) String() string {
 	var fields []string
 	for field, value := range c.hidden().set {
-		fields = append(fields, fmt.Sprintf("%s:%#v", field.Name, value.Interface()))
+		fields = append(fields, fmt.Sprintf("%s:%#v", field.Name, shown(value)))
 	}
 	return "aztoken.Config{" + strings.Join(fields, ", ") + "}"
 }
@@ -101,13 +158,20 @@ func (c Config) String() string {
 func (c Config) LogValue() slog.Value {
 	var attributes []slog.Attr
 	for field, value := range c.hidden().set {
-		attributes = append(attributes, slog.Any(settingName(field), value.Interface()))
+		attributes = append(attributes, slog.Any(settingName(field), shown(value)))
 	}
 	return slog.GroupValue(attributes...)
 }
 
 // MarshalJSON writes the settings that are set, with secrets hidden.
 func (c Config) MarshalJSON() ([]byte, error) { return json.Marshal(bareConfig(*c.hidden())) }
+
+func shown(value reflect.Value) any {
+	if value.Kind() == reflect.Func {
+		return "[func]"
+	}
+	return value.Interface()
+}
 
 func (c Config) hidden() *Config {
 	for field, value := range c.set {
@@ -156,6 +220,9 @@ func (c Config) document() (json.RawMessage, error) {
 }
 
 func settingName(field reflect.StructField) string {
+	if field.Name == "AssertionCallback" {
+		return string(AssertionCallback)
+	}
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return name
 }

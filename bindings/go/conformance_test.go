@@ -116,7 +116,7 @@ func (s scenario) build() (*Credential, error) {
 	if s.ExpectNew == nil {
 		return nil, errors.New("valid settings do not fit Config")
 	}
-	return build(envelope{Settings: s.Settings}, false)
+	return build(envelope{Settings: s.Settings}, nil)
 }
 
 func (want expectation) checkError(t *testing.T, err error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -23,6 +22,7 @@ const rewarmPause = time.Second
 type Credential struct {
 	// A pointer, which package fmt does not follow.
 	identity *identity
+	callback *callback
 	about    description
 	memo     memo
 	closed   atomic.Bool
@@ -38,6 +38,7 @@ type description struct {
 	SubscriptionID    string   `json:"subscription_id"`
 	AuthorityHost     string   `json:"authority_host"`
 	AdditionalTenants []string `json:"additional_tenants"`
+	KeepWarm          bool     `json:"keep_warm"`
 	Cloud             Cloud    `json:"cloud"`
 }
 
@@ -49,8 +50,7 @@ func New(config Config) (*Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	warm := len(config.KeepWarm) > 0 || config.UseEnvironment && os.Getenv("AZTOKEN_KEEP_WARM") != ""
-	return build(envelope{Settings: settings}, warm)
+	return build(envelope{Settings: settings}, newCallback(config.AssertionCallback))
 }
 
 // FromEnv is [New] with environment variables filling the gaps. A field that is set in an override
@@ -63,16 +63,19 @@ func FromEnv(overrides ...Config) (*Credential, error) {
 	return New(config)
 }
 
-func build(from envelope, warm bool) (*Credential, error) {
+func build(from envelope, callback *callback) (*Credential, error) {
+	if callback != nil {
+		from.Callback = callback.name
+	}
 	identity, err := from.capture()
 	if err != nil {
 		return nil, err
 	}
-	c := &Credential{identity: identity, done: make(chan struct{})}
+	c := &Credential{identity: identity, callback: callback, done: make(chan struct{})}
 	if err := callLocal(operation{name: "describe", identity: identity}, &c.about); err != nil {
 		return nil, err
 	}
-	if warm {
+	if c.about.KeepWarm {
 		// Only this goroutine outlives a call. It must not refer to c, or c would never be dropped.
 		dropped, drop := context.WithCancel(context.Background())
 		runtime.AddCleanup(c, func(drop context.CancelFunc) { drop() }, drop)
@@ -136,10 +139,12 @@ func (c *Credential) scope(ctx context.Context, key, value string) (string, erro
 }
 
 // Close stops keeping scopes warm. Calls in flight and later ones fail with [ErrClosed]. Tokens
-// stay cached for equal credentials; [Credential.Forget] wipes them. The result is always nil.
+// stay cached for equal credentials; [Credential.Forget] wipes them. Those of a credential with
+// a callback are wiped. The result is always nil.
 func (c *Credential) Close() error {
 	if c != nil && c.identity != nil && c.closed.CompareAndSwap(false, true) {
 		close(c.done)
+		c.callback.close()
 		c.memo.clear()
 	}
 	return nil
@@ -206,5 +211,7 @@ func (c *Credential) call(ctx context.Context, name string, args, reply any) err
 	if err := c.usable(ctx); err != nil {
 		return err
 	}
+	// Dropping the credential would release its callback under the call.
+	defer runtime.KeepAlive(c)
 	return call(ctx, operation{name: name, identity: c.identity, args: args, closed: c.done}, reply)
 }

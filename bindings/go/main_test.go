@@ -43,7 +43,20 @@ func TestMain(m *testing.M) {
 	os.Setenv("AZTOKEN_ALLOWED_HOSTS", loopback)
 	os.Setenv("AZTOKEN_BINARY", filepath.Join(build, "aztoken"))
 	SetLogger(quiet)
-	os.Exit(m.Run())
+	tools := hideAzureTools()
+	defer os.RemoveAll(tools)
+	m.Run()
+}
+
+// hideAzureTools puts failing stand-ins first on PATH, since an empty environment leads to az.
+func hideAzureTools() string {
+	tools := must(os.MkdirTemp("", "aztoken-tools"))
+	for _, name := range []string{"az", "azd"} {
+		must(0, os.WriteFile(filepath.Join(tools, name), []byte("#!/bin/sh\nexit 1\n"), 0o700))
+	}
+	os.Setenv("PATH", tools+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	os.Setenv("AZURE_CONFIG_DIR", tools)
+	return tools
 }
 
 var quiet = slog.New(slog.DiscardHandler)

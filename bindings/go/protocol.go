@@ -17,6 +17,7 @@ type envelope struct {
 	Settings    json.RawMessage   `json:"settings,omitempty"`
 	Environment map[string]string `json:"environment"`
 	Directory   string            `json:"directory,omitempty"`
+	Callback    string            `json:"callback,omitempty"`
 }
 
 // identity is an envelope's members, encoded once. It is a function so that no printer that uses
@@ -80,13 +81,18 @@ type event struct {
 	Error   *wireError      `json:"error"`
 	Level   string          `json:"level"`
 	Message string          `json:"message"`
+
+	Request       uint64 `json:"request"`
+	Callback      string `json:"callback"`
+	Audience      string `json:"audience"`
+	TimeoutMillis int64  `json:"timeout_ms"`
 }
 
 // decodeEvent leaves a message of a later version's type empty, whatever its keys hold.
 func decodeEvent(message []byte) (event, error) {
 	var e event
 	err := json.Unmarshal(message, &e)
-	if err != nil && (e.Type == "" || e.Type == "result" || e.Type == "error") {
+	if err != nil && (e.Type == "" || e.Type == "result" || e.Type == "callback" || e.Type == "error") {
 		return event{}, unreadable()
 	}
 	return e, nil

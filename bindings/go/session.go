@@ -167,6 +167,8 @@ func (s *session) read(b backend) error {
 			if result := s.take(e.ID); result != nil {
 				result <- e
 			}
+		case "callback":
+			go s.serveCallback(e)
 		case "log":
 			record(parseLevel(e.Level), e.Message)
 		case "error":

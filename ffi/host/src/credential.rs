@@ -51,10 +51,15 @@ impl Credential {
     }
 
     pub(crate) fn on(client: Client, settings: &Settings) -> Result<Self> {
-        let credential = Self(Arc::new(Inner::new(client, settings)?));
+        let credential = Self::idle(client, settings)?;
         credential.plan().log();
         credential.engine();
         Ok(credential)
+    }
+
+    /// It logs nothing, and keeps nothing warm until [`engine`](Self::engine) is called.
+    pub(crate) fn idle(client: Client, settings: &Settings) -> Result<Self> {
+        Ok(Self(Arc::new(Inner::new(client, settings)?)))
     }
 
     /// The same identity for one call. It checks `keep_warm`, but keeps nothing warm.
@@ -153,9 +158,11 @@ impl Credential {
     /// The subscription, if one is configured.
     pub fn subscription_id(&self) -> Option<&str> {
         let plan = &self.0.plan;
-        plan.values
-            .text(Name::SubscriptionId)
-            .or_else(|| plan.account()?.subscription_id.as_deref())
+        plan.values.text(Name::SubscriptionId).or_else(|| {
+            let account = plan.account()?;
+            let in_tenant = account.tenant_id.as_deref()?.eq_ignore_ascii_case(self.tenant_id()?);
+            account.subscription_id.as_deref().filter(|_| in_tenant)
+        })
     }
 
     /// The other tenants that a request may name. `*` stands for any.
@@ -165,7 +172,9 @@ impl Credential {
 
     /// The cloud, with its endpoints and audiences.
     pub fn cloud(&self) -> Cloud<'_> {
-        self.0.plan.account();
+        if self.0.plan.leaves_cloud_to_tool() {
+            self.0.plan.account();
+        }
         self.0.plan.cloud()
     }
 

@@ -4,38 +4,43 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import itertools
+from collections.abc import Awaitable
 
-from ._errors import CancelledError
-from ._listener import Listener
+from ._calls import Calls
 from ._operations import Json, value_of
 
-_ids = itertools.count()
-_waiting: dict[int, asyncio.Future[Json]] = {}
+_calls = Calls("aztoken-aio")
 
 
-def _settle(future: asyncio.Future[Json], result: Json) -> None:
-    if not future.done():
-        future.set_result(result)
+async def run(request: str, calls: Calls = _calls) -> Json:
+    future: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
 
+    def settle(result: Json) -> None:
+        if not future.done():
+            future.set_result(result)
 
-def _hear(message: Json) -> None:
-    if message["type"] == "result" and (future := _waiting.pop(message["id"], None)):
+    def deliver(result: Json) -> None:
         # The loop may have been closed under its task.
         with contextlib.suppress(RuntimeError):
-            future.get_loop().call_soon_threadsafe(_settle, future, message)
+            future.get_loop().call_soon_threadsafe(settle, result)
 
-
-_listener = Listener("aztoken-aio", _hear)
-
-
-async def run(request: str) -> Json:
-    session, call = _listener.session(), next(_ids)
-    future = _waiting[call] = asyncio.get_running_loop().create_future()
-    try:
-        if not session.submit(call, request):
-            raise CancelledError("the interpreter is exiting", "ask before it does")
+    with calls.running(request, deliver):
         return value_of(await future)
-    finally:
-        if _waiting.pop(call, None):
-            session.cancel(call)
+
+
+class Awaiter:
+    """Lets a thread wait for a coroutine: on the loop last seen, or else on a loop of its own."""
+
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.follow_loop()
+
+    def follow_loop(self) -> None:
+        with contextlib.suppress(RuntimeError):
+            self._loop = asyncio.get_running_loop()
+
+    def wait(self, awaitable: Awaitable[object], seconds: float) -> object:
+        limited, loop = asyncio.wait_for(awaitable, seconds), self._loop
+        if loop is None or not loop.is_running():
+            return asyncio.run(limited)
+        return asyncio.run_coroutine_threadsafe(limited, loop).result(seconds)

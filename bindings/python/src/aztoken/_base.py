@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import binascii
 import os
 import sys
 from collections.abc import Hashable, Mapping
@@ -17,6 +18,9 @@ from ._tokens import AccessToken, AccessTokenInfo
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from ._awaiting import Awaiter
+    from ._callbacks import Callback
+
 # A token that may be reused from the first time until the second, by the wall clock.
 Lease = tuple[float, float, AccessToken, AccessTokenInfo]
 
@@ -29,6 +33,7 @@ class BaseCredential:
     # No `__dict__`, so serialisers that walk one find no secret.
     __slots__ = (
         "__weakref__",
+        "_callback",
         "_described",
         "_directory",
         "_envelope",
@@ -40,7 +45,8 @@ class BaseCredential:
     def __init__(self, **settings: object) -> None:
         """Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
 
-        Each keyword is a setting, and `None` leaves one unset. Raises `ConfigError`.
+        Each keyword is a setting, and `None` leaves one unset. `assertion_callback` is a function
+        from an audience to a JWT. Raises `ConfigError`.
         """
         self._open(settings, _working_directory())
 
@@ -97,6 +103,30 @@ class BaseCredential:
         self._end_leases()
         return bool(result["dropped"])
 
+    def answer_challenge(
+        self,
+        www_authenticate: str,
+        *scopes: str,
+        token: str | AccessToken | AccessTokenInfo | None = None,
+        host: str | None = None,
+        tenant_id: str | None = None,
+        enable_cae: bool = False,
+    ) -> tuple[tuple[str, ...], Json]:
+        """After a 401, the scopes and keywords of the `get_token` to retry with. It never waits.
+
+        If the header holds claims, the new token replaces the refused `token`. Otherwise that is
+        invalidated. Without scopes, they and the tenant come from the challenge, as Key Vault
+        expects, and `host`, which sent the 401, must be below the resource's host.
+        """
+        refused = getattr(token, "token", token)
+        refusal = {"www_authenticate": www_authenticate, "token": refused, "host": host}
+        request = {"scopes": scopes, "tenant_id": tenant_id}
+        try:
+            options = self._run("answer_challenge", {**request, **refusal})
+        finally:
+            self._end_leases()
+        return tuple(options.pop("scopes")), options | {"enable_cae": enable_cae}
+
     def forget(self) -> None:
         """Wipes this identity's tokens and remembered failures from the cache. It never waits."""
         self._run("forget", {})
@@ -118,6 +148,11 @@ class BaseCredential:
 
     def __getstate__(self) -> Json:
         self._open_envelope()
+        if self._callback is not None:
+            raise ConfigError(
+                "a credential with an assertion_callback cannot be pickled",
+                "build it in the process that uses it",
+            )
         for name in secret_settings():
             if self._settings.get(name) is not None:
                 raise ConfigError(
@@ -140,15 +175,28 @@ class BaseCredential:
     def _open(
         self, settings: Mapping[str, object], directory: str | None, identity: Json | None = None
     ) -> None:
+        settings = dict(settings)
+        self._callback: Callback | None = None
+        if (function := settings.pop("assertion_callback", None)) is not None:
+            from . import _callbacks
+
+            self._callback = _callbacks.Callback(function, self._awaiter())
+        if isinstance(certificate := settings.get("certificate"), (bytes, bytearray, memoryview)):
+            settings["certificate"] = binascii.b2a_base64(certificate, newline=False).decode()
         self._settings = {name: _operations.plain(value) for name, value in settings.items()}
         self._directory = directory
         self._envelope: str | None = _operations.members(
-            {"settings": self._settings, "environment": _environment(), "directory": directory}
+            {
+                "settings": self._settings,
+                "environment": _environment(),
+                "directory": directory,
+                "callback": self._callback.name if self._callback else None,
+            }
         )
         self._leases: dict[Hashable, Lease] = {}
         self._warming: tuple[int, Session] | None = None
         _follow_logger()
-        self._described: Json = _operations.run(_operations.request("describe", {}, self._envelope))
+        self._described: Json = self._wait(_operations.request("describe", {}, self._envelope))
         for name, pickled in (identity or {}).items():
             if self._described[name] != pickled:
                 raise ConfigError(
@@ -157,6 +205,10 @@ class BaseCredential:
                 )
         self._keep_warm()
 
+    def _awaiter(self) -> Awaiter | None:
+        """What runs a callback's coroutines, where they are allowed."""
+        return None
+
     def _close(self) -> None:
         self._envelope = None
         self._settings = {}
@@ -164,6 +216,8 @@ class BaseCredential:
         warming, self._warming = self._warming, None
         if warming is not None:
             warming[1].close()
+        if self._callback is not None:
+            self._callback.close()
 
     def _open_envelope(self) -> str:
         if self._envelope is None:
@@ -171,7 +225,11 @@ class BaseCredential:
         return self._envelope
 
     def _keep_warm(self) -> None:
-        if self._warming is None or self._warming[0] != os.getpid():
+        if not self._described["keep_warm"]:
+            return
+        if self._callback is not None:
+            self._callback.keep_warm(self._open_envelope())
+        elif self._warming is None or self._warming[0] != os.getpid():
             request = _operations.request("keep_warm", {}, self._open_envelope())
             self._warming = os.getpid(), _operations.hold(request)
 
@@ -184,8 +242,17 @@ class BaseCredential:
         self._keep_warm()
         return _operations.request(op, args, self._open_envelope())
 
+    def _auxiliary_request(
+        self, scopes: tuple[str, ...], tenants: object, options: Mapping[str, Any]
+    ) -> str:
+        args = {"scopes": scopes, "tenants": tenants, **_arguments(options), "claims": None}
+        return self._request("auxiliary_header", args)
+
     def _run(self, op: str, args: Mapping[str, object]) -> Json:
-        return _operations.run(self._request(op, args))
+        return self._wait(self._request(op, args))
+
+    def _wait(self, request: str) -> Json:
+        return self._callback.run(request) if self._callback else _operations.run(request)
 
 
 class TokenCall:

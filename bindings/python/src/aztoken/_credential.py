@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from time import time
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from . import _operations
 from ._base import BaseCredential, Lease, TokenCall, lease_key
 from ._tokens import AccessToken, AccessTokenInfo
 
@@ -63,6 +62,17 @@ class Credential(BaseCredential):
             pass
         return (self._ask(scopes, options or {}))[3]
 
+    def auxiliary_header(
+        self, *scopes: str, tenants: Sequence[str] = (), **options: Any
+    ) -> str | None:
+        """The value of `x-ms-authorization-auxiliary`, or `None` if there is no other tenant.
+
+        It has a token for each of `tenants`, or else of `additional_tenants`: at most three. The
+        options are those of `get_token`.
+        """
+        request = self._auxiliary_request(scopes, tenants, options)
+        return self._wait(request).get("header")
+
     def close(self) -> None:
         """Ends `keep_warm` and refuses further calls. Equal credentials keep their tokens."""
         self._close()
@@ -81,4 +91,4 @@ class Credential(BaseCredential):
 
     def _ask(self, scopes: tuple[str, ...], options: Mapping[str, Any]) -> Lease:
         call = TokenCall(self, scopes, options)
-        return call.finish(_operations.run(call.request))
+        return call.finish(self._wait(call.request))

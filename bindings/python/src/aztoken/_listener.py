@@ -39,6 +39,11 @@ class Listener:
                 self._running = session, thread
             return self._running[0]
 
+    def current(self) -> Session | None:
+        """The session, if its thread runs in this process."""
+        running = self._running
+        return running[0] if running else None
+
     def _listen(self, session: Session) -> None:
         while (message := session.next(None)) is not None:
             try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from time import time
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
@@ -64,6 +64,17 @@ class Credential(BaseCredential):
             pass
         return (await self._ask(scopes, options or {}))[3]
 
+    async def auxiliary_header(
+        self, *scopes: str, tenants: Sequence[str] = (), **options: Any
+    ) -> str | None:
+        """The value of `x-ms-authorization-auxiliary`, or `None` if there is no other tenant.
+
+        It has a token for each of `tenants`, or else of `additional_tenants`: at most three. The
+        options are those of `get_token`.
+        """
+        request = self._auxiliary_request(scopes, tenants, options)
+        return (await self._await(request)).get("header")
+
     async def close(self) -> None:
         """Ends `keep_warm` and refuses further calls. Equal credentials keep their tokens."""
         self._close()
@@ -82,4 +93,13 @@ class Credential(BaseCredential):
 
     async def _ask(self, scopes: tuple[str, ...], options: Mapping[str, Any]) -> Lease:
         call = TokenCall(self, scopes, options)
-        return call.finish(await _awaiting.run(call.request))
+        return call.finish(await self._await(call.request))
+
+    async def _await(self, request: str) -> dict[str, Any]:
+        if (callback := self._callback) is None or callback.awaiter is None:
+            return await _awaiting.run(request)
+        callback.awaiter.follow_loop()
+        return await _awaiting.run(request, callback.calls)
+
+    def _awaiter(self) -> _awaiting.Awaiter:
+        return _awaiting.Awaiter()

@@ -1,5 +1,8 @@
 //! What this project's own bindings need beyond the Rust API. Any release may change it.
 
+mod blocking;
+mod callbacks;
+mod challenges;
 pub mod json;
 mod operations;
 mod queue;

@@ -6,27 +6,33 @@
 use std::future::{pending, ready};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use log::LevelFilter;
 use zeroize::Zeroizing;
 
+use super::challenges;
 use super::json::{self, Object};
-use super::records;
 use super::session::Outbox;
 use super::submission::Submission;
-use crate::{Client, Cloud, Credential, Error, Result, Service, TokenRequest, join};
+use super::{blocking, records};
+use crate::settings::Name;
+use crate::{Client, Cloud, Credential, Error, Result, Service, Source, join};
 
-type Work = Pin<Box<dyn Future<Output = Result<Object>> + Send>>;
+pub(super) type Work = Pin<Box<dyn Future<Output = Result<Object>> + Send>>;
 type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
 
 const ALL: &[(&str, Operation)] = &[
     ("describe", describe),
     ("token", token),
     ("invalidate", invalidate),
+    ("answer_challenge", challenges::answer_challenge),
+    ("auxiliary_header", challenges::auxiliary_header),
     ("forget", forget),
     ("scope", scope),
     ("keep_warm", keep_warm),
+    ("answer", answer),
+    ("release", release),
     ("cloud", cloud),
     ("clouds", clouds),
     ("stats", stats),
@@ -35,7 +41,8 @@ const ALL: &[(&str, Operation)] = &[
 
 /// A submission that is wrong gives work that fails.
 pub(super) fn start(text: &str, outbox: &Arc<Outbox>) -> Work {
-    let started = Submission::read(text).and_then(|call| find(&call.operation()?)?(&call, outbox));
+    let started =
+        Submission::read(text, outbox).and_then(|call| find(&call.operation()?)?(&call, outbox));
     started.unwrap_or_else(|error| Box::pin(ready(Err(error))))
 }
 
@@ -46,7 +53,7 @@ fn find(name: &str) -> Result<Operation> {
     })
 }
 
-fn done(value: Object) -> Result<Work> {
+pub(super) fn done(value: Object) -> Result<Work> {
     Ok(Box::pin(ready(Ok(value))))
 }
 
@@ -54,8 +61,8 @@ fn describe(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     call.args(&[])?;
     let credential = call.credential()?;
     credential.plan().log();
-    done(
-        Object::new()
+    with_account(credential, |credential| {
+        Ok(Object::new()
             .with("source", credential.source().name())
             .with("reason", credential.reason())
             .with("tenant_id", credential.tenant_id())
@@ -63,20 +70,25 @@ fn describe(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
             .with("subscription_id", credential.subscription_id())
             .with("authority_host", credential.authority_host())
             .with("additional_tenants", credential.additional_tenants())
-            .with("cloud", json::cloud(&credential.cloud())),
-    )
+            .with("keep_warm", !credential.plan().values.list(Name::KeepWarm).is_empty())
+            .with("cloud", json::cloud(&credential.cloud())))
+    })
+}
+
+/// Runs `tell`, on a thread of its own if it may have to ask `az` for its account.
+fn with_account(
+    credential: Credential,
+    tell: impl FnOnce(&Credential) -> Result<Object> + Send + 'static,
+) -> Result<Work> {
+    if credential.source() != Source::AzureCli {
+        return done(tell(&credential)?);
+    }
+    Ok(Box::pin(blocking::run(move || tell(&credential))?))
 }
 
 fn token(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     let args = call.args(&["scopes", "tenant_id", "claims", "enable_cae", "timeout_ms"])?;
-    let request = TokenRequest {
-        scopes: args.texts("scopes")?.unwrap_or_default(),
-        tenant_id: args.text("tenant_id")?,
-        claims: None,
-        enable_cae: args.flag("enable_cae")?.unwrap_or_default(),
-        timeout: args.count("timeout_ms")?.map(Duration::from_millis),
-    };
-    let request = request.claims(args.text("claims")?.unwrap_or_default());
+    let request = challenges::request(&args)?.claims(args.text("claims")?.unwrap_or_default());
     let credential = call.credential()?;
     let coming = credential.token_with_async(&request);
     Ok(Box::pin(async move {
@@ -108,7 +120,12 @@ fn forget(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
 fn scope(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     let args = call.args(&["service", "resource"])?;
     let scope = match (args.text("service")?, args.text("resource")?) {
-        (Some(name), None) => call.credential()?.scope_for(service(&name)?)?,
+        (Some(name), None) => {
+            let (credential, service) = (call.credential()?, service(&name)?);
+            return with_account(credential, move |credential| {
+                Ok(Object::new().with("scope", credential.scope_for(service)?))
+            });
+        }
         (None, Some(resource)) if !resource.trim().is_empty() => {
             aztoken_core::scope_of(&resource).to_string()
         }
@@ -129,11 +146,30 @@ fn service(name: &str) -> Result<Service> {
 
 fn keep_warm(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     call.args(&[])?;
-    let credential = Credential::new(call.settings()?)?;
+    let credential = call.warm_credential()?;
     Ok(Box::pin(async move {
         let _held = credential;
         pending().await
     }))
+}
+
+fn answer(call: &Submission<'_>, outbox: &Arc<Outbox>) -> Result<Work> {
+    let args = call.args(&["request", "assertion", "error"])?;
+    let assertion = args.text("assertion")?.map(Zeroizing::new);
+    let (request, answer) = match (args.count("request")?, assertion, args.text("error")?) {
+        (Some(request), Some(assertion), None) => (request, Ok(assertion)),
+        (Some(request), None, Some(words)) => (request, Err(words)),
+        _ => {
+            let hint = "give request, and either assertion or error";
+            return Err(Error::config("the answer has the wrong keys", hint));
+        }
+    };
+    done(Object::new().with("taken", outbox.callbacks.answer(request, answer)))
+}
+
+fn release(call: &Submission<'_>, outbox: &Arc<Outbox>) -> Result<Work> {
+    outbox.callbacks.release(&call.args(&["callback"])?.required_text("callback")?);
+    done(Object::new())
 }
 
 fn cloud(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {

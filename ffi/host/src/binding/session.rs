@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use log::{Level, LevelFilter};
 
+use super::callbacks::{Callbacks, Request};
 use super::json::{self, Object};
 use super::{Event, Queue, Refusal, operations, records};
 use crate::sys::PerProcess;
@@ -34,6 +35,7 @@ pub(super) struct Outbox {
     queue: Queue<Object, Notice>,
     unread_records: AtomicUsize,
     dropped_records: AtomicUsize,
+    pub(super) callbacks: Callbacks,
 }
 
 /// A message that is no result.
@@ -41,6 +43,7 @@ enum Notice {
     Record(Level, String),
     /// Stands where records were dropped.
     Gap,
+    Callback(Request),
 }
 
 impl Session {
@@ -95,12 +98,14 @@ impl Session {
     pub fn close(&self) {
         records::subscribe(self.outbox(), LevelFilter::Off);
         self.outbox().queue.close();
+        self.outbox().callbacks.close();
     }
 
     fn outbox(&self) -> &Arc<Outbox> {
         let open = || {
-            let (unread_records, dropped_records) = Default::default();
-            Open(Arc::new(Outbox { queue: Queue::new(|_| ()), unread_records, dropped_records }))
+            let (unread_records, dropped_records, callbacks) = Default::default();
+            let queue = Queue::new(|_| ());
+            Open(Arc::new(Outbox { queue, unread_records, dropped_records, callbacks }))
         };
         &self.0.get_or_init(open).0
     }
@@ -109,6 +114,8 @@ impl Session {
 impl Drop for Open {
     fn drop(&mut self) {
         records::subscribe(&self.0, LevelFilter::Off);
+        self.0.queue.close();
+        self.0.callbacks.close();
     }
 }
 
@@ -122,12 +129,17 @@ impl Outbox {
         }
     }
 
+    pub(super) fn ask(&self, request: Request) {
+        self.queue.push(Notice::Callback(request));
+    }
+
     fn collect(&self, notice: Notice) -> Object {
         match notice {
             Notice::Record(level, message) => {
                 self.unread_records.fetch_sub(1, Relaxed);
                 log_message(level, &message)
             }
+            Notice::Callback(request) => request.message(),
             Notice::Gap => {
                 let dropped = self.dropped_records.swap(0, Relaxed);
                 log_message(Level::Warn, &format!("{dropped} unread log records were dropped"))

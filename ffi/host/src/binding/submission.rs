@@ -1,17 +1,22 @@
 //! Reads what a caller submits. No error here quotes it, since it may hold a secret.
 
+use std::sync::Arc;
+
 use aztoken_core::json::{self, Value};
 
+use super::callbacks;
+use super::session::Outbox;
 use crate::{Client, Credential, Error, Result, Settings, join};
 
-const KEYS: &[&str] = &["type", "id", "op", "settings", "environment", "directory", "args"];
+const KEYS: &[&str] =
+    &["type", "id", "op", "settings", "environment", "directory", "callback", "args"];
 
 /// One operation, with all that it needs.
-pub(super) struct Submission<'a>(Fields<'a>);
+pub(super) struct Submission<'a>(Fields<'a>, &'a Arc<Outbox>);
 
 impl<'a> Submission<'a> {
-    pub(super) fn read(text: &'a str) -> Result<Self> {
-        Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS).map(Self)
+    pub(super) fn read(text: &'a str, outbox: &'a Arc<Outbox>) -> Result<Self> {
+        Ok(Self(Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS)?, outbox))
     }
 
     pub(super) fn operation(&self) -> Result<String> {
@@ -22,7 +27,7 @@ impl<'a> Submission<'a> {
         Fields::new(self.0.get("args"), "args", keys)
     }
 
-    pub(super) fn settings(&self) -> Result<Settings> {
+    fn settings(&self) -> Result<Settings> {
         let document = self.0.get("settings").ok_or_else(|| missing("settings"))?;
         let mut settings = Settings::from_json(document.raw())?;
         if let Some(variables) = self.0.read("environment", "an object of strings", variables)? {
@@ -36,7 +41,21 @@ impl<'a> Submission<'a> {
 
     /// A credential for this one call: it keeps nothing warm, and its choice is not logged.
     pub(super) fn credential(&self) -> Result<Credential> {
-        Credential::transient(Client::shared(), &self.settings()?)
+        self.build(Credential::transient)
+    }
+
+    /// A credential that keeps its scopes warm. `describe` has logged its choice already.
+    pub(super) fn warm_credential(&self) -> Result<Credential> {
+        let credential = self.build(Credential::idle)?;
+        credential.engine();
+        Ok(credential)
+    }
+
+    fn build(&self, build: fn(Client, &Settings) -> Result<Credential>) -> Result<Credential> {
+        match self.0.text("callback")? {
+            Some(name) => callbacks::credential(self.1, &name, self.settings()?, build),
+            None => build(Client::shared(), &self.settings()?),
+        }
     }
 }
 

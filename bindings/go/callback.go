@@ -1,0 +1,108 @@
+package aztoken
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+	"sync"
+	"time"
+	"weak"
+)
+
+// callback is one credential's [Config.AssertionCallback].
+type callback struct {
+	name   string
+	assert func(ctx context.Context, audience string) (string, error)
+	// open ends with Close.
+	open   context.Context
+	cancel context.CancelFunc
+}
+
+// callbacks finds them by name, for any backend. The pointers are weak because a callback may
+// refer to its own credential, which could then never be dropped.
+var callbacks sync.Map
+
+// newCallback lasts until it is closed or dropped. A nil function gives nil.
+func newCallback(assert func(context.Context, string) (string, error)) *callback {
+	if assert == nil {
+		return nil
+	}
+	c := &callback{name: strconv.FormatUint(lastID.Add(1), 10), assert: assert}
+	c.open, c.cancel = context.WithCancel(context.Background())
+	callbacks.Store(c.name, weak.Make(c))
+	runtime.AddCleanup(c, releaseCallback, c.name)
+	return c
+}
+
+func findCallback(name string) *callback {
+	if found, ok := callbacks.Load(name); ok {
+		return found.(weak.Pointer[callback]).Value()
+	}
+	return nil
+}
+
+func (c *callback) close() {
+	if c != nil {
+		releaseCallback(c.name)
+		c.cancel()
+	}
+}
+
+// releaseCallback never waits, and starts no backend: a new one would have nothing to wipe.
+func releaseCallback(name string) {
+	if _, known := callbacks.LoadAndDelete(name); !known {
+		return
+	}
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.session != nil {
+		go shared.session.release(name)
+	}
+}
+
+func (s *session) release(name string) {
+	// This fails only when the backend has ended, and its cache with it.
+	_ = s.call(context.Background(), operation{name: "release", args: map[string]string{"callback": name}}, nil)
+}
+
+// serveCallback answers the session that asked, since a request's number means nothing to another.
+func (s *session) serveCallback(request event) {
+	c := findCallback(request.Callback)
+	if c == nil {
+		s.release(request.Callback)
+		return
+	}
+	ctx, cancel := context.WithTimeout(c.open, time.Duration(request.TimeoutMillis)*time.Millisecond)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.done:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+
+	assertion, err := "", errors.New("it ended its goroutine")
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+		// After the deadline, the backend's own timeout says more than the context's error would.
+		if err != nil && ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			err = s.answer(request.Request, "assertion", assertion)
+		}
+		if err != nil {
+			_ = s.answer(request.Request, "error", fmt.Sprintf("%.1000v", err))
+		}
+	}()
+	assertion, err = c.assert(ctx, request.Audience)
+}
+
+func (s *session) answer(request uint64, key, text string) error {
+	return s.call(context.Background(), operation{name: "answer", args: map[string]any{"request": request, key: text}}, nil)
+}

@@ -1,0 +1,117 @@
+package aztoken
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+type assertFunc = func(context.Context, string) (string, error)
+
+func (e *emulator) withCallback(callback assertFunc) Config {
+	config := e.config()
+	config.ClientSecret, config.AssertionCallback = "", callback
+	return config
+}
+
+// asserting gives a callback that the emulator trusts, and its count of calls.
+func (e *emulator) asserting() (assertFunc, *atomic.Int32) {
+	var assertion string
+	var calls atomic.Int32
+	e.run("mint_assertion", object{}, &assertion)
+	return func(ctx context.Context, audience string) (string, error) {
+		calls.Add(1)
+		if _, limited := ctx.Deadline(); !limited || audience != "api://AzureADTokenExchange" {
+			return "", fmt.Errorf("no deadline, or the wrong audience %q", audience)
+		}
+		return assertion, nil
+	}, &calls
+}
+
+func cacheEntries() int {
+	var stats struct{ Entries int }
+	must(0, callLocal(operation{name: "stats"}, &stats))
+	return stats.Entries
+}
+
+func TestACallbackIsAskedForEachExchangeAndSharesNoToken(t *testing.T) {
+	e := startEmulator(t)
+	callback, calls := e.asserting()
+	first, second := newCredential(t, e.withCallback(callback)), newCredential(t, e.withCallback(callback))
+	token := tokenOf(t, first)
+	equal(t, "source", token.Source, AssertionCallback)
+	first.memo.clear()
+	equal(t, "cached", tokenOf(t, first).Value, token.Value)
+	tokenOf(t, second)
+	check(t, first.Invalidate(t.Context(), token.Value))
+	tokenOf(t, first)
+	equal(t, "calls", calls.Load(), 3)
+	e.expectRequests(3)
+}
+
+func TestACallbacksFailureIsTheCallersError(t *testing.T) {
+	e := startEmulator(t)
+	for mentions, callback := range map[string]assertFunc{
+		"vault is sealed": func(context.Context, string) (string, error) { return "", errors.New("vault is sealed") },
+		"panic: oops":     func(context.Context, string) (string, error) { panic("oops") },
+		"its goroutine":   func(context.Context, string) (string, error) { runtime.Goexit(); return "", nil },
+		"MiB":             func(context.Context, string) (string, error) { return strings.Repeat("a", 5<<20), nil },
+	} {
+		c := newCredential(t, e.withCallback(callback))
+		expectError(t, errorOf(c.Token(t.Context(), scope)), ErrUnavailable, mentions)
+	}
+	e.expectRequests(0)
+}
+
+func TestACallbacksContextEndsAtTheDeadlineAndOnClose(t *testing.T) {
+	started, ended := make(chan bool, 1), make(chan error, 1)
+	config := startEmulator(t).withCallback(func(ctx context.Context, _ string) (string, error) {
+		started <- true
+		<-ctx.Done()
+		ended <- ctx.Err()
+		return "", ctx.Err()
+	})
+	c := newCredential(t, config)
+	result := inBackground(func() (Token, error) { return c.Token(t.Context(), scope) })
+	<-started
+	c.Close()
+	expectError(t, <-result, ErrConfig, "closed")
+	equal(t, "on Close", <-ended, context.Canceled)
+
+	config.TimeoutSeconds = 1
+	expectError(t, errorOf(newCredential(t, config).Token(t.Context(), scope)), ErrTimeout, "")
+	equal(t, "at the deadline", <-ended, context.DeadlineExceeded)
+}
+
+func TestKeepWarmAsksTheCallbackAndDroppingLeavesNothing(t *testing.T) {
+	e := startEmulator(t)
+	callback, _ := e.asserting()
+	before := cacheEntries()
+	name := func() string {
+		owner := new(struct{ credential *Credential })
+		config := e.withCallback(func(ctx context.Context, audience string) (string, error) {
+			defer runtime.KeepAlive(owner)
+			return callback(ctx, audience)
+		})
+		config.KeepWarm = []string{scope}
+		owner.credential = must(New(config))
+		e.awaitRequests(1)
+		return owner.credential.callback.name
+	}()
+	eventually(t, "both sides have let go", func() bool {
+		runtime.GC()
+		_, registered := callbacks.Load(name)
+		return !registered && pendingCalls() == 0 && cacheEntries() <= before
+	})
+}
+
+func TestAConfigWithACallbackCanBePrintedAndMarshalled(t *testing.T) {
+	config := Config{AssertionCallback: func(context.Context, string) (string, error) { return "", nil }}
+	equal(t, "printed", config.String(), `aztoken.Config{AssertionCallback:"[func]"}`)
+	equal(t, "logged", config.LogValue().String(), "[assertion_callback=[func]]")
+	equal(t, "marshalled", string(must(config.MarshalJSON())), "{}")
+}
