@@ -31,14 +31,20 @@ impl Launcher {
         timeout: Duration,
     ) -> io::Result<Output> {
         let deadline = Instant::now() + timeout;
-        let mut command = Command::new(self.find(arguments.next().unwrap_or_default())?);
+        let program = self.find(arguments.next().unwrap_or_default())?;
+        let mut command = Command::new(&program);
         command.args(arguments).current_dir(&self.directory);
         self.environment.pass_to(&mut command);
         for secret in plan::secret_variables() {
             command.env_remove(secret);
         }
         command.envs(variables).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = sys::spawn_group(&mut command)?;
+        let mut child = sys::spawn_group(&mut command).map_err(|error| match error.kind() {
+            ErrorKind::NotFound if program.exists() => {
+                io::Error::other("its interpreter is missing")
+            }
+            _ => error,
+        })?;
         collect(&mut child, deadline).inspect_err(|_| {
             sys::kill_group(&mut child);
             let _ = child.wait();
@@ -63,36 +69,50 @@ impl Launcher {
     }
 }
 
+/// Like a shell, it waits for the exit and the end of stdout. A daemon that the program left
+/// behind may hold stderr for ever, so that is awaited only to explain a failure.
 fn collect(child: &mut Child, deadline: Instant) -> io::Result<Output> {
     let time_left = || deadline.saturating_duration_since(Instant::now());
     let (sender, receiver) = mpsc::channel();
-    drain(child.stdout.take(), 0, sender.clone())?;
-    drain(child.stderr.take(), 1, sender)?;
-    let mut outputs = [SecretBytes::default(), SecretBytes::default()];
-    for _ in 0..outputs.len() {
-        let (index, bytes) = receiver.recv_timeout(time_left()).map_err(|_| ErrorKind::TimedOut)?;
-        outputs[index] = files::decode(bytes?)?;
-    }
-    let [stdout, stderr] = outputs;
-    // Its pipes have closed, so it is all but gone.
+    drain(child.stdout.take(), Pipe::Stdout, sender.clone())?;
+    drain(child.stderr.take(), Pipe::Stderr, sender)?;
+    let mut stderr = SecretBytes::default();
+    let stdout = loop {
+        match receiver.recv_timeout(time_left()).map_err(|_| ErrorKind::TimedOut)? {
+            (Pipe::Stdout, bytes) => break bytes?,
+            (Pipe::Stderr, bytes) => stderr = bytes?,
+        }
+    };
+    // Its stdout has closed, so it is all but gone.
     let mut pause = Duration::from_micros(100);
-    while !time_left().is_zero() {
+    let success = loop {
         match child.try_wait() {
-            Ok(Some(status)) => return Ok(Output { success: status.success(), stdout, stderr }),
+            Ok(Some(status)) => break status.success(),
+            Ok(None) if time_left().is_zero() => return Err(ErrorKind::TimedOut.into()),
             Ok(None) => std::thread::sleep(pause.min(time_left())),
             // A daemon that reaps every child has taken the status, which leaves the output to go by.
-            Err(_) => return Ok(Output { success: !stdout.is_empty(), stdout, stderr }),
+            Err(_) => break !stdout.is_empty(),
         }
         pause = (pause * 2).min(Duration::from_millis(50));
+    };
+    if !success && let Ok((_, Ok(bytes))) = receiver.recv_timeout(time_left()) {
+        stderr = bytes;
     }
-    Err(ErrorKind::TimedOut.into())
+    Ok(Output { success, stdout, stderr })
+}
+
+enum Pipe {
+    Stdout,
+    Stderr,
 }
 
 fn drain(
     pipe: Option<impl Read + Send + 'static>,
-    index: usize,
-    sender: Sender<(usize, io::Result<SecretBytes>)>,
+    which: Pipe,
+    sender: Sender<(Pipe, io::Result<SecretBytes>)>,
 ) -> io::Result<()> {
     let pipe = pipe.ok_or(ErrorKind::BrokenPipe)?;
-    sys::spawn("aztoken-pipe", move || _ = sender.send((index, files::read_limited(pipe))))
+    sys::spawn("aztoken-pipe", move || {
+        _ = sender.send((which, files::read_limited(pipe).and_then(files::decode)))
+    })
 }

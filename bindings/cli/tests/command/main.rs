@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod manual;
+#[cfg(unix)]
+mod programs;
 mod run;
 mod serve;
 mod token;

@@ -28,9 +28,11 @@ impl Choice {
 pub(super) fn choose(layers: &Layers, settings: &Settings) -> Result<Choice> {
     let from_variables = || match by_name(&layers.own)? {
         None if layers.uses_environment() => match by_settings(&layers.own)? {
-            Some(choice) => {
-                Ok(Some(named_too(choice, families::choose(layers, &settings.environment))))
-            }
+            Some(choice) => Ok(Some(refined(
+                choice,
+                &layers.own,
+                families::choose(layers, &settings.environment),
+            ))),
             None => families::choose(layers, &settings.environment),
         },
         choice => Ok(choice),
@@ -49,7 +51,7 @@ pub(super) fn choose(layers: &Layers, settings: &Settings) -> Result<Choice> {
     let choice = match by_name(&layers.explicit)?.or(by_callback) {
         Some(choice) => choice,
         None => match by_settings(&layers.explicit)? {
-            Some(choice) => named_too(choice, from_variables()),
+            Some(choice) => refined(choice, &layers.explicit, from_variables()),
             None => from_variables()?.ok_or_else(|| nothing_to_prove(layers))?,
         },
     };
@@ -69,13 +71,15 @@ fn by_name(layer: &Values) -> Result<Option<Choice>> {
     Ok(source.map(|source| Choice::named(source, &layer.spelling(Name::Source))))
 }
 
-/// A lower layer cannot change the source, but it may name the same one.
-fn named_too(choice: Choice, lower: Result<Option<Choice>>) -> Choice {
-    lower
-        .ok()
-        .flatten()
-        .filter(|lower| lower.named && lower.source == choice.source)
-        .unwrap_or(choice)
+/// A lower layer may name the source that `layer` implies, or pick another that fits it as well.
+fn refined(choice: Choice, layer: &Values, lower: Result<Option<Choice>>) -> Choice {
+    let fits = |source| {
+        layer.iter().all(|(name, value, _)| !value.is_on() || name.setting().is_used_by(source))
+    };
+    let refines = |lower: &Choice| {
+        if lower.source == choice.source { lower.named } else { fits(lower.source) }
+    };
+    lower.ok().flatten().filter(refines).unwrap_or(choice)
 }
 
 /// The source that one layer's settings belong to.

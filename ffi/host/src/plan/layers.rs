@@ -92,6 +92,11 @@ impl Layers {
         if self.own.has(Name::Source) && !self.explicit.has(Name::Source) {
             refuse_unused(&self.own, source)?;
         }
+        // Ignoring it would give the process's own token to one who asked for a user's.
+        if self.own.has(Name::UserAssertion) && !Name::UserAssertion.setting().is_used_by(source) {
+            let message = format!("source {source} does not use AZTOKEN_USER_ASSERTION");
+            return Err(Error::config(message, "unset it, or use a source that proves an app"));
+        }
         let mut merged = Values::default();
         for layer in [&self.explicit, &self.own, first, second] {
             let is_gap = |name: Name| {

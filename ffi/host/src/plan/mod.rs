@@ -93,7 +93,7 @@ impl Plan {
         self.known_account()?.cloud.as_deref().filter(|_| self.leaves_cloud_to_tool())
     }
 
-    fn leaves_cloud_to_tool(&self) -> bool {
+    pub(crate) fn leaves_cloud_to_tool(&self) -> bool {
         self.uses_tool() && self.values.origin(Name::Cloud) == Some(Origin::Implied)
     }
 

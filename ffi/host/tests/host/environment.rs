@@ -55,7 +55,7 @@ fn an_empty_setting_is_not_filled_from_the_environment() {
 fn blank_variables_are_unset_and_a_gap_is_named() {
     let rig = Rig::scripted();
     let blank = [("AZURE_TENANT_ID", ""), ("AZURE_CLIENT_ID", " "), ("AZURE_CLIENT_SECRET", "")];
-    assert_eq!(rig.refusal(from_env(&blank)).to_string(), rig.refusal(from_env(&[])).to_string());
+    assert_eq!(rig.credential(from_env(&blank)).reason(), rig.credential(from_env(&[])).reason());
     let error = rig.refusal(from_env(&ids_and(&[("AZURE_CLIENT_SECRET", "")])));
     assert!(error.to_string().to_lowercase().contains("client_secret"), "{error}");
 }
@@ -109,7 +109,7 @@ fn a_failure_never_becomes_another_identity() {
 #[test]
 fn imds_is_used_only_when_managed_identity_is_named() {
     let rig = Rig::scripted();
-    rig.refusal(from_env(&[]));
+    assert_eq!(rig.credential(from_env(&[])).source(), Source::AzureCli);
     rig.refusal(from_env(&IDS));
     for name in [
         ("AZTOKEN_SOURCE", "managed_identity"),

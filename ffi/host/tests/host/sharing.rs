@@ -1,10 +1,13 @@
 //! Which credentials and calls share a token.
 
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aztoken::{Settings, Source, TokenRequest};
 use aztoken_emulator::Emulator;
+use serde_json::json;
 
+use crate::support::stand_in::Home;
 use crate::support::*;
 
 fn share(rig: &Rig, pair: [Settings; 2]) -> bool {
@@ -29,6 +32,22 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
     let (proofs, roots) = (files("proof", "same"), files("ca", emulator.ca_pem()));
     let [proofs, roots] = [&proofs, &roots].map(|[a, b]| [a.as_str(), b.as_str()]);
     let system = || imds().system_assigned(true);
+    let signed = || app().signer(|_, _| Ok(vec![1; 256])).callback_identity("same");
+    let certified = || signed().certificate_file(roots[0]);
+    let cluster = || {
+        let account = app().service_account("same/same").kubernetes_api("https://localhost:3");
+        account.kubernetes_token_file(proofs[0]).kubernetes_ca_file(roots[0])
+    };
+    let home = Home::with_program("mint", "echo same");
+    // One reply serves as every issuer's and as the authority's.
+    let count = AtomicUsize::new(0);
+    rig.script.answer(move |_| {
+        let body = json!({
+            "access_token": format!("T{}", count.fetch_add(1, Ordering::Relaxed)),
+            "expires_in": 3600, "oidcToken": "same", "status": {"token": "same"},
+        });
+        reply(200, &body.to_string())
+    });
 
     for setting in Settings::catalog() {
         let name = setting.name();
@@ -61,6 +80,23 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
             "msi_host" => {
                 differ(system().environment([("IDENTITY_HEADER", "h")]), ["imds", "app_service"])
             }
+            "managed_identity_client_id" => differ(app().msi_endpoint(IMDS), ["a", "b"]),
+            "exchange_audience" | "user_assertion" => differ(secret(), ["a", "b"]),
+            "certificate" => differ(signed(), [emulator.ca_pem(), &emulator.ca_pem().repeat(2)]),
+            "certificate_file" => differ(signed(), roots),
+            "certificate_password" => differ(certified(), ["a", "b"]),
+            "send_certificate_chain" => differ(certified(), ["true", "false"]),
+            "use_token_proxy" => differ(app().federated_token("same"), ["true", "false"]),
+            "service_account" => differ(cluster(), ["same/a", "same/b"]),
+            "kubernetes_api" => differ(cluster(), ["https://localhost:3", "https://localhost:4"]),
+            "kubernetes_token_file" => differ(cluster(), proofs),
+            "kubernetes_ca_file" => differ(cluster(), roots),
+            "service_connection_id" => {
+                let job =
+                    [("SYSTEM_OIDCREQUESTURI", "https://localhost:3"), ("SYSTEM_ACCESSTOKEN", "t")];
+                differ(app().environment(job), ["a", "b"])
+            }
+            "command" => differ(app().environment(home.variables()), ["mint a b", "mint 'a b'"]),
             _ => panic!("add two values of {name} to this test"),
         };
         assert_eq!(share(&rig, pair), matches!(name, "timeout_seconds" | "keep_warm"), "{name}");

@@ -45,15 +45,18 @@ impl AzureCli {
         let launcher = launcher(draft, &["AZURE_CONFIG_DIR", "HOME"])?;
         let subscription = draft.values.text(Name::SubscriptionId).map(str::to_owned);
         let profile = read_profile(&launcher.environment);
-        let account = profile.and_then(|it| {
-            AzureAccount::from_profile(&it, subscription.as_deref()).map(Account::from)
-        });
-        if let Some(Account { tenant_id, subscription_id, cloud, user }) = &account {
+        let find = |subscription| {
+            AzureAccount::from_profile(profile.as_ref()?, subscription).map(Account::from)
+        };
+        let account = find(subscription.as_deref());
+        // Asked for a tenant, `az` takes the default account's user, whatever the subscription.
+        for Account { tenant_id, subscription_id, cloud, user } in account.iter().chain(&find(None))
+        {
             for fact in [tenant_id, subscription_id, cloud, user] {
                 draft.facts.note("az account", fact.as_deref().map(Into::into));
             }
-            check_cloud(draft, cloud.as_deref())?;
         }
+        check_cloud(draft, account.as_ref().and_then(|it| it.cloud.as_deref()))?;
         Ok(Self {
             launcher,
             subscription,

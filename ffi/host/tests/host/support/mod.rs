@@ -3,6 +3,7 @@
 mod clock;
 pub(crate) mod logs;
 mod script;
+pub(crate) mod stand_in;
 
 use std::pin::Pin;
 use std::sync::Arc;
