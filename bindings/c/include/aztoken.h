@@ -151,6 +151,31 @@ typedef uint32_t aztoken_log_level;
 #endif // __cplusplus
 
 /**
+ * A signature scheme, by its JWT name. Later versions may add more: refuse one that is unknown.
+ */
+enum aztoken_signature
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  /**
+   * RSASSA-PSS with SHA-256 and a 32-byte salt.
+   */
+  AZTOKEN_SIGNATURE_PS256 = 1,
+  /**
+   * RSASSA-PKCS1-v1_5 with SHA-256, for AD FS.
+   */
+  AZTOKEN_SIGNATURE_RS256 = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum aztoken_signature aztoken_signature;
+#else
+typedef uint32_t aztoken_signature;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+/**
  * One of a client's counters. Hits are not counted, since that would slow them down.
  */
 enum aztoken_stat
@@ -220,6 +245,11 @@ typedef struct aztoken_http_request aztoken_http_request;
 typedef struct aztoken_http_response aztoken_http_response;
 
 /**
+ * The assertion or signature that a callback fills in. It ends when the callback returns.
+ */
+typedef struct aztoken_proof aztoken_proof;
+
+/**
  * Calls that do not block, for any number of credentials. A waiting call holds no thread.
  *
  * In the child after fork() a queue is empty and open, and has a new descriptor: ask for it
@@ -268,6 +298,25 @@ typedef void (*aztoken_release_callback)(void *userdata);
 typedef void (*aztoken_log_callback)(void *userdata, uint32_t level, const char *message);
 
 /**
+ * Sets `proof` to a fresh JWT for `audience` within `timeout_millis`, and returns AZTOKEN_OK.
+ * A code from 1 to 9 fails the fetch with that code, and any other with AZTOKEN_UNAVAILABLE.
+ */
+typedef uint32_t (*aztoken_assertion_callback)(void *userdata,
+                                               const char *audience,
+                                               uint32_t timeout_millis,
+                                               struct aztoken_proof *proof);
+
+/**
+ * Sets `proof` to the signature of `message`, which is not yet hashed. `scheme` is an
+ * aztoken_signature. It returns as an aztoken_assertion_callback does.
+ */
+typedef uint32_t (*aztoken_signer_callback)(void *userdata,
+                                            uint32_t scheme,
+                                            const uint8_t *message,
+                                            size_t length,
+                                            struct aztoken_proof *proof);
+
+/**
  * Sends `request` once, blocking, with no retry and no redirect. It fills in `response` whatever
  * the status and returns AZTOKEN_OK, or returns AZTOKEN_TIMEOUT or AZTOKEN_UNAVAILABLE. Both
  * handles end when it returns.
@@ -284,6 +333,39 @@ extern "C" {
  * The library's version, such as `0.1.0`.
  */
 const char *aztoken_version(void);
+
+/**
+ * After a 401, makes the request whose token to retry with, once. It never waits.
+ *
+ * `refused` is the value of the token that `request` gave. `www_authenticate` is the reply's
+ * headers of that name, joined with commas. If they hold claims, the new request carries them, and
+ * its token replaces the refused one. Otherwise that one is invalidated.
+ *
+ * A `request` without scopes takes its scope and tenant from the challenge, as Key Vault expects.
+ * Then `host`, which sent the 401, must be below the resource's host. Each string may be NULL.
+ */
+aztoken_result aztoken_credential_answer_challenge(const struct aztoken_credential *credential,
+                                                   const struct aztoken_request *request,
+                                                   const char *refused,
+                                                   const char *www_authenticate,
+                                                   const char *host,
+                                                   struct aztoken_request **out,
+                                                   struct aztoken_error **error);
+
+/**
+ * Writes the value of `x-ms-authorization-auxiliary`: a token for each of `count` tenants, or with
+ * 0 for each that `additional_tenants` names. It is "" if there are none, and at most three are
+ * allowed. This blocks unless the tokens are cached. `buffer`, `size` and `needed` are as in
+ * aztoken_credential_scope_for. The value is a secret.
+ */
+aztoken_result aztoken_credential_auxiliary_header(const struct aztoken_credential *credential,
+                                                   const struct aztoken_request *request,
+                                                   const char *const *tenants,
+                                                   size_t count,
+                                                   char *buffer,
+                                                   size_t size,
+                                                   size_t *needed,
+                                                   struct aztoken_error **error);
 
 /**
  * Makes options that hold the defaults.
@@ -573,6 +655,43 @@ aztoken_result aztoken_set_log_callback(uint32_t max_level,
                                         aztoken_log_callback callback,
                                         void *userdata,
                                         struct aztoken_error **error);
+
+/**
+ * Proves the identity with the JWT that `callback` gives, afresh for every exchange. It may
+ * block. Each credential made from these settings has tokens of its own. `release` may be NULL,
+ * and is not called if this fails.
+ */
+aztoken_result aztoken_settings_set_assertion_callback(struct aztoken_settings *settings,
+                                                       aztoken_assertion_callback callback,
+                                                       void *userdata,
+                                                       aztoken_release_callback release,
+                                                       struct aztoken_error **error);
+
+/**
+ * Signs with a key that is held elsewhere, such as in a TPM. `certificate` or `certificate_file`
+ * then holds certificates alone, the leaf first. The rest is as for an assertion callback.
+ */
+aztoken_result aztoken_settings_set_signer(struct aztoken_settings *settings,
+                                           aztoken_signer_callback signer,
+                                           void *userdata,
+                                           aztoken_release_callback release,
+                                           struct aztoken_error **error);
+
+/**
+ * Copies in the JWT, without a NUL, or the signature's raw bytes.
+ */
+aztoken_result aztoken_proof_set(struct aztoken_proof *proof,
+                                 const void *bytes,
+                                 size_t length,
+                                 struct aztoken_error **error);
+
+/**
+ * Gives the error its texts, if the callback then fails. Keep secrets out of both.
+ */
+aztoken_result aztoken_proof_explain(struct aztoken_proof *proof,
+                                     const char *message,
+                                     const char *hint,
+                                     struct aztoken_error **error);
 
 /**
  * Makes an empty queue.

@@ -8,12 +8,14 @@
 )]
 
 pub mod boundary;
+pub mod challenge;
 pub mod client;
 pub mod clock;
 pub mod cloud;
 pub mod credential;
 pub mod error;
 pub mod logging;
+pub mod proof;
 pub mod queue;
 pub mod request;
 pub mod session;
