@@ -2,6 +2,7 @@
 
 FIRMWARE := $(TARGET)/firmware
 FIRMWARE_TARGET := thumbv7em-none-eabihf
+FIRMWARE_LIBRARY := $(TARGET)/$(FIRMWARE_TARGET)/firmware/libaztoken_bare.a
 CORE_TARGETS := $(FIRMWARE_TARGET) thumbv6m-none-eabi riscv32imac-unknown-none-elf wasm32-unknown-unknown
 BARE_TARGET ?= $(FIRMWARE_TARGET)
 BARE_ARCHIVE := cargo rustc --locked -p aztoken-bare --profile firmware --features panic-handler --crate-type staticlib
@@ -26,11 +27,11 @@ firmware-elf:
 	arm-none-eabi-gcc $(BARE_CFLAGS) -Os -g -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 \
 		-ffreestanding -nostdlib -ffunction-sections -fdata-sections -Wl,--gc-sections,--icf=all $(USE_LLD) \
 		-T examples/firmware/board.ld examples/firmware/*.c \
-		$(TARGET)/$(FIRMWARE_TARGET)/firmware/libaztoken_bare.a -o $(FIRMWARE)/agent.elf
+		$(FIRMWARE_LIBRARY) -o $(FIRMWARE)/agent.elf
 
 firmware: firmware-elf ## Build the Cortex-M4 agent, run it in QEMU, and check its sizes
 	cargo build $(WORKSPACE) --bin aztoken-emulator
-	python3 -B examples/firmware/run.py $(FIRMWARE)/agent.elf $(TARGET)/debug/aztoken-emulator
+	python3 -B examples/firmware/run.py $(FIRMWARE)/agent.elf $(FIRMWARE_LIBRARY) $(TARGET)/debug/aztoken-emulator
 
 cross: ## Build the core and the bare library for every small target
 	@$(call ADD_TARGETS,$(CORE_TARGETS))

@@ -1,10 +1,11 @@
 """Runs the agent in QEMU, plays the modem on its UART, and checks the story and the sizes.
 
-Usage: run.py AGENT.elf EMULATOR
+Usage: run.py AGENT.elf LIBRARY.a EMULATOR
 """
 
 import http.client
 import json
+import re
 import socket
 import ssl
 import subprocess
@@ -36,8 +37,40 @@ OUTAGE = [
 ALLOCATOR_SYMBOLS = ["malloc", "calloc", "realloc", "sbrk", "_alloc", "dealloc", "alloc::"]
 # The bounds checks in dependencies remain, as jumps to a trap with no message.
 PANIC_SYMBOLS = ["core::fmt", "unwrap_failed", "expect_failed", "slice_error_fail", "_Unwind"]
-UNUSED_SYMBOLS = ["managed_identity", "workload_identity", "source_imds", "cloud"]
-UNUSED_TEXTS = [b"169.254", b"api-version", b"Metadata", b"federated", b"microsoftonline", b".rs"]
+UNUSED_SYMBOLS = [
+    "assertion_callback",
+    "azure_cli",
+    "azure_developer_cli",
+    "azure_pipelines",
+    "client_certificate",
+    "cloud",
+    "github_actions",
+    "kubernetes",
+    "managed_identity",
+    "sha1",
+    "workload_identity",
+]
+# A text of each unused source and host, since inlined code has no symbol.
+UNUSED_TEXTS = [
+    b"--no-prompt",
+    b"169.254",
+    b"2017-09-01",
+    b"2019-07-01-preview",
+    b"ACTIONS_ID_TOKEN",
+    b"Metadata",
+    b"X-IDENTITY-HEADER",
+    b"api-version",
+    b"azcmagent",
+    b"callback gave no",
+    b"cloud_shell",
+    b"federated",
+    b"get-access-token",
+    b"himds",
+    b"microsoftonline",
+    b"serviceConnectionId",
+    b"serviceaccounts",
+    b"x5t#S256",
+]
 
 Log = list[tuple[str, int]]
 
@@ -143,9 +176,20 @@ def binutil(name: str, *arguments: str) -> str:
     return subprocess.check_output([f"arm-none-eabi-{name}", *arguments], text=True)
 
 
+def check_library(library: str) -> None:
+    """What the image must lack has to be in the library, or its absence would prove nothing."""
+    symbols, content = binutil("nm", "--demangle", "--quiet", library), Path(library).read_bytes()
+    for word in UNUSED_SYMBOLS:
+        require(word in symbols, f"the library has no symbol with {word}: update the list")
+    for text in UNUSED_TEXTS:
+        require(text in content, f"the library lacks {text!r}: update the list")
+
+
 def check_image(elf: str) -> None:
     symbols = binutil("nm", "--demangle", elf)
     require("aztoken_bare_flow_poll" in symbols, "the image has no symbols to check")
+    sources = re.findall(r"\baztoken_bare_(?:source|endpoint)_(\w+)$", symbols, re.MULTILINE)
+    require(sources == ["client_secret"], f"the image holds the sources {sources}")
     for word in ALLOCATOR_SYMBOLS + UNUSED_SYMBOLS + PANIC_SYMBOLS:
         found = [line for line in symbols.splitlines() if word in line]
         require(not found, f"the image holds {found}")
@@ -153,7 +197,7 @@ def check_image(elf: str) -> None:
         binutil("objcopy", "-O", "binary", elf, image.name)
         flash = Path(image.name).read_bytes()
     require(b"client_credentials" in flash, "the image has no texts to check")
-    for text in UNUSED_TEXTS:
+    for text in [*UNUSED_TEXTS, b".rs"]:
         require(text not in flash, f"the image holds {text!r}, which the agent does not use")
     print(
         "The image holds no allocator, no panic message, no formatting code, and no unused source."
@@ -168,7 +212,7 @@ def check_sizes(elf: str, stack: int) -> None:
     require(all(0 < size <= LIMITS[name] for name, size in sizes.items()), "a size is too large")
 
 
-def main(elf: str, emulator: str) -> None:
+def main(elf: str, library: str, emulator: str) -> None:
     command = [emulator, "--exit-on-stdin-close"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout
@@ -177,6 +221,7 @@ def main(elf: str, emulator: str) -> None:
         log, replies = run_agent(elf, server)
         check_story(log, replies, control(server, "requests", {}))
     check_sizes(elf, dict(log)["stack"])
+    check_library(library)
     check_image(elf)
 
 

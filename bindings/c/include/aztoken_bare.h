@@ -120,8 +120,19 @@ typedef struct aztoken_bare_flow {
   size_t opaque_words[24];
 } aztoken_bare_flow;
 
+// A machine's managed-identity endpoint. A source keeps its texts, and not this handle.
+typedef struct aztoken_bare_endpoint {
+  size_t opaque_words[20];
+} aztoken_bare_endpoint;
+
 // What a flow needs next. A later source may bring a new kind, which only its users meet.
 typedef uint32_t aztoken_bare_step_kind;
+
+// A signature scheme, by its JWT name.
+typedef uint32_t aztoken_bare_signature;
+
+// Whom a request is for, which says how to reach it and whom to trust.
+typedef uint32_t aztoken_bare_peer;
 
 // An HTTP request. Its headers and body hold secrets. Follow no redirect.
 typedef struct aztoken_bare_http {
@@ -137,6 +148,8 @@ typedef struct aztoken_bare_http {
   struct aztoken_bare_text headers;
   // The body, which may be empty.
   struct aztoken_bare_text body;
+  // Whom it is for.
+  aztoken_bare_peer peer;
   // The port to connect to.
   uint16_t port;
   // Whether the connection must be TLS.
@@ -148,10 +161,14 @@ typedef struct aztoken_bare_http {
 typedef struct aztoken_bare_step {
   // Which step it is.
   aztoken_bare_step_kind kind;
+  // The scheme to sign with.
+  aztoken_bare_signature signature;
   // The request to send.
   struct aztoken_bare_http http;
   // What to work on.
   struct aztoken_bare_text input;
+  // What to add to a program's environment. Each `NAME=value` ends with a NUL.
+  struct aztoken_bare_text variables;
   // An uptime.
   uint64_t wait_until_ms;
   // The result.
@@ -202,6 +219,8 @@ typedef struct aztoken_bare_app {
   struct aztoken_bare_text tenant_id;
   // The application (client) id.
   struct aztoken_bare_text client_id;
+  // A user's token for this app, to get tokens on that user's behalf. Usually absent.
+  struct aztoken_bare_text user_assertion;
 } aztoken_bare_app;
 
 // How a secret or an assertion is given.
@@ -245,10 +264,10 @@ typedef struct aztoken_bare_ticks {
 // The reply or file is over a limit.
 #define AZTOKEN_BARE_FAULT_TOO_LARGE 5
 
-// There is no such file.
+// There is no such file or program.
 #define AZTOKEN_BARE_FAULT_NOT_FOUND 6
 
-// The file may not be read.
+// The file or program may not be used.
 #define AZTOKEN_BARE_FAULT_DENIED 7
 
 // Success.
@@ -272,7 +291,7 @@ typedef struct aztoken_bare_ticks {
 // Every slot holds a valid token, a running fetch or a wait.
 #define AZTOKEN_BARE_CACHE_FULL 6
 
-// The tables have no such cloud, service or value.
+// The tables have no such cloud, service or value, or no reply had a date.
 #define AZTOKEN_BARE_NOT_FOUND 7
 
 // A setting or the request is wrong.
@@ -284,7 +303,7 @@ typedef struct aztoken_bare_ticks {
 // A person must sign in or consent.
 #define AZTOKEN_BARE_INTERACTION_REQUIRED 22
 
-// The assertion that was supplied has run out.
+// The assertion or certificate that was supplied has run out.
 #define AZTOKEN_BARE_EXPIRED 23
 
 // The server is unreachable, failing or throttling.
@@ -334,6 +353,38 @@ typedef struct aztoken_bare_ticks {
 
 // The flow is over, with `failure`.
 #define AZTOKEN_BARE_STEP_FAILED 5
+
+// As `AZTOKEN_BARE_STEP_READ_FILE`, for a file that a server named. Refuse a link, and anything
+// but a regular file, with `AZTOKEN_BARE_FAULT_MALFORMED`.
+#define AZTOKEN_BARE_STEP_READ_KEY_FILE 6
+
+// Call `aztoken_bare_flow_bytes` with a fresh JWT for the audience `input`.
+#define AZTOKEN_BARE_STEP_ASSERTION 7
+
+// Call `aztoken_bare_flow_bytes` with DER certificates, back to back, the leaf first.
+#define AZTOKEN_BARE_STEP_CERTIFICATE 8
+
+// Hash and sign `input` as `signature` says, and call `aztoken_bare_flow_bytes`.
+#define AZTOKEN_BARE_STEP_SIGN 9
+
+// Run the program `input` without a shell, and call `aztoken_bare_flow_exit`. Its name and each
+// argument end with a NUL.
+#define AZTOKEN_BARE_STEP_RUN 10
+
+// RSASSA-PSS with SHA-256 and a 32-byte salt.
+#define AZTOKEN_BARE_SIGNATURE_PS256 1
+
+// RSASSA-PKCS1-v1_5 with SHA-256, for AD FS.
+#define AZTOKEN_BARE_SIGNATURE_RS256 2
+
+// Entra, or another service with a certificate from your usual roots.
+#define AZTOKEN_BARE_PEER_SERVICE 1
+
+// This machine's managed-identity endpoint, which no proxy may see.
+#define AZTOKEN_BARE_PEER_MANAGED_IDENTITY 2
+
+// The Kubernetes API server, with a certificate from the cluster's own CA.
+#define AZTOKEN_BARE_PEER_KUBERNETES 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -404,6 +455,39 @@ aztoken_bare_result aztoken_bare_cloud_suffix(struct aztoken_bare_text cloud,
                                               struct aztoken_bare_text service,
                                               struct aztoken_bare_text *suffix);
 
+// The instance metadata service. An absent `url` is its usual address.
+aztoken_bare_result aztoken_bare_endpoint_imds(struct aztoken_bare_endpoint *endpoint,
+                                               struct aztoken_bare_text url);
+
+// App Service or Container Apps, from `IDENTITY_ENDPOINT` and `IDENTITY_HEADER`.
+aztoken_bare_result aztoken_bare_endpoint_app_service(struct aztoken_bare_endpoint *endpoint,
+                                                      struct aztoken_bare_text url,
+                                                      struct aztoken_bare_text header);
+
+// Azure Machine Learning, from `MSI_ENDPOINT`, `MSI_SECRET` and `DEFAULT_IDENTITY_CLIENT_ID`,
+// which may be absent.
+aztoken_bare_result aztoken_bare_endpoint_azure_ml(struct aztoken_bare_endpoint *endpoint,
+                                                   struct aztoken_bare_text url,
+                                                   struct aztoken_bare_text secret,
+                                                   struct aztoken_bare_text default_client_id);
+
+// Cloud Shell, from `MSI_ENDPOINT`.
+aztoken_bare_result aztoken_bare_endpoint_cloud_shell(struct aztoken_bare_endpoint *endpoint,
+                                                      struct aztoken_bare_text url);
+
+// Service Fabric, from `IDENTITY_ENDPOINT` and `IDENTITY_HEADER`. For a step with
+// `AZTOKEN_BARE_PEER_MANAGED_IDENTITY`, accept only the certificate whose SHA-1 is
+// `IDENTITY_SERVER_THUMBPRINT`.
+aztoken_bare_result aztoken_bare_endpoint_service_fabric(struct aztoken_bare_endpoint *endpoint,
+                                                         struct aztoken_bare_text url,
+                                                         struct aztoken_bare_text header);
+
+// Azure Arc's agent. `AZTOKEN_BARE_STEP_READ_KEY_FILE` names only files in `key_directory`.
+// An absent text is the agent's usual one on Linux.
+aztoken_bare_result aztoken_bare_endpoint_arc(struct aztoken_bare_endpoint *endpoint,
+                                              struct aztoken_bare_text url,
+                                              struct aztoken_bare_text key_directory);
+
 // Starts a flow that works in `buffer`, and begins no retry after the uptime `deadline_ms`.
 // `random` is `AZTOKEN_BARE_RANDOM_LEN` fresh bytes.
 aztoken_bare_result aztoken_bare_flow_init(struct aztoken_bare_flow *flow,
@@ -425,7 +509,8 @@ aztoken_bare_result aztoken_bare_flow_exchange(struct aztoken_bare_flow *flow,
                                                bool *reusable);
 
 // Answers the HTTP step with a reply of any status from the caller's own HTTP stack. `headers`
-// are lines, of which `Date` and `Retry-After` matter. Neither text may lie in the flow's buffer.
+// are lines, of which `Date`, `Retry-After` and `WWW-Authenticate` matter. Neither text may lie
+// in the flow's buffer.
 aztoken_bare_result aztoken_bare_flow_reply(struct aztoken_bare_flow *flow,
                                             uint32_t status,
                                             struct aztoken_bare_text headers,
@@ -436,6 +521,19 @@ aztoken_bare_result aztoken_bare_flow_reply(struct aztoken_bare_flow *flow,
 aztoken_bare_result aztoken_bare_flow_bytes(struct aztoken_bare_flow *flow,
                                             struct aztoken_bare_text bytes,
                                             struct aztoken_bare_now now);
+
+// Answers `AZTOKEN_BARE_STEP_RUN` with whether the program's status was 0, and with what it wrote
+// to standard output and to standard error. Neither text may lie in the flow's buffer.
+aztoken_bare_result aztoken_bare_flow_exit(struct aztoken_bare_flow *flow,
+                                           bool success,
+                                           struct aztoken_bare_text output,
+                                           struct aztoken_bare_text errors,
+                                           struct aztoken_bare_now now);
+
+// The end of the second in the `Date` of the flow's last dated reply, of any status, and the
+// uptime at which it came. Without one, the result is `AZTOKEN_BARE_NOT_FOUND`.
+aztoken_bare_result aztoken_bare_flow_server_clock(const struct aztoken_bare_flow *flow,
+                                                   struct aztoken_bare_now *clock);
 
 // Says that the step could not be done. The flow decides whether to try again.
 aztoken_bare_result aztoken_bare_flow_fault(struct aztoken_bare_flow *flow,
@@ -466,6 +564,61 @@ aztoken_bare_result aztoken_bare_source_workload_identity(struct aztoken_bare_so
                                                           aztoken_bare_material material,
                                                           struct aztoken_bare_text assertion);
 
+// An app that signs with its certificate's key, by `AZTOKEN_BARE_STEP_SIGN`. It needs a wall
+// clock. `chain` is DER certificates, back to back, the leaf first. If it is absent, each exchange
+// asks with `AZTOKEN_BARE_STEP_CERTIFICATE`. `send_chain` is for subject name and issuer.
+aztoken_bare_result aztoken_bare_source_client_certificate(struct aztoken_bare_source *source,
+                                                           const struct aztoken_bare_app *app,
+                                                           struct aztoken_bare_text chain,
+                                                           bool send_chain);
+
+// The account that is signed in to `az`, by `AZTOKEN_BARE_STEP_RUN`. Both texts may be absent.
+// A cache does not notice another sign-in.
+aztoken_bare_result aztoken_bare_source_azure_cli(struct aztoken_bare_source *source,
+                                                  struct aztoken_bare_text tenant_id,
+                                                  struct aztoken_bare_text subscription);
+
+// The same for `azd`.
+aztoken_bare_result aztoken_bare_source_azure_developer_cli(struct aztoken_bare_source *source,
+                                                            struct aztoken_bare_text tenant_id);
+
+// An app whose JWT for `audience` the caller makes, at `AZTOKEN_BARE_STEP_ASSERTION`.
+aztoken_bare_result aztoken_bare_source_assertion_callback(struct aztoken_bare_source *source,
+                                                           const struct aztoken_bare_app *app,
+                                                           struct aztoken_bare_text audience);
+
+// An app that trusts a GitHub Actions job. `url` and `token` are the job's
+// `ACTIONS_ID_TOKEN_REQUEST_URL` and `ACTIONS_ID_TOKEN_REQUEST_TOKEN`.
+aztoken_bare_result aztoken_bare_source_github_actions(struct aztoken_bare_source *source,
+                                                       const struct aztoken_bare_app *app,
+                                                       struct aztoken_bare_text url,
+                                                       struct aztoken_bare_text token,
+                                                       struct aztoken_bare_text audience);
+
+// An app that trusts a service connection. `url` and `token` are the job's
+// `SYSTEM_OIDCREQUESTURI` and `System.AccessToken`.
+aztoken_bare_result aztoken_bare_source_azure_pipelines(struct aztoken_bare_source *source,
+                                                        const struct aztoken_bare_app *app,
+                                                        struct aztoken_bare_text url,
+                                                        struct aztoken_bare_text token,
+                                                        struct aztoken_bare_text service_connection_id);
+
+// An app that trusts the service account `name`, which is `NAMESPACE/NAME`. `api` is the API
+// server's URL, and `own_token` the token that may `create` that account's `serviceaccounts/token`.
+aztoken_bare_result aztoken_bare_source_kubernetes_service_account(struct aztoken_bare_source *source,
+                                                                   const struct aztoken_bare_app *app,
+                                                                   struct aztoken_bare_text name,
+                                                                   struct aztoken_bare_text api,
+                                                                   aztoken_bare_material material,
+                                                                   struct aztoken_bare_text own_token,
+                                                                   struct aztoken_bare_text audience);
+
+// A managed identity from any host.
+aztoken_bare_result aztoken_bare_source_managed_identity(struct aztoken_bare_source *source,
+                                                         const struct aztoken_bare_endpoint *endpoint,
+                                                         aztoken_bare_selector selector,
+                                                         struct aztoken_bare_text id);
+
 // A managed identity from the instance metadata service. An absent `url` is its usual address.
 aztoken_bare_result aztoken_bare_source_imds(struct aztoken_bare_source *source,
                                              struct aztoken_bare_text url,
@@ -478,6 +631,13 @@ aztoken_bare_result aztoken_bare_source_app_service(struct aztoken_bare_source *
                                                     struct aztoken_bare_text header,
                                                     aztoken_bare_selector selector,
                                                     struct aztoken_bare_text id);
+
+// An app that shows the token, for `audience`, of a user-assigned identity that it trusts.
+aztoken_bare_result aztoken_bare_source_managed_identity_federation(struct aztoken_bare_source *source,
+                                                                    const struct aztoken_bare_app *app,
+                                                                    const struct aztoken_bare_endpoint *endpoint,
+                                                                    struct aztoken_bare_text identity_client_id,
+                                                                    struct aztoken_bare_text audience);
 
 // Makes `reading` the uptime 0 of a counter that ticks `per_second` times in a second.
 aztoken_bare_result aztoken_bare_ticks_init(struct aztoken_bare_ticks *ticks,

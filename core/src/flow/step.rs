@@ -103,6 +103,11 @@ impl<'a> Program<'a> {
     pub fn variables(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         self.variables.split_terminator('\0').filter_map(|pair| pair.split_once('='))
     }
+
+    /// The arguments, and the variables as `NAME=value`. Each item ends with a NUL.
+    pub const fn packed(&self) -> (&'a str, &'a str) {
+        (self.arguments, self.variables)
+    }
 }
 
 /// A signature scheme, by its JWT name.

@@ -24,8 +24,9 @@ impl Tool {
     pub(super) fn output(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Span> {
         program::output(cx, heard, self.not_installed, |cx, stderr| {
             let stderr = stderr.bytes(cx.buffer);
-            let advises =
-                |words: &&str| stderr.windows(words.len()).any(|it| it == words.as_bytes());
+            // Not `windows`, which would link a panic for a width of 0.
+            let tails = || (0..stderr.len()).filter_map(|at| stderr.get(at..));
+            let advises = |words: &&str| tails().any(|tail| tail.starts_with(words.as_bytes()));
             let advised = self.advice.iter().any(advises);
             cx.progress.details.aadsts = reply::aadsts_in(stderr);
             match (cx.progress.details.aadsts, cx.class()) {

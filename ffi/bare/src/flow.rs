@@ -6,7 +6,8 @@ use aztoken_core::{Answer, ClaimsId, Fault, Flow, Key, Progress, Uptime};
 use crate::handle::{self, Handle, checked};
 use crate::request::{self, aztoken_bare_request};
 use crate::result::{
-    AZTOKEN_BARE_INVALID_ARGUMENT, AZTOKEN_BARE_OUT_OF_ORDER, Checked, aztoken_bare_result, run,
+    AZTOKEN_BARE_INVALID_ARGUMENT, AZTOKEN_BARE_NOT_FOUND, AZTOKEN_BARE_OUT_OF_ORDER, Checked,
+    aztoken_bare_result, run,
 };
 use crate::step::aztoken_bare_step;
 use crate::stream::{Stream, aztoken_bare_stream};
@@ -135,7 +136,8 @@ unsafe fn answer(
 }
 
 /// Answers the HTTP step with a reply of any status from the caller's own HTTP stack. `headers`
-/// are lines, of which `Date` and `Retry-After` matter. Neither text may lie in the flow's buffer.
+/// are lines, of which `Date`, `Retry-After` and `WWW-Authenticate` matter. Neither text may lie
+/// in the flow's buffer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aztoken_bare_flow_reply(
     flow: *mut aztoken_bare_flow,
@@ -164,6 +166,39 @@ pub unsafe extern "C" fn aztoken_bare_flow_bytes(
     run(|| bytes.bytes().and_then(|bytes| answer(flow, Answer::Bytes(bytes), &[bytes], now)))
 }
 
+/// Answers `AZTOKEN_BARE_STEP_RUN` with whether the program's status was 0, and with what it wrote
+/// to standard output and to standard error. Neither text may lie in the flow's buffer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_bare_flow_exit(
+    flow: *mut aztoken_bare_flow,
+    success: bool,
+    output: aztoken_bare_text,
+    errors: aztoken_bare_text,
+    now: aztoken_bare_now,
+) -> aztoken_bare_result {
+    run(|| {
+        let (stdout, stderr) = (output.bytes()?, errors.bytes()?);
+        answer(flow, Answer::Exit { success, stdout, stderr }, &[stdout, stderr], now)
+    })
+}
+
+/// The end of the second in the `Date` of the flow's last dated reply, of any status, and the
+/// uptime at which it came. Without one, the result is `AZTOKEN_BARE_NOT_FOUND`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_bare_flow_server_clock(
+    flow: *const aztoken_bare_flow,
+    clock: *mut aztoken_bare_now,
+) -> aztoken_bare_result {
+    run(|| {
+        let out = checked(clock)?;
+        let clock =
+            (*handle::state(flow)?).progress.server_clock().ok_or(AZTOKEN_BARE_NOT_FOUND)?;
+        let unix_ms = clock.wall().ok_or(AZTOKEN_BARE_NOT_FOUND)?.as_seconds().saturating_mul(1000);
+        out.write(aztoken_bare_now { uptime_ms: clock.uptime().as_millis(), unix_ms });
+        Ok(())
+    })
+}
+
 /// Why a step could not be done.
 pub type aztoken_bare_fault = u32;
 /// No connection was made, or it broke.
@@ -176,9 +211,9 @@ pub const AZTOKEN_BARE_FAULT_UNTRUSTED: aztoken_bare_fault = 3;
 pub const AZTOKEN_BARE_FAULT_MALFORMED: aztoken_bare_fault = 4;
 /// The reply or file is over a limit.
 pub const AZTOKEN_BARE_FAULT_TOO_LARGE: aztoken_bare_fault = 5;
-/// There is no such file.
+/// There is no such file or program.
 pub const AZTOKEN_BARE_FAULT_NOT_FOUND: aztoken_bare_fault = 6;
-/// The file may not be read.
+/// The file or program may not be used.
 pub const AZTOKEN_BARE_FAULT_DENIED: aztoken_bare_fault = 7;
 
 /// Says that the step could not be done. The flow decides whether to try again.

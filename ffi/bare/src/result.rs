@@ -22,7 +22,7 @@ pub const AZTOKEN_BARE_OUT_OF_ORDER: aztoken_bare_result = 4;
 pub const AZTOKEN_BARE_BUFFER_TOO_SMALL: aztoken_bare_result = 5;
 /// Every slot holds a valid token, a running fetch or a wait.
 pub const AZTOKEN_BARE_CACHE_FULL: aztoken_bare_result = 6;
-/// The tables have no such cloud, service or value.
+/// The tables have no such cloud, service or value, or no reply had a date.
 pub const AZTOKEN_BARE_NOT_FOUND: aztoken_bare_result = 7;
 /// A setting or the request is wrong.
 pub const AZTOKEN_BARE_CONFIG: aztoken_bare_result = 20;
@@ -30,7 +30,7 @@ pub const AZTOKEN_BARE_CONFIG: aztoken_bare_result = 20;
 pub const AZTOKEN_BARE_REJECTED: aztoken_bare_result = 21;
 /// A person must sign in or consent.
 pub const AZTOKEN_BARE_INTERACTION_REQUIRED: aztoken_bare_result = 22;
-/// The assertion that was supplied has run out.
+/// The assertion or certificate that was supplied has run out.
 pub const AZTOKEN_BARE_EXPIRED: aztoken_bare_result = 23;
 /// The server is unreachable, failing or throttling.
 pub const AZTOKEN_BARE_UNAVAILABLE: aztoken_bare_result = 24;

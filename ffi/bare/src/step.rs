@@ -1,7 +1,7 @@
 //! What a flow asks for.
 
-use aztoken_core::http::Request;
-use aztoken_core::{Step, Token};
+use aztoken_core::http::{Peer, Request};
+use aztoken_core::{Need, Signature, Step, Token};
 
 use crate::result::{AZTOKEN_BARE_CONFIG, Checked, aztoken_bare_failure};
 use crate::text::aztoken_bare_text;
@@ -18,6 +18,34 @@ pub const AZTOKEN_BARE_STEP_WAIT: aztoken_bare_step_kind = 3;
 pub const AZTOKEN_BARE_STEP_DONE: aztoken_bare_step_kind = 4;
 /// The flow is over, with `failure`.
 pub const AZTOKEN_BARE_STEP_FAILED: aztoken_bare_step_kind = 5;
+/// As `AZTOKEN_BARE_STEP_READ_FILE`, for a file that a server named. Refuse a link, and anything
+/// but a regular file, with `AZTOKEN_BARE_FAULT_MALFORMED`.
+pub const AZTOKEN_BARE_STEP_READ_KEY_FILE: aztoken_bare_step_kind = 6;
+/// Call `aztoken_bare_flow_bytes` with a fresh JWT for the audience `input`.
+pub const AZTOKEN_BARE_STEP_ASSERTION: aztoken_bare_step_kind = 7;
+/// Call `aztoken_bare_flow_bytes` with DER certificates, back to back, the leaf first.
+pub const AZTOKEN_BARE_STEP_CERTIFICATE: aztoken_bare_step_kind = 8;
+/// Hash and sign `input` as `signature` says, and call `aztoken_bare_flow_bytes`.
+pub const AZTOKEN_BARE_STEP_SIGN: aztoken_bare_step_kind = 9;
+/// Run the program `input` without a shell, and call `aztoken_bare_flow_exit`. Its name and each
+/// argument end with a NUL.
+pub const AZTOKEN_BARE_STEP_RUN: aztoken_bare_step_kind = 10;
+
+/// A signature scheme, by its JWT name.
+pub type aztoken_bare_signature = u32;
+/// RSASSA-PSS with SHA-256 and a 32-byte salt.
+pub const AZTOKEN_BARE_SIGNATURE_PS256: aztoken_bare_signature = 1;
+/// RSASSA-PKCS1-v1_5 with SHA-256, for AD FS.
+pub const AZTOKEN_BARE_SIGNATURE_RS256: aztoken_bare_signature = 2;
+
+/// Whom a request is for, which says how to reach it and whom to trust.
+pub type aztoken_bare_peer = u32;
+/// Entra, or another service with a certificate from your usual roots.
+pub const AZTOKEN_BARE_PEER_SERVICE: aztoken_bare_peer = 1;
+/// This machine's managed-identity endpoint, which no proxy may see.
+pub const AZTOKEN_BARE_PEER_MANAGED_IDENTITY: aztoken_bare_peer = 2;
+/// The Kubernetes API server, with a certificate from the cluster's own CA.
+pub const AZTOKEN_BARE_PEER_KUBERNETES: aztoken_bare_peer = 3;
 
 /// A step. The fields that its kind does not name are zero. Its texts lie in the flow's buffer,
 /// and last until the flow is answered or ended.
@@ -26,10 +54,14 @@ pub const AZTOKEN_BARE_STEP_FAILED: aztoken_bare_step_kind = 5;
 pub struct aztoken_bare_step {
     /// Which step it is.
     pub kind: aztoken_bare_step_kind,
+    /// The scheme to sign with.
+    pub signature: aztoken_bare_signature,
     /// The request to send.
     pub http: aztoken_bare_http,
     /// What to work on.
     pub input: aztoken_bare_text,
+    /// What to add to a program's environment. Each `NAME=value` ends with a NUL.
+    pub variables: aztoken_bare_text,
     /// An uptime.
     pub wait_until_ms: u64,
     /// The result.
@@ -54,6 +86,8 @@ pub struct aztoken_bare_http {
     pub headers: aztoken_bare_text,
     /// The body, which may be empty.
     pub body: aztoken_bare_text,
+    /// Whom it is for.
+    pub peer: aztoken_bare_peer,
     /// The port to connect to.
     pub port: u16,
     /// Whether the connection must be TLS.
@@ -91,6 +125,11 @@ impl From<Request<'_>> for aztoken_bare_http {
             target: request.url.target().into(),
             headers: request.headers.as_bytes().into(),
             body: request.body.into(),
+            peer: match request.peer {
+                Peer::ManagedIdentity => AZTOKEN_BARE_PEER_MANAGED_IDENTITY,
+                Peer::Kubernetes => AZTOKEN_BARE_PEER_KUBERNETES,
+                _ => AZTOKEN_BARE_PEER_SERVICE,
+            },
             port: request.url.port(),
             tls: request.url.is_https(),
         }
@@ -104,6 +143,26 @@ impl aztoken_bare_step {
             Step::Http(request) => (out.kind, out.http) = (AZTOKEN_BARE_STEP_HTTP, request.into()),
             Step::ReadFile(path) => {
                 (out.kind, out.input) = (AZTOKEN_BARE_STEP_READ_FILE, path.into())
+            }
+            Step::ReadKeyFile(path) => {
+                (out.kind, out.input) = (AZTOKEN_BARE_STEP_READ_KEY_FILE, path.into())
+            }
+            Step::Supply(Need::Assertion { audience }) => {
+                (out.kind, out.input) = (AZTOKEN_BARE_STEP_ASSERTION, audience.into())
+            }
+            Step::Supply(Need::Certificate) => out.kind = AZTOKEN_BARE_STEP_CERTIFICATE,
+            Step::Sign(scheme, message) => {
+                (out.kind, out.input) = (AZTOKEN_BARE_STEP_SIGN, message.into());
+                out.signature = match scheme {
+                    Signature::Ps256 => AZTOKEN_BARE_SIGNATURE_PS256,
+                    Signature::Rs256 => AZTOKEN_BARE_SIGNATURE_RS256,
+                    _ => return Err(AZTOKEN_BARE_CONFIG),
+                };
+            }
+            Step::Run(program) => {
+                let (arguments, variables) = program.packed();
+                out.kind = AZTOKEN_BARE_STEP_RUN;
+                (out.input, out.variables) = (arguments.into(), variables.into());
             }
             Step::Wait(at) => {
                 (out.kind, out.wait_until_ms) = (AZTOKEN_BARE_STEP_WAIT, at.as_millis())

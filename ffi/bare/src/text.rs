@@ -35,7 +35,7 @@ impl From<&str> for aztoken_bare_text {
 }
 
 impl aztoken_bare_text {
-    fn is_absent(self) -> bool {
+    pub(crate) fn is_absent(self) -> bool {
         self.data.is_null() && self.len == 0
     }
 

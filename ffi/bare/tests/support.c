@@ -36,7 +36,8 @@ bool is(aztoken_bare_text actual, const char *expected) {
 void set_up(void) {
     now = (aztoken_bare_now){0, 0};
     memset(&flow, 0, sizeof flow);
-    app = (aztoken_bare_app){text("https://localhost:8443"), text("tenant"), text("client")};
+    app = (aztoken_bare_app){text("https://localhost:8443"), text("tenant"), text("client"),
+                             absent};
     OK(aztoken_bare_source_client_secret(&source, &app, AZTOKEN_BARE_MATERIAL_VALUE, text("s&c")));
     OK(ask_for("api://a/.default"));
     OK(aztoken_bare_cache_init(&cache, slots, 1, tokens, sizeof tokens));
@@ -95,6 +96,7 @@ aztoken_bare_stream script(const char *wire, size_t piece, ptrdiff_t end) {
 
 int main(void) {
     flow_tests();
+    source_tests();
     cache_tests();
     bad_input_tests();
     return 0;

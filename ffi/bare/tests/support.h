@@ -46,6 +46,7 @@ aztoken_bare_step_kind reply(uint32_t status, const char *headers, const char *b
 aztoken_bare_stream script(const char *wire, size_t piece, ptrdiff_t end);
 
 void flow_tests(void);
+void source_tests(void);
 void cache_tests(void);
 void bad_input_tests(void);
 
