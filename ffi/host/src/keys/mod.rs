@@ -64,7 +64,9 @@ impl KeyMaterial {
             [StoredKey::Unusable(problem)] => Err(*problem),
             _ => Err(Problem::SeveralKeys),
         }?;
-        let leaf = certificates.iter().position(|certificate| key.matches(certificate.public_key));
+        // A renewal may keep the key, and leave the old certificate in the file.
+        let matching = certificates.iter().enumerate().filter(|(_, it)| key.matches(it.public_key));
+        let leaf = matching.max_by_key(|(_, it)| it.expiry).map(|(index, _)| index);
         let chain = x509::chain(certificates, leaf.ok_or(Problem::KeyMatchesNothing)?);
         Ok(Self { chain, key: Some(key) })
     }

@@ -6,6 +6,8 @@ pub(super) struct Certificate<'a> {
     der: &'a [u8],
     issuer: &'a [u8],
     subject: &'a [u8],
+    /// The tag and the text of its expiry, which sort by time: only years from 2050 have the later tag.
+    pub(super) expiry: (u8, &'a [u8]),
     pub(super) public_key: &'a [u8],
 }
 
@@ -17,12 +19,14 @@ impl<'a> Certificate<'a> {
         let _serial = signed.take(INTEGER)?;
         let _algorithm = signed.sequence()?;
         let issuer = signed.take(SEQUENCE)?;
-        let _validity = signed.sequence()?;
+        let mut validity = signed.sequence()?;
+        let mut time = || validity.0.first().and_then(|&tag| Some((tag, validity.take(tag)?)));
+        let (_start, expiry) = (time()?, time()?);
         let subject = signed.take(SEQUENCE)?;
         let mut key = signed.sequence()?;
         let _algorithm = key.sequence()?;
         let public_key = key.take(BIT_STRING)?.strip_prefix(&[0])?;
-        whole.0.is_empty().then_some(Self { der, issuer, subject, public_key })
+        whole.0.is_empty().then_some(Self { der, issuer, subject, expiry, public_key })
     }
 }
 
