@@ -19,6 +19,14 @@ $(INTEROP)/venv/installed: tests/interop/requirements.txt
 	$(INTEROP_PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
+interop: $(INTEROP)/oidc-provider/installed
+
+$(INTEROP)/oidc-provider/installed: $(wildcard tests/interop/oidc-provider/*)
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	npm ci --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel=error
+	touch $@
+
 lint: lint-interop
 
 lint-interop: venv
