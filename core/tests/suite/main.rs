@@ -3,8 +3,10 @@
 mod aadsts;
 mod buffers;
 mod cache;
+mod challenge;
 mod cloud;
 mod http;
+mod identity_hosts;
 mod json;
 mod jwt;
 mod replies;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::federation::user_token;
 use crate::jwt::{self, Invalid};
 use crate::state::Shared;
 use crate::{Assertion, Fault, FederatedCredential, Identity, Rule};
@@ -35,9 +36,29 @@ pub enum Command {
         client_id: String,
         secret: String,
     },
+    AddCertificate {
+        client_id: String,
+        pem: String,
+    },
     AddFederatedCredential {
         client_id: String,
         credential: FederatedCredential,
+    },
+    AddServiceAccount {
+        name: String,
+        granted: bool,
+    },
+    SetKubernetesToken {
+        token: String,
+    },
+    TrustIssuer {
+        issuer: String,
+        jwks: Value,
+    },
+    MintUserToken {
+        client_id: String,
+        user: String,
+        life_seconds: i32,
     },
     AddIdentity(Identity),
     RemoveIdentity {
@@ -87,8 +108,19 @@ impl Command {
                     .ok_or("the app has no such secret: call add_secret first")?;
                 app.expired_secrets.insert(secret);
             }
+            Self::AddCertificate { client_id, pem } => {
+                shared.lock().directory.app_mut(&client_id)?.certificates.add(&pem)?;
+            }
             Self::AddFederatedCredential { client_id, credential } => {
                 shared.lock().directory.app_mut(&client_id)?.federated_credentials.push(credential);
+            }
+            Self::AddServiceAccount { name, granted } => {
+                shared.lock().federation.service_accounts.insert(name, granted);
+            }
+            Self::SetKubernetesToken { token } => shared.lock().federation.kubernetes_token = token,
+            Self::TrustIssuer { issuer, jwks } => shared.lock().federation.trust(issuer, &jwks)?,
+            Self::MintUserToken { client_id, user, life_seconds } => {
+                return Ok(user_token(&client_id, &user, shared.now(), life_seconds).into());
             }
             Self::AddIdentity(identity) => shared.lock().directory.add_identity(identity),
             Self::RemoveIdentity { client_id } => {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::certificate::Certificates;
 use crate::jwt::random_guid;
 
 /// The outside tokens that an app or identity accepts as its assertion. All three fields must match exactly.
@@ -77,6 +78,7 @@ pub(crate) struct App {
     pub(crate) object_ids: HashMap<String, String>,
     pub(crate) secrets: HashSet<String>,
     pub(crate) expired_secrets: HashSet<String>,
+    pub(crate) certificates: Certificates,
     pub(crate) federated_credentials: Vec<FederatedCredential>,
 }
 
@@ -93,7 +95,10 @@ impl Directory {
             Self { tenants: HashSet::new(), apps: HashMap::new(), identities: Vec::new() };
         let app = directory.add_app(crate::TENANT_ID, crate::CLIENT_ID);
         app.secrets.insert(crate::CLIENT_SECRET.into());
+        app.certificates.add(crate::CERTIFICATE_PEM).expect("the test certificate is RSA");
         app.federated_credentials.push(FederatedCredential::default());
+        app.federated_credentials.push(FederatedCredential::github_actions());
+        app.federated_credentials.push(FederatedCredential::azure_pipelines());
         directory.add_identity(Identity::system_assigned(
             crate::SYSTEM_ASSIGNED_CLIENT_ID,
             crate::SYSTEM_ASSIGNED_OBJECT_ID,

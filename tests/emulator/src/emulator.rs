@@ -7,10 +7,13 @@ use std::{fmt, fs, io};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::identity_hosts::IdentityHosts;
 use crate::routes::managed_identity::{APP_SERVICE_PATH, IMDS_PATH};
 use crate::server::Listener;
 use crate::state::Shared;
 use crate::{Assertion, Command, Fault, FederatedCredential, Identity, Request, Rule, tls};
+
+const CERTIFICATE_FILE: &str = "app.pem";
 
 /// How to start an emulator.
 #[derive(Clone, Debug)]
@@ -35,9 +38,10 @@ impl Default for Options {
 /// As befits a test fixture, a method panics when the test misuses it, such as by naming an app that it never added.
 /// [`start_with`](Self::start_with) and [`run`](Self::run) return errors instead.
 pub struct Emulator {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     http: Listener,
     https: Listener,
+    pub(crate) identity_hosts: IdentityHosts,
     ca_pem: String,
     ca_file: PathBuf,
     federated_token_file: OnceLock<PathBuf>,
@@ -57,13 +61,15 @@ impl Emulator {
         let folder = TempDir::with_prefix("aztoken-emulator-")?;
         let ca_file = folder.path().join("ca.pem");
         fs::write(&ca_file, &ca_pem)?;
+        fs::write(folder.path().join(CERTIFICATE_FILE), crate::CERTIFICATE_PEM)?;
         let shared = Arc::new(Shared::new(options.token_life));
         let http = Listener::start(options.http_port, None, &shared)?;
         let https = Listener::start(options.https_port, Some(config), &shared)?;
         Ok(Self {
-            shared,
+            shared: Arc::clone(&shared),
             http,
             https,
+            identity_hosts: IdentityHosts::start(folder.path(), &shared)?,
             ca_pem,
             ca_file,
             federated_token_file: OnceLock::new(),
@@ -101,6 +107,11 @@ impl Emulator {
         &self.ca_pem
     }
 
+    /// A file that holds [`CERTIFICATE_PEM`](crate::CERTIFICATE_PEM).
+    pub fn certificate_file(&self) -> PathBuf {
+        self.folder.path().join(CERTIFICATE_FILE)
+    }
+
     /// A file with an assertion that the default app accepts for a day.
     pub fn federated_token_file(&self) -> &Path {
         self.federated_token_file.get_or_init(|| {
@@ -118,7 +129,7 @@ impl Emulator {
     }
 
     #[track_caller]
-    fn must(&self, command: Command) {
+    pub(crate) fn must(&self, command: Command) {
         if let Err(error) = self.run(command) {
             panic!("emulator: {error}");
         }
@@ -147,6 +158,12 @@ impl Emulator {
     #[track_caller]
     pub fn expire_secret(&self, client_id: &str, secret: &str) {
         self.must(Command::ExpireSecret { client_id: client_id.into(), secret: secret.into() });
+    }
+
+    /// Gives an app one more certificate: the first in `pem`.
+    #[track_caller]
+    pub fn add_certificate(&self, client_id: &str, pem: &str) {
+        self.must(Command::AddCertificate { client_id: client_id.into(), pem: pem.into() });
     }
 
     /// Gives an app or a managed identity one more federated credential.

@@ -17,6 +17,8 @@ type Pairs = Vec<(String, String)>;
 pub struct Request {
     /// Whether it came over HTTPS.
     pub tls: bool,
+    /// The name that the client sent in the TLS handshake.
+    pub server_name: Option<String>,
     /// The method.
     pub method: String,
     /// The path, not decoded.
@@ -101,6 +103,7 @@ impl Request {
         let headers = parsed.headers.iter();
         Some(Self {
             tls,
+            server_name: None,
             method: parsed.method?.into(),
             path: path.into(),
             badly_encoded: query.is_none(),
@@ -228,6 +231,7 @@ pub(crate) fn chunk(part: &[u8]) -> Vec<u8> {
 fn reason(status: u16) -> &'static str {
     match status {
         200 => "OK",
+        201 => "Created",
         307 => "Temporary Redirect",
         400 => "Bad Request",
         401 => "Unauthorized",

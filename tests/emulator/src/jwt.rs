@@ -94,6 +94,10 @@ pub(crate) fn verify(token: &str, now: i64) -> Result<Value, Invalid> {
     if header["alg"] != "RS256" || key.verify(message.as_bytes(), &signature).is_err() {
         return Err(Invalid::Signature);
     }
+    check_time(claims, now)
+}
+
+pub(crate) fn check_time(claims: Value, now: i64) -> Result<Value, Invalid> {
     let expiry = claims["exp"].as_i64().ok_or(Invalid::Malformed)?;
     if now >= expiry || claims["nbf"].as_i64().is_some_and(|start| now < start) {
         return Err(Invalid::Time);
@@ -110,11 +114,11 @@ fn encode(bytes: &[u8]) -> String {
     Base64UrlUnpadded::encode_string(bytes)
 }
 
-fn decode(part: &str) -> Result<Vec<u8>, Invalid> {
+pub(crate) fn decode(part: &str) -> Result<Vec<u8>, Invalid> {
     Base64UrlUnpadded::decode_vec(part).map_err(|_| Invalid::Malformed)
 }
 
-fn decode_json(part: &str) -> Result<Value, Invalid> {
+pub(crate) fn decode_json(part: &str) -> Result<Value, Invalid> {
     serde_json::from_slice(&decode(part)?).map_err(|_| Invalid::Malformed)
 }
 

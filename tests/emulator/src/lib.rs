@@ -13,22 +13,31 @@
 //! assert_eq!(emulator.request_count(), 0);
 //! ```
 
+mod certificate;
 mod command;
 mod directory;
 mod emulator;
 mod fault;
+mod federation;
 mod http;
+mod identity_hosts;
 mod jwt;
 mod routes;
 mod server;
 mod state;
 mod tls;
 
+pub use certificate::CERTIFICATE_PEM;
 pub use command::Command;
 pub use directory::{FederatedCredential, Identity};
 pub use emulator::{Emulator, Options};
 pub use fault::{Fault, Rule};
+pub use federation::{
+    JOB_TOKEN, KUBERNETES_TOKEN, SERVICE_ACCOUNT, SERVICE_CONNECTION_ID, TOKEN_PROXY_AUDIENCE,
+    TOKEN_PROXY_SNI_NAME,
+};
 pub use http::Request;
+pub use identity_hosts::CLOUD_SHELL_OBJECT_ID;
 pub use jwt::Assertion;
 
 /// The default tenant.
@@ -54,7 +63,7 @@ pub const USER_ASSIGNED_OBJECT_ID: &str = "0b1ec700-0000-4000-8000-00000000000d"
 /// The ARM id of the default user-assigned identity.
 pub const USER_ASSIGNED_RESOURCE_ID: &str = "/subscriptions/5ab5c700-0000-4000-8000-00000000000e\
     /resourceGroups/emulator/providers/Microsoft.ManagedIdentity/userAssignedIdentities/workload";
-/// The value that the App Service endpoint demands in `X-IDENTITY-HEADER`.
+/// The secret that App Service, Azure ML and Service Fabric demand, each in its own header.
 pub const IDENTITY_HEADER: &str = "emulator-identity-header";
 
 /// Runs the manual's example as a test.

@@ -81,23 +81,30 @@ fn connection(
     shared: &Shared,
 ) -> io::Result<()> {
     socket.set_nodelay(true)?;
-    let Some(config) = tls else { return serve(socket, false, shared) };
+    let Some(config) = tls else { return serve(socket, false, None, shared) };
     let mut stream = StreamOwned::new(
         ServerConnection::new(Arc::clone(config)).map_err(io::Error::other)?,
         socket,
     );
-    serve(&mut stream, true, shared)?;
+    stream.conn.complete_io(&mut stream.sock)?;
+    let server_name = stream.conn.server_name().map(String::from);
+    serve(&mut stream, true, server_name.as_deref(), shared)?;
     stream.conn.send_close_notify();
     stream.conn.write_tls(&mut stream.sock).map(drop)
 }
 
-fn serve(stream: impl Read + Write, tls: bool, shared: &Shared) -> io::Result<()> {
+fn serve(
+    stream: impl Read + Write,
+    tls: bool,
+    server_name: Option<&str>,
+    shared: &Shared,
+) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     let mut counted = true;
     let mut only_control = true;
     loop {
         let request = match Request::read(&mut stream, tls) {
-            Ok(Some(request)) => request,
+            Ok(Some(request)) => Request { server_name: server_name.map(String::from), ..request },
             Ok(None) => return Ok(()),
             Err(refusal) => {
                 return send(

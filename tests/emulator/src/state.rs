@@ -4,10 +4,13 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::directory::Directory;
+use crate::federation::Federation;
 use crate::{Fault, Request, Rule};
 
 pub(crate) struct State {
     pub(crate) directory: Directory,
+    pub(crate) federation: Federation,
+    pub(crate) arc: crate::identity_hosts::ArcAgent,
     pub(crate) token_life: u32,
     pub(crate) refresh_in: Option<u32>,
     pub(crate) clock_offset: i32,
@@ -29,6 +32,8 @@ impl Shared {
     pub(crate) fn new(token_life: u32) -> Self {
         let state = State {
             directory: Directory::with_defaults(),
+            federation: Federation::default(),
+            arc: Default::default(),
             token_life,
             refresh_in: None,
             clock_offset: 0,

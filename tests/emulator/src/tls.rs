@@ -4,8 +4,8 @@ use std::error::Error;
 use std::sync::Arc;
 
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
+    BasicConstraints, Certificate, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa,
+    Issuer, KeyPair, KeyUsagePurpose,
 };
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -22,14 +22,26 @@ pub(crate) fn generate() -> Result<(Arc<ServerConfig>, String), Box<dyn Error + 
     let ca_key = KeyPair::generate()?;
     let ca_pem = ca.self_signed(&ca_key)?.pem();
 
-    let mut leaf = parameters("localhost", &["localhost", "127.0.0.1", "::1"])?;
+    let mut leaf =
+        parameters("localhost", &["localhost", "127.0.0.1", "::1", crate::TOKEN_PROXY_SNI_NAME])?;
     leaf.is_ca = IsCa::ExplicitNoCa;
     leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     leaf.use_authority_key_identifier_extension = true;
     let key = KeyPair::generate()?;
     let certificate = leaf.signed_by(&key, &Issuer::new(ca, ca_key))?;
+    Ok((serving(certificate, &key)?, ca_pem))
+}
 
+/// Returns the configuration and the DER of a certificate that only a pin can accept.
+pub(crate) fn self_signed() -> Result<(Arc<ServerConfig>, Vec<u8>), Box<dyn Error + Send + Sync>> {
+    let key = KeyPair::generate()?;
+    let certificate = parameters("node", &["node.example.test"])?.self_signed(&key)?;
+    let der = certificate.der().to_vec();
+    Ok((serving(certificate, &key)?, der))
+}
+
+fn serving(certificate: Certificate, key: &KeyPair) -> Result<Arc<ServerConfig>, rustls::Error> {
     #[allow(
         deprecated,
         reason = "loopback tests need no post-quantum key exchange, and ring starts at once"
@@ -42,7 +54,7 @@ pub(crate) fn generate() -> Result<(Arc<ServerConfig>, String), Box<dyn Error + 
                 vec![certificate.into()],
                 PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
             )?;
-    Ok((Arc::new(config), ca_pem))
+    Ok(Arc::new(config))
 }
 
 fn parameters(common_name: &str, hosts: &[&str]) -> Result<CertificateParams, rcgen::Error> {

@@ -91,13 +91,12 @@ fn a_retry_and_a_second_scope_each_get_a_new_jti() {
     let credential = rig.credential(emulated_certificate(&emulator));
     rig.value(&credential);
     rig.finish(credential.token_async(OTHER_SCOPE)).unwrap();
-    let ids =
-        emulator.requests().into_iter().map(|request| {
-            let claims = request.form_value("client_assertion").unwrap().split('.').nth(1).unwrap();
-            serde_json::from_slice::<Value>(&Base64UrlUnpadded::decode_vec(claims).unwrap())
+    let ids = emulator.requests().into_iter().map(|request| {
+        let claims = request.form_value("client_assertion").unwrap().split('.').nth(1).unwrap();
+        serde_json::from_slice::<Value>(&Base64UrlUnpadded::decode_vec(claims).unwrap())
                 .unwrap()["jti"]
                 .to_string()
-        });
+    });
     assert_eq!(ids.collect::<std::collections::HashSet<_>>().len(), 4);
 }
 

@@ -2,20 +2,32 @@
 
 mod support;
 
+mod assertion_callback;
 mod asynchronous;
 #[cfg(feature = "azure-core")]
 mod azure_core;
 mod bad_replies;
 mod cache;
+#[cfg(feature = "pfx")]
+mod certificates;
+mod challenges;
+mod choice;
 mod claims;
 mod clouds;
 mod concurrency;
+#[cfg(unix)]
+mod developer_tools;
 mod environment;
 mod failures;
+mod federation;
 mod files;
+mod identity_hosts;
 mod keep_warm;
 mod managed_identity;
 mod network;
+mod on_behalf_of;
+#[cfg(unix)]
+mod programs;
 mod proxies;
 mod queue;
 mod refresh;

@@ -50,6 +50,8 @@ fn describe(code: u32) -> (u16, &'static str, &'static str) {
         50001 | 500011 => {
             (400, "invalid_resource", "The resource principal was not found in the tenant")
         }
+        50012 => client("Client authentication failed"),
+        50013 => grant("The assertion is not a user's token of this tenant"),
         50027 => client("The client assertion is not a well-formed JWT"),
         50033 | 90024 | 90033 => (503, "temporarily_unavailable", "A transient error has occurred"),
         50059 => request("The request identifies no tenant"),
@@ -65,7 +67,11 @@ fn describe(code: u32) -> (u16, &'static str, &'static str) {
         90055 => (429, "temporarily_unavailable", "The tenant has sent too many requests"),
         90061 => client("The request to the external OIDC endpoint failed"),
         90100 => request("A parameter is empty or not valid"),
+        500131 => grant("The assertion's audience is not the client that presents it"),
+        500133 => grant("The assertion is not within its valid time range"),
         700016 => (400, "unauthorized_client", "The application was not found in the directory"),
+        700021 => client("The client assertion's issuer or subject is not the client id"),
+        700023 => client("The client assertion's audience is not this endpoint"),
         700024 => client("Client assertion is not within its valid time range"),
         700025 => client("The client is public, so it must present no credential"),
         700027 => client("Client assertion failed signature validation"),

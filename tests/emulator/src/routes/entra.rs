@@ -3,12 +3,12 @@
 use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 
-use super::Call;
 use super::aadsts::Refusal;
+use super::{Call, on_behalf_of};
 use crate::directory::{App, Principal};
 use crate::http::{self, Reply};
 use crate::jwt::{self, Invalid};
-use crate::{FederatedCredential, Request};
+use crate::{FederatedCredential, Request, federation};
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 /// MSAL adds these to every request, and Entra ignores them for an app.
@@ -18,7 +18,8 @@ pub(super) fn token(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
     check_shape(call.request)?;
     check_tenant(call, tenant)?;
     match required(call.request, "grant_type")? {
-        "client_credentials" => client_credentials(call, tenant),
+        "client_credentials" => Ok(issue(call, &app_claims(call, tenant)?)),
+        on_behalf_of::GRANT => on_behalf_of::token(call, tenant),
         other => Err(Refusal::about(70003, other)),
     }
 }
@@ -57,7 +58,8 @@ pub(super) fn check_tenant(call: &Call, tenant: &str) -> Result<(), Refusal> {
     }
 }
 
-fn client_credentials(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
+/// Authenticates the app, and returns the claims of its own token.
+pub(super) fn app_claims(call: &Call, tenant: &str) -> Result<Value, Refusal> {
     let audience = audience(required(call.request, "scope")?)?;
     let cae = asks_for_cae(call.request)?;
     let principal = authenticate(call, tenant)?;
@@ -65,25 +67,29 @@ fn client_credentials(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
     if cae {
         claims["xms_cc"] = json!(["cp1"]);
     }
+    Ok(claims)
+}
+
+pub(super) fn issue(call: &Call, claims: &Value) -> Reply {
     let mut body = json!({
         "token_type": "Bearer",
         "expires_in": call.token_life,
         "ext_expires_in": call.token_life,
-        "access_token": jwt::sign(&claims),
+        "access_token": jwt::sign(claims),
     });
     if let Some(seconds) = call.shared.lock().refresh_in {
         body["refresh_in"] = seconds.into();
     }
-    Ok(Reply::json(200, &body)
+    Reply::json(200, &body)
         .header("Cache-Control", "no-store")
-        .header("x-ms-request-id", &jwt::random_guid()))
+        .header("x-ms-request-id", &jwt::random_guid())
 }
 
 fn optional<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
     request.form_value(name).filter(|value| !value.is_empty())
 }
 
-fn required<'a>(request: &'a Request, name: &str) -> Result<&'a str, Refusal> {
+pub(super) fn required<'a>(request: &'a Request, name: &str) -> Result<&'a str, Refusal> {
     optional(request, name).ok_or_else(|| Refusal::about(900144, name))
 }
 
@@ -114,7 +120,7 @@ fn asks_for_cae(request: &Request) -> Result<bool, Refusal> {
         .any(|capability| capability.eq_ignore_ascii_case("cp1")))
 }
 
-enum Proof {
+pub(super) enum Proof {
     Secret(String),
     Assertion(String),
 }
@@ -134,13 +140,16 @@ fn authenticate(call: &Call, tenant: &str) -> Result<Principal, Refusal> {
             return Err(Refusal::about(7000222, &client_id));
         }
         Proof::Secret(_) => return Err(Refusal::about(7000215, &client_id)),
-        Proof::Assertion(assertion) => check_federated(&app, &assertion, call.now)?,
+        Proof::Assertion(assertion) if super::certificate::is_self_issued(&assertion) => {
+            super::certificate::check(call, &client_id, &assertion)?;
+        }
+        Proof::Assertion(assertion) => check_federated(call, &app, &assertion)?,
     }
     Ok(Principal { tenant_id, client_id, object_id })
 }
 
 /// The client id and its one proof.
-fn presented(request: &Request) -> Result<(String, Proof), Refusal> {
+pub(super) fn presented(request: &Request) -> Result<(String, Proof), Refusal> {
     let proofs = (
         request.header("authorization"),
         optional(request, "client_secret"),
@@ -172,12 +181,16 @@ fn basic(header: &str) -> Option<(String, String)> {
     Some((http::decode(client_id)?, http::decode(secret)?))
 }
 
-fn check_federated(app: &App, assertion: &str, now: i64) -> Result<(), Refusal> {
-    let claims = jwt::verify(assertion, now).map_err(|invalid| match invalid {
+pub(super) fn refusal(invalid: Invalid) -> Refusal {
+    match invalid {
         Invalid::Malformed => Refusal::new(50027),
         Invalid::Signature => Refusal::new(700027),
         Invalid::Time => Refusal::new(700024),
-    })?;
+    }
+}
+
+fn check_federated(call: &Call, app: &App, assertion: &str) -> Result<(), Refusal> {
+    let claims = federation::verify(call.shared, assertion, call.now).map_err(refusal)?;
     let (issuer, subject) =
         (claims["iss"].as_str().unwrap_or_default(), claims["sub"].as_str().unwrap_or_default());
     let audiences =

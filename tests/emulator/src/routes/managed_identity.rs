@@ -4,24 +4,24 @@ use serde_json::{Value, json};
 
 use super::Call;
 use crate::http::Reply;
-use crate::{Identity, jwt};
+use crate::{FederatedCredential, Identity, jwt};
 
 pub(crate) const IMDS_PATH: &str = "/metadata/identity/oauth2/token";
 pub(crate) const APP_SERVICE_PATH: &str = "/msi/token";
 
 #[derive(Clone, Copy)]
-enum Selector {
+pub(super) enum Selector {
     Client,
     Object,
     Resource,
 }
 
 /// What a host accepts in the query.
-struct Host {
-    api_version: &'static str,
-    selectors: &'static [(&'static str, Selector)],
+pub(super) struct Host {
+    pub(super) api_version: &'static str,
+    pub(super) selectors: &'static [(&'static str, Selector)],
     /// Whether a lone user-assigned identity answers a request with no selector.
-    serves_lone_identity: bool,
+    pub(super) serves_lone_identity: bool,
 }
 
 const IMDS: Host = Host {
@@ -101,10 +101,10 @@ pub(super) fn app_service(call: &Call) -> Reply {
     reply.chunked()
 }
 
-const NOT_A_RESOURCE: &str =
+pub(super) const NOT_A_RESOURCE: &str =
     "AADSTS500011: The resource principal was not found in the tenant. A scope is not a resource.";
 
-enum Refusal {
+pub(super) enum Refusal {
     Resource,
     Request(String),
 }
@@ -115,9 +115,14 @@ impl<Text: Into<String>> From<Text> for Refusal {
     }
 }
 
+pub(super) fn check_resource(resource: &str) -> Result<(), Refusal> {
+    let is_scope = resource.ends_with("/.default") || resource.contains(char::is_whitespace);
+    if is_scope { Err(Refusal::Resource) } else { Ok(()) }
+}
+
 impl Host {
     /// Checks the query, and returns the fields that all hosts' replies share.
-    fn issue(&self, call: &Call) -> Result<Value, Refusal> {
+    pub(super) fn issue(&self, call: &Call) -> Result<Value, Refusal> {
         let request = call.request;
         if request.badly_encoded {
             return Err("The query is badly encoded".into());
@@ -130,14 +135,16 @@ impl Host {
         }
         let resource = request.query_value("resource").filter(|resource| !resource.is_empty());
         let resource = resource.ok_or("Required query variable 'resource' is missing")?;
-        if resource.ends_with("/.default") || resource.contains(char::is_whitespace) {
-            return Err(Refusal::Resource);
-        }
+        check_resource(resource)?;
         let identity = self.select(call)?;
         let mut claims =
             jwt::access_claims(&identity.principal(), resource, call.now, call.token_life);
         if let Some(resource_id) = identity.resource_id {
             claims["xms_mirid"] = resource_id.into();
+            // Only a user-assigned identity's token can be an assertion.
+            if let Some(trust) = FederatedCredential::for_identity(&identity.object_id, resource) {
+                claims["iss"] = trust.issuer.into();
+            }
         }
         Ok(json!({
             "access_token": jwt::sign(&claims),

@@ -1,12 +1,18 @@
 //! Which service answers a request. Each service has its own file.
 
 mod aadsts;
+mod adfs;
+mod certificate;
 pub(crate) mod control;
 mod discovery;
 mod entra;
+mod identity_hosts;
+pub(crate) mod issuers;
 mod key_vault;
 pub(crate) mod managed_identity;
+mod on_behalf_of;
 mod resource;
+pub(crate) mod token_proxy;
 
 use crate::http::Reply;
 use crate::state::Shared;
@@ -54,8 +60,20 @@ fn route(call: &Call) -> Reply {
     match path.strip_suffix('/').unwrap_or(path) {
         managed_identity::IMDS_PATH => return managed_identity::imds(call),
         managed_identity::APP_SERVICE_PATH => return managed_identity::app_service(call),
+        adfs::PATH => return adfs::token(call),
+        issuers::GITHUB_PATH => return issuers::github_actions(call),
+        issuers::PIPELINES_PATH => return issuers::azure_pipelines(call),
         resource::PATH => return resource::read(call),
         _ => {}
+    }
+    if let Some(rest) = path.strip_prefix(issuers::KUBERNETES_PREFIX) {
+        return issuers::kubernetes(call, rest);
+    }
+    if let Some(rest) = path.strip_prefix(token_proxy::PREFIX) {
+        return token_proxy::token(call, rest).unwrap_or_else(|refusal| refusal.reply(call));
+    }
+    if let Some(reply) = identity_hosts::route(call, path.strip_suffix('/').unwrap_or(path)) {
+        return reply;
     }
     if let Some(name) = path.strip_prefix(key_vault::PREFIX) {
         return key_vault::secret(call, name.split_once('/').map_or(name, |(name, _version)| name));

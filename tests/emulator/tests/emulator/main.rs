@@ -1,9 +1,12 @@
 //! The emulator, seen from outside.
 
+mod certificates;
 mod client;
 mod control;
 mod entra;
 mod faults;
+mod federation;
+mod identity_hosts;
 mod key_vault;
 mod managed_identity;
 mod program;
