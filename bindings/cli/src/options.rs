@@ -1,8 +1,9 @@
 //! The options that subcommands share. The settings' flags come from the library's catalog.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use aztoken::{Setting, SettingKind, Settings};
+use aztoken::{Config, Setting, SettingKind, Settings};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 
@@ -43,13 +44,39 @@ pub(crate) fn output_format(matches: &ArgMatches) -> &str {
 pub(crate) fn settings_flags() -> impl Iterator<Item = Arg> {
     let no_env = Arg::new("no-env")
         .long("no-env")
-        .help("Do not fill the gaps in the flags from AZTOKEN_* and AZURE_* variables")
+        .help("Do not fill the gaps in the flags from AZTOKEN_*, AZURE_* and ARM_* variables")
         .action(ArgAction::SetTrue);
-    [no_env].into_iter().chain(settings_with_flags().map(flag))
+    let config = Arg::new("config")
+.long("config")
+.value_name("FILE_OR_DIR")
+.help("Read a provider's credential file or a mounted Secret, and no variables; flags override it")
+.value_parser(clap::value_parser!(PathBuf))
+.value_hint(ValueHint::AnyPath);
+    let identity = Arg::new("identity")
+        .long("identity")
+        .value_name("NAME")
+        .help("Which of the file's identities to use")
+        .requires("config");
+    [config, identity, no_env].into_iter().chain(settings_with_flags().map(flag))
 }
 
 pub(crate) fn settings(matches: &ArgMatches) -> Result<Settings, Failure> {
-    let mut settings = Settings::new().use_environment(!matches.get_flag("no-env"));
+    let settings = match config(matches) {
+        Some(config) => config.read()?,
+        None => Settings::new().use_environment(!matches.get_flag("no-env")),
+    };
+    with_flags(settings, matches)
+}
+
+pub(crate) fn config(matches: &ArgMatches) -> Option<Config> {
+    let config = Config::file(matches.get_one::<PathBuf>("config")?);
+    Some(matches.get_one::<String>("identity").into_iter().fold(config, Config::identity))
+}
+
+pub(crate) fn with_flags(
+    mut settings: Settings,
+    matches: &ArgMatches,
+) -> Result<Settings, Failure> {
     for setting in settings_with_flags() {
         if let Some(values) = matches.get_many::<String>(setting.name()) {
             let values: Vec<&str> = values.map(String::as_str).collect();

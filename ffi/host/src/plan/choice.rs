@@ -26,17 +26,7 @@ impl Choice {
 }
 
 pub(super) fn choose(layers: &Layers, settings: &Settings) -> Result<Choice> {
-    let from_variables = || match by_name(&layers.own)? {
-        None if layers.uses_environment() => match by_settings(&layers.own)? {
-            Some(choice) => Ok(Some(refined(
-                choice,
-                &layers.own,
-                families::choose(layers, &settings.environment),
-            ))),
-            None => families::choose(layers, &settings.environment),
-        },
-        choice => Ok(choice),
-    };
+    let from_variables = || by_variables(layers, settings);
     let callbacks = [
         (
             settings.callbacks.assertion.is_some(),
@@ -66,6 +56,17 @@ pub(super) fn choose(layers: &Layers, settings: &Settings) -> Result<Choice> {
     Ok(choice)
 }
 
+pub(super) fn by_variables(layers: &Layers, settings: &Settings) -> Result<Option<Choice>> {
+    let by_families = || families::choose(layers, &settings.environment);
+    match by_name(&layers.own)? {
+        None if layers.uses_environment() => match by_settings(&layers.own)? {
+            Some(choice) => Ok(Some(refined(choice, &layers.own, by_families()))),
+            None => by_families(),
+        },
+        choice => Ok(choice),
+    }
+}
+
 fn by_name(layer: &Values) -> Result<Option<Choice>> {
     let source = layer.text(Name::Source).map(str::parse).transpose()?;
     Ok(source.map(|source| Choice::named(source, &layer.spelling(Name::Source))))
@@ -83,7 +84,7 @@ fn refined(choice: Choice, layer: &Values, lower: Result<Option<Choice>>) -> Cho
 }
 
 /// The source that one layer's settings belong to.
-fn by_settings(layer: &Values) -> Result<Option<Choice>> {
+pub(super) fn by_settings(layer: &Values) -> Result<Option<Choice>> {
     // Every app can act on a user's behalf, so that says nothing of the source.
     let tells = |name: Name| {
         layer.has(name) && !name.setting().sources.is_empty() && name != Name::UserAssertion

@@ -40,6 +40,9 @@ impl Layers {
         for (name, value) in &settings.values {
             layers.explicit.set(*name, value.clone(), Origin::Explicit);
         }
+        if let Some(document) = &settings.document {
+            super::overrides::fill_from(document, &mut layers.explicit, settings)?;
+        }
         if layers.uses_environment() {
             let environment = &settings.environment;
             refuse_misspelt_variables(environment)?;
@@ -161,7 +164,7 @@ pub(crate) fn secret_variables() -> impl Iterator<Item = String> {
         .map(|(variable, _)| variable)
 }
 
-fn alternatives(name: Name) -> &'static [Name] {
+pub(super) fn alternatives(name: Name) -> &'static [Name] {
     ALTERNATIVES.iter().copied().find(|group| group.contains(&name)).unwrap_or_default()
 }
 

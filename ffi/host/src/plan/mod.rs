@@ -5,12 +5,14 @@ mod cloud;
 mod facts;
 mod families;
 mod layers;
+mod overrides;
 mod proof;
 mod values;
 
 pub(crate) use cloud::by_name as cloud_by_name;
 pub(crate) use facts::Facts;
 pub(crate) use layers::secret_variables;
+pub(crate) use overrides::{interpret, known_variables};
 pub(crate) use values::Values;
 
 use aztoken_core::cloud::Cloud;
@@ -54,6 +56,7 @@ impl Plan {
             values: &mut values,
             facts: &mut facts,
             rule: &mut rule,
+            document: settings.document.as_deref(),
         })?;
         let text_len = facts.text_len();
         values.make_paths_absolute(environment)?;

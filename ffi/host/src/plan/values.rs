@@ -10,6 +10,8 @@ use crate::{Error, Result, SettingKind, join};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
     Explicit,
+    /// A file or a Secret.
+    Document,
     /// The setting's own `AZTOKEN_*` variable.
     OwnVariable(Name),
     Variable(&'static str),
@@ -21,6 +23,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Explicit => f.write_str("the settings"),
+            Self::Document => f.write_str("the config file"),
             Self::OwnVariable(name) => f.write_str(&name.variable()),
             Self::Variable(variable) => f.write_str(variable),
             Self::Implied => f.write_str("the defaults"),

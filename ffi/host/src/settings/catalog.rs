@@ -115,6 +115,10 @@ catalog! {
     SubscriptionId subscription_id: Text;
     /// The cloud, by any tool's name for it. It moves the authority and every audience.
     Cloud cloud: Text;
+    /// A custom cloud's file: ARM metadata, a go-autorest environment, or `az cloud show`'s output.
+    CloudFile cloud_file: Path;
+    /// A custom cloud's Resource Manager, which is asked for that cloud's endpoints.
+    MetadataHost metadata_host: Text;
     /// The authority's URL. A known cloud's picks that cloud; any other moves the authority alone.
     AuthorityHost authority_host: Text;
     /// The audience that a federated assertion is asked for, in place of the cloud's.

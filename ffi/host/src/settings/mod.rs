@@ -15,8 +15,10 @@ pub(crate) use value::Value;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::callback::Callbacks;
+use crate::config::Document;
 use crate::{Error, Result};
 
 /// Says who a [`Credential`](crate::Credential) is and how it proves that.
@@ -28,6 +30,8 @@ pub struct Settings {
     pub(crate) values: BTreeMap<Name, Value>,
     pub(crate) environment: Environment,
     pub(crate) callbacks: Callbacks,
+    /// Fills the gaps in `values`.
+    pub(crate) document: Option<Arc<Document>>,
     pub(crate) mistake: Option<Error>,
 }
 
@@ -81,6 +85,17 @@ impl Settings {
         self
     }
 
+    /// These settings under `other`'s, which also brings its variables, directory and callbacks.
+    pub fn overridden_by(mut self, other: Self) -> Self {
+        self.values.extend(other.values);
+        Self {
+            values: self.values,
+            document: other.document.or(self.document),
+            mistake: self.mistake.or(other.mistake),
+            ..other
+        }
+    }
+
     fn with(mut self, name: Name, value: Result<Value>) -> Self {
         match value.and_then(|value| value.checked(name)) {
             Ok(value) => drop(self.values.insert(name, value)),
@@ -93,7 +108,10 @@ impl Settings {
 impl fmt::Debug for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut settings = f.debug_struct("Settings");
-        for (name, value) in &self.values {
+        let from_document = self.document.iter().flat_map(|document| &document.values);
+        for (name, value) in
+            from_document.filter(|(name, _)| !self.values.contains_key(name)).chain(&self.values)
+        {
             settings.field(name.setting().name(), &value.shown(*name));
         }
         settings.finish()

@@ -51,7 +51,7 @@ impl Value {
     }
 
     /// The value trimmed, or an error that names the setting and never the value.
-    pub(super) fn checked(self, name: Name) -> Result<Self> {
+    pub(crate) fn checked(self, name: Name) -> Result<Self> {
         Ok(match self {
             Self::Text(text) => Self::Text(checked_text(name, &text)?.into()),
             Self::List(items) if items.is_empty() => return Err(empty(name)),

@@ -96,7 +96,7 @@ impl AzureCli {
 
 /// For `az` or `azd`, whose sign-in is found through `variables`.
 pub(super) fn launcher(draft: &mut Draft<'_, '_>, variables: &[&'static str]) -> Result<Launcher> {
-    if draft.values.origin(Name::ClientId) == Some(Origin::Explicit) {
+    if matches!(draft.values.origin(Name::ClientId), Some(Origin::Explicit | Origin::Document)) {
         let message = format!(
             "source {} does not use client_id: its identity is whoever is signed in",
             draft.choice.source

@@ -19,6 +19,8 @@ pub(super) fn workload_identity(draft: &mut Draft<'_, '_>) -> Result<Option<Stri
         let variable = "AZURE_FEDERATED_TOKEN_FILE";
         let path = draft.facts.environment.get(variable);
         draft.values.fill(Name::FederatedTokenFile, path.as_deref(), Origin::Variable(variable))?;
+        let usual = draft.document.and_then(|document| document.usual_token_file);
+        draft.values.fill(Name::FederatedTokenFile, usual, Origin::Implied)?;
     }
     draft.require_app(&[Name::FederatedTokenFile, Name::FederatedToken])?;
     if draft.values.has(Name::UseTokenProxy) { token_proxy(draft) } else { Ok(None) }

@@ -150,7 +150,8 @@ impl Endpoint {
     fn imply_own_identity(&self, draft: &mut Draft<'_, '_>) -> Result<()> {
         let on_node =
             self.is_imds() && draft.facts.environment.get("KUBERNETES_SERVICE_HOST").is_some();
-        if draft.values.has(Name::UseEnvironment)
+        let by_provider = draft.document.is_some_and(|document| document.implies_own_identity);
+        if (by_provider || draft.values.has(Name::UseEnvironment))
             && !on_node
             && draft.values.get(Name::SystemAssigned).is_none()
         {

@@ -14,6 +14,7 @@ use super::choice::Choice;
 use super::facts::Facts;
 use super::layers;
 use super::values::Values;
+use crate::config::Document;
 use crate::net::PeerRule;
 use crate::program::Launcher;
 use crate::settings::Name;
@@ -46,6 +47,7 @@ pub(super) struct Draft<'a, 'e> {
     pub(super) facts: &'a mut Facts<'e>,
     /// How the source's own server is reached, where that differs from the rest.
     pub(super) rule: &'a mut Option<PeerRule>,
+    pub(super) document: Option<&'a Document>,
 }
 
 impl Proof {

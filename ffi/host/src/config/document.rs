@@ -1,0 +1,157 @@
+//! One identity out of a document, and how it gives way to the caller's own settings.
+
+use std::collections::BTreeMap;
+
+use aztoken_core::cloud::Cloud;
+use base64ct::{Base64, Encoding};
+
+use super::node::{Field, Kind, Node};
+use super::trust::Trust;
+use crate::secret::{Secret, SecretBytes};
+use crate::settings::{Name, Value};
+use crate::{Error, Result, SettingKind, Source};
+
+#[derive(Default)]
+pub(crate) struct Document {
+    /// With `source`, if the document names one.
+    pub(crate) values: BTreeMap<Name, Value>,
+    /// What its tool does with ids alone, unless the caller says otherwise; or why it may not.
+    pub(crate) implied_source: Option<Result<Source>>,
+    /// Whether naming no managed identity means the machine's own, as it does to providers.
+    pub(crate) implies_own_identity: bool,
+    /// Where its tool looks for the federated token if `AZURE_FEDERATED_TOKEN_FILE` is not set.
+    pub(crate) usual_token_file: Option<&'static str>,
+}
+
+/// Fills a [`Document`]. Every value passes [`set`](Self::set), and so the check of trust.
+pub(super) struct Reader<'a> {
+    pub(super) trust: &'a Trust,
+    pub(super) document: Document,
+    source: Option<(Source, Field, Certainty)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Certainty {
+    Named,
+    Implied,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(trust: &'a Trust) -> Self {
+        Self { trust, document: Document::default(), source: None }
+    }
+
+    pub(super) fn has(&self, name: Name) -> bool {
+        self.document.values.contains_key(&name)
+    }
+
+    /// Takes each setting that has no value yet from its key in `node`, if that is there.
+    pub(super) fn take(&mut self, node: &Node, keys: &[(&str, Name)]) -> Result<()> {
+        for &(key, name) in keys {
+            if let Some(field) = node.find(&[key])?.filter(|_| !self.has(name)) {
+                self.set(&field, name)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set(&mut self, field: &Field, name: Name) -> Result<()> {
+        let blame =
+            |error: Error| field.error(&format!("is wrong: {}", error.message()), error.hint());
+        if name == Name::Source {
+            self.choose(field.text()?.parse().map_err(blame)?, field, Certainty::Named);
+            return Ok(());
+        }
+        let (name, value) = match (&field.node.kind, file_for(name)) {
+            // Read again for every exchange, since Kubernetes rotates it.
+            (Kind::Mounted(_, path), Some(file)) => {
+                (file, field.bytes().map(|_| Value::Text(path.as_str().into()))?)
+            }
+            (Kind::List(items), _) if name.setting().kind() == SettingKind::List => {
+                let text = |node| {
+                    Field { key: field.key.clone(), node }.text().map(|text| text.to_string())
+                };
+                let items = items.iter().cloned().map(text).collect::<Result<_>>()?;
+                (name, Value::List(items).checked(name).map_err(blame)?)
+            }
+            _ if name == Name::Certificate => {
+                (name, Value::Text(certificate(&field.bytes()?)).checked(name).map_err(blame)?)
+            }
+            _ => (name, Value::parse(name, &field.text()?).map_err(blame)?),
+        };
+        self.put(field, name, value)
+    }
+
+    /// Sets a value that `field` stands for.
+    pub(super) fn put(&mut self, field: &Field, name: Name, mut value: Value) -> Result<()> {
+        self.trust.permit_value(field, name, &value)?;
+        if let (Trust::Operator(directory), SettingKind::Path, Value::Text(path)) =
+            (self.trust, name.setting().kind(), &mut value)
+        {
+            *path = directory.join(&**path).display().to_string().into();
+        }
+        self.document.values.insert(name, value);
+        Ok(())
+    }
+
+    pub(super) fn choose(&mut self, source: Source, by: &Field, certainty: Certainty) {
+        self.source = Some((source, by.clone(), certainty));
+    }
+
+    /// A built-in cloud's Resource Manager names that cloud. Any other is asked for its own table.
+    pub(super) fn resource_manager(&mut self, node: &Node, key: &str) -> Result<()> {
+        let Some(field) = node.find(&[key])? else { return Ok(()) };
+        let url = field.text()?;
+        let serves = |cloud: &&Cloud<'_>| {
+            cloud
+                .resource_manager_endpoint()
+                .is_some_and(|it| it.eq_ignore_ascii_case(url.trim_end_matches('/')))
+        };
+        match Cloud::built_in().find(serves) {
+            Some(_) if self.has(Name::Cloud) => Ok(()),
+            Some(cloud) => self.put(&field, Name::Cloud, Value::Text(cloud.name().into())),
+            None => {
+                self.document.values.remove(&Name::Cloud);
+                self.set(&field, Name::MetadataHost)
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Result<Document> {
+        if let Some((source, field, certainty)) = self.source.take() {
+            let permitted =
+                self.trust.permit_source(&field, source, self.has(Name::FederatedToken));
+            match certainty {
+                Certainty::Implied => {
+                    self.document.implied_source = Some(permitted.map(|()| source))
+                }
+                Certainty::Named => {
+                    drop(self.document.values.insert(
+                        Name::Source,
+                        permitted.map(|()| Value::Text(source.name().into()))?,
+                    ))
+                }
+            }
+        }
+        Ok(self.document)
+    }
+}
+
+/// The setting that names a file with this one's value.
+fn file_for(name: Name) -> Option<Name> {
+    match name {
+        Name::ClientSecret => Some(Name::ClientSecretFile),
+        Name::Certificate => Some(Name::CertificateFile),
+        Name::FederatedToken => Some(Name::FederatedTokenFile),
+        _ => None,
+    }
+}
+
+/// PEM as it is, and a PFX in base64.
+fn certificate(bytes: &[u8]) -> Secret {
+    let mut encoded = SecretBytes::new(vec![0; Base64::encoded_len(bytes)]);
+    str::from_utf8(bytes)
+        .or_else(|_| Base64::encode(bytes, &mut encoded))
+        .unwrap_or_default()
+        .into()
+}

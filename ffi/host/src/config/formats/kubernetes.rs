@@ -1,0 +1,121 @@
+//! Kubernetes objects: which are identities, and the Secrets that they refer to.
+
+use std::rc::Rc;
+
+use super::service_principal::{GARDENERS_TOKEN_FILE, IDS};
+use super::{Candidate, Read, cluster_api, crossplane, find_plain};
+use crate::config::document::{Certainty, Reader};
+use crate::config::node::{Field, Kind, Node};
+use crate::{Result, Source};
+
+/// Where the Azure Workload Identity webhook has long put the token.
+pub(super) const WEBHOOKS_TOKEN_FILE: &str = "/var/run/secrets/azure/tokens/azure-identity-token";
+
+/// An object's name and namespace, as they are written: a placeholder still matches itself.
+#[derive(Clone)]
+pub(super) struct Address {
+    name: Option<String>,
+    namespace: Option<String>,
+}
+
+impl Address {
+    fn at(node: &Node, path: &[&str]) -> Self {
+        let part = |key| match &node.find(&[path, &[key]].concat()).ok()??.node.kind {
+            Kind::Text(text) => Some(String::from_utf8_lossy(text).trim().to_owned()),
+            _ => None,
+        };
+        Self { name: part("name"), namespace: part("namespace") }
+    }
+
+    /// A manifest without a namespace goes to whichever one it is applied in.
+    fn matches(&self, other: &Self) -> bool {
+        self.name.is_some()
+            && self.name == other.name
+            && self
+                .namespace
+                .as_ref()
+                .zip(other.namespace.as_ref())
+                .is_none_or(|(one, other)| one == other)
+    }
+}
+
+pub(super) fn referenced_secrets(objects: &[Rc<Node>]) -> Vec<Address> {
+    let references = |object: &Rc<Node>| {
+        [crossplane::SECRET, cluster_api::SECRET].map(|path| Address::at(object, path))
+    };
+    objects.iter().flat_map(references).filter(|address| address.name.is_some()).collect()
+}
+
+pub(super) fn find(object: &Rc<Node>, referenced: &[Address]) -> Result<Vec<Candidate>> {
+    let address = Address::at(object, &["metadata"]);
+    let Address { name, namespace } = address.clone();
+    let group = object.text(&["apiVersion"])?.unwrap_or_default();
+    let read: Read = match object.text(&["kind"])?.unwrap_or_default().to_ascii_lowercase().as_str()
+    {
+        "providerconfig" | "clusterproviderconfig" if group.contains("azure") => crossplane::read,
+        "azureclusteridentity" => cluster_api::read,
+        "workloadidentity" if group.contains("gardener") => gardeners_identity,
+        "secret" if !referenced.iter().any(|reference| reference.matches(&address)) => {
+            let mut found = find_plain(&keys(object)?)?;
+            if let [only] = &mut found[..] {
+                (only.name, only.namespace) = (name, namespace);
+            }
+            return Ok(found);
+        }
+        _ => return Ok(Vec::new()),
+    };
+    Ok(vec![Candidate { node: object.clone(), read, name, namespace }])
+}
+
+/// The keys of the Secret that `object` names at `path`.
+pub(super) fn secret(object: &Node, path: &[&str], objects: &[Rc<Node>]) -> Result<Rc<Node>> {
+    let reference = object.require(path)?;
+    let mut wanted = Address::at(object, path);
+    wanted.namespace = wanted.namespace.or(Address::at(object, &["metadata"]).namespace);
+    let is_secret = |it: &&Rc<Node>| {
+        it.text(&["kind"])
+            .is_ok_and(|kind| kind.is_some_and(|kind| kind.eq_ignore_ascii_case("secret")))
+    };
+    let mut found = objects
+        .iter()
+        .filter(is_secret)
+        .filter(|it| wanted.matches(&Address::at(it, &["metadata"])));
+    let name = wanted.name.as_deref().unwrap_or_default();
+    let secret = found.next().ok_or_else(|| {
+        reference.error(
+            &format!("names the Secret {name:.128}, which is not in the file"),
+            "add it as another document, after ---",
+        )
+    })?;
+    match found.find(|other| other != &secret) {
+        Some(other) => Err(other.place.error(
+            format!("the Secret {name:.128} is there twice, with different content"),
+            "keep one",
+        )),
+        None => keys(secret),
+    }
+}
+
+/// `stringData` wins over `data`, as it does in Kubernetes.
+fn keys(secret: &Node) -> Result<Rc<Node>> {
+    let part = |key| {
+        Ok::<_, crate::Error>(
+            secret.get(key)?.map(|field| field.node.members().to_vec()).unwrap_or_default(),
+        )
+    };
+    let mut members = part("stringData")?;
+    let plain: std::collections::HashSet<_> = members.iter().map(|(key, _)| key.clone()).collect();
+    for (key, node) in part("data")?.into_iter().filter(|(key, _)| !plain.contains(key)) {
+        if let Kind::Text(encoded) = &node.kind {
+            members.push((key, Node::new(node.place.clone(), Kind::Base64(encoded.clone()))));
+        }
+    }
+    Ok(Node::new(secret.place.clone(), Kind::Secret(members)))
+}
+
+fn gardeners_identity(reader: &mut Reader<'_>, object: &Node, _: &[Rc<Node>]) -> Result<()> {
+    let config: Field = object.require(&["spec", "targetSystem", "providerConfig"])?;
+    reader.choose(Source::WorkloadIdentity, &config, Certainty::Implied);
+    reader.document.usual_token_file = Some(GARDENERS_TOKEN_FILE);
+    reader.take(&config.node, IDS)
+}

@@ -1,0 +1,140 @@
+//! Finds the identities in a document, and tells each one's format by its keys.
+
+mod azure_json;
+mod cluster_api;
+mod crossplane;
+mod kubernetes;
+mod own;
+mod service_principal;
+mod variables;
+
+use std::rc::Rc;
+
+use super::document::{Document, Reader};
+use super::node::{Field, Kind, Node, Place};
+use super::syntax;
+use super::trust::Trust;
+use crate::Result;
+
+pub(super) const KNOWN: &str = "give aztoken's settings, the output of az ad sp create-for-rbac, a ProviderConfig, \
+    an AzureClusterIdentity, a provider's Secret, azure.json or a .env file";
+
+/// Reads the identity at a node. The last argument is every object of the file, for references.
+type Read = fn(&mut Reader<'_>, &Node, &[Rc<Node>]) -> Result<()>;
+
+/// An identity that has been found, and not yet read.
+pub(super) struct Candidate {
+    node: Rc<Node>,
+    read: Read,
+    name: Option<String>,
+    namespace: Option<String>,
+}
+
+impl Candidate {
+    pub(super) fn label(&self) -> String {
+        let name = self.name.as_deref().unwrap_or("default");
+        self.namespace.as_ref().map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self.node.place.line {
+            0 => format!("{:.128}", self.label()),
+            line => format!("{:.128} (line {line})", self.label()),
+        }
+    }
+
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        self.name.as_deref() == Some(name) || self.label() == name
+    }
+
+    pub(super) fn read(&self, roots: &[Rc<Node>], trust: &Trust) -> Result<Document> {
+        let mut reader = Reader::new(trust);
+        (self.read)(&mut reader, &self.node, &objects(roots))?;
+        reader.finish()
+    }
+}
+
+/// Every identity in the file. A Secret that an object refers to is part of that object's.
+pub(super) fn find(roots: &[Rc<Node>]) -> Result<Vec<Candidate>> {
+    let objects = objects(roots);
+    let referenced = kubernetes::referenced_secrets(&objects);
+    let mut found = Vec::new();
+    for object in &objects {
+        if object.has("kind") && (object.has("apiVersion") || object.has("metadata")) {
+            found.extend(kubernetes::find(object, &referenced)?);
+        } else {
+            found.extend(find_plain(object)?);
+        }
+    }
+    Ok(found)
+}
+
+/// The documents, with arrays and Kubernetes' lists opened.
+fn objects(roots: &[Rc<Node>]) -> Vec<Rc<Node>> {
+    let opened = |root: &Rc<Node>| {
+        let items = root.get("items").ok().flatten().filter(|_| root.has("kind"));
+        match &items.as_ref().map_or(root, |items| &items.node).kind {
+            Kind::List(items) => items.clone(),
+            _ => vec![root.clone()],
+        }
+    };
+    roots.iter().flat_map(opened).collect()
+}
+
+/// The identity in a map of keys, or those in the documents under a Secret's keys.
+fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
+    if let Some(read) = format_of(node) {
+        let name = ["name", "displayName", "clientId", "client_id"]
+            .iter()
+            .find_map(|key| node.text(&[key]).ok().flatten());
+        return Ok(vec![Candidate {
+            node: node.clone(),
+            read,
+            name: name.map(|it| it.to_string()),
+            namespace: None,
+        }]);
+    }
+    let Kind::Secret(members) = &node.kind else { return Ok(Vec::new()) };
+    let (mut found, mut refusal) = (Vec::new(), None);
+    for (key, value) in members.iter().take(64) {
+        match open(&Field { key: key.clone(), node: value.clone() }) {
+            Ok(inner) => {
+                let inner: Vec<_> =
+                    objects(&inner).into_iter().filter(|it| format_of(it).is_some()).collect();
+                for object in &inner {
+                    let by_key = |it| {
+                        if inner.len() == 1 {
+                            Candidate { name: Some(key.clone()), ..it }
+                        } else {
+                            it
+                        }
+                    };
+                    found.extend(find_plain(object)?.into_iter().map(by_key));
+                }
+            }
+            // Most keys of most Secrets are no documents, but a lone one must be.
+            Err(error) if members.len() == 1 => refusal = Some(error),
+            Err(_) => {}
+        }
+    }
+    refusal.map_or(Ok(found), Err)
+}
+
+fn format_of(node: &Node) -> Option<Read> {
+    let formats: [(fn(&Node) -> bool, Read); 5] = [
+        (azure_json::recognises, azure_json::read),
+        (service_principal::is_plain, service_principal::read_plain),
+        (service_principal::recognises, service_principal::read),
+        (variables::recognises, variables::read),
+        (own::recognises, own::read),
+    ];
+    formats.iter().find(|(recognises, _)| recognises(node)).map(|(_, read)| *read)
+}
+
+/// The document that a field holds as its text.
+fn open(field: &Field) -> Result<Vec<Rc<Node>>> {
+    syntax::parse(
+        &field.bytes()?,
+        &Place::whole(format!("{}, inside {:.64}", field.node.place, field.key)),
+    )
+}

@@ -1,0 +1,25 @@
+//! aztoken's own settings. `name` tells several identities in one file apart.
+
+use std::rc::Rc;
+
+use crate::config::document::Reader;
+use crate::config::node::Node;
+use crate::settings::Name;
+use crate::{Result, Settings};
+
+pub(super) fn recognises(node: &Node) -> bool {
+    Settings::catalog().iter().any(|setting| node.has(setting.name()))
+}
+
+pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &[Rc<Node>]) -> Result<()> {
+    for (key, value) in node.members().iter().filter(|(key, _)| !key.eq_ignore_ascii_case("name")) {
+        Name::find(&key.trim().to_ascii_lowercase())
+            .map_err(|error| value.place.error(error.message(), error.hint()))?;
+    }
+    for setting in Settings::catalog() {
+        if let Some(field) = node.get(setting.name())? {
+            reader.set(&field, setting.id)?;
+        }
+    }
+    Ok(())
+}

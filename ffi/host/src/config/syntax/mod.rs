@@ -1,0 +1,69 @@
+//! Tells JSON, `.env` and YAML apart, and reads each as people really save it.
+
+mod dotenv;
+mod json;
+#[cfg(feature = "yaml")]
+mod yaml;
+
+use std::rc::Rc;
+
+use super::node::{Node, Place};
+use crate::files::{self, MAX_FILE};
+use crate::{Error, Result};
+
+/// Far more than any real file has, and little enough to bound memory.
+const MOST_VALUES: usize = 100_000;
+
+/// The documents in `bytes`.
+pub(super) fn parse(bytes: &[u8], place: &Place) -> Result<Vec<Rc<Node>>> {
+    if bytes.len() > MAX_FILE {
+        return Err(too_large(place));
+    }
+    let not_text =
+        || place.error("it is not text", "save it as UTF-8, or as UTF-16 with a byte order mark");
+    let bytes = files::decode(bytes.to_vec().into()).map_err(|_| not_text())?;
+    let text = str::from_utf8(&bytes).map_err(|_| not_text())?;
+    if dotenv::recognises(text) {
+        return Ok(vec![dotenv::parse(text, place)?]);
+    }
+    match json::start(text).map(|start| json::parse(text, start, place)) {
+        Some(Ok(root)) => Ok(vec![root]),
+        // YAML forgives a comment or a last comma. Its complaint about broken JSON would mislead.
+        Some(Err(error)) => parse_yaml(text, place).map_err(|_| error),
+        None => parse_yaml(text, place),
+    }
+}
+
+#[cfg(feature = "yaml")]
+use yaml::parse as parse_yaml;
+
+#[cfg(not(feature = "yaml"))]
+fn parse_yaml(_: &str, place: &Place) -> Result<Vec<Rc<Node>>> {
+    Err(place.error(
+        "it is neither JSON nor a .env file, and this build reads no YAML",
+        "turn on the yaml feature",
+    ))
+}
+
+pub(super) fn too_large(place: &Place) -> Error {
+    place.error("it is over 1 MiB", "name the file that holds the credential")
+}
+
+fn too_deep(place: &Place) -> Error {
+    place.error(
+        format!("it nests deeper than {} levels", aztoken_core::json::MAX_DEPTH),
+        "name the file that holds the credential",
+    )
+}
+
+/// Counts `more` values towards the limit.
+fn count(total: &mut usize, more: usize, place: &Place) -> Result<()> {
+    *total += more;
+    if *total > MOST_VALUES {
+        return Err(place.error(
+            format!("it holds over {MOST_VALUES} values, aliases included"),
+            "name the file that holds the credential",
+        ));
+    }
+    Ok(())
+}

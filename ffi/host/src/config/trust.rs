@@ -1,0 +1,92 @@
+//! What a document may do. A tenant's may not use anything that belongs to this process.
+
+use std::path::{Path, PathBuf};
+
+use aztoken_core::cloud::{Cloud, LookupError};
+
+use super::node::Field;
+use crate::settings::{Name, Value};
+use crate::{Error, Result, Settings, Source};
+
+/// Ids and inline secrets. A setting that is not listed here is refused, also a future one.
+const A_TENANTS_OWN: &[Name] = &[
+    Name::TenantId,
+    Name::ClientId,
+    Name::SubscriptionId,
+    Name::AdditionalTenants,
+    Name::ClientSecret,
+    Name::Certificate,
+    Name::CertificatePassword,
+    Name::SendCertificateChain,
+    Name::FederatedToken,
+    Name::UserAssertion,
+];
+
+pub(super) enum Trust {
+    /// With the directory that its relative paths count from.
+    Operator(PathBuf),
+    /// With the names of the sources and settings that the caller allows.
+    Tenant(Vec<String>),
+}
+
+impl Trust {
+    pub(super) fn operator(directory: &Path) -> Result<Self> {
+        let directory = std::path::absolute(Path::new(".").join(directory));
+        directory
+            .map(Self::Operator)
+            .map_err(|_| Error::config("the working directory is gone", "give an absolute path"))
+    }
+
+    pub(super) fn tenant(allowed: &[String]) -> Result<Self> {
+        let is_known = |name: &&String| {
+            Source::ALL.iter().any(|it| it.name() == *name)
+                || Settings::catalog().iter().any(|it| it.name() == *name)
+        };
+        match allowed.iter().find(|name| !is_known(name)) {
+            Some(name) => Err(Error::config(
+                format!("{name:.64} cannot be allowed"),
+                "list the names of sources and settings",
+            )),
+            None => Ok(Self::Tenant(allowed.to_vec())),
+        }
+    }
+
+    pub(super) fn permit_value(&self, field: &Field, name: Name, value: &Value) -> Result<()> {
+        let harmless = match (name, value) {
+            (Name::Cloud, Value::Text(cloud)) => !cloud.eq_ignore_ascii_case("AzureStackCloud"),
+            (Name::AuthorityHost, Value::Text(host)) => {
+                Cloud::by_authority(host) != Err(LookupError::Unknown)
+            }
+            _ => A_TENANTS_OWN.contains(&name) || !value.is_on(),
+        };
+        self.permit(harmless, field, &format!("sets {name}"), name.setting().name())
+    }
+
+    /// `inline` says whether the document holds a federated token of its own.
+    pub(super) fn permit_source(&self, field: &Field, source: Source, inline: bool) -> Result<()> {
+        let harmless = matches!(source, Source::ClientSecret | Source::ClientCertificate)
+            || source == Source::WorkloadIdentity && inline;
+        self.permit(harmless, field, &format!("leads to source {source}"), source.name())
+    }
+
+    /// The directory for a field that points to another file or a variable of this process.
+    pub(super) fn permit_reference(&self, field: &Field) -> Result<&Path> {
+        match self {
+            Self::Operator(directory) => Ok(directory),
+            Self::Tenant(_) => Err(field.error(
+                "points outside the document, which a tenant's may not",
+                "put the credential into it",
+            )),
+        }
+    }
+
+    fn permit(&self, harmless: bool, field: &Field, deed: &str, name: &str) -> Result<()> {
+        match self {
+            Self::Tenant(allowed) if !harmless && !allowed.iter().any(|it| it == name) => Err(field.error(
+                &format!("{deed}, which a tenant's document may not"),
+                format!("give only ids, inline secrets and a built-in cloud; the caller can allow {name}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
