@@ -17,7 +17,7 @@ pub fn explain(code: u32) -> Option<Explanation> {
     let (meaning, hint) = match code {
         // The tenant
         900382 | 900432 => (
-            "the tenant belongs to another cloud",
+            "the tenant is not in this cloud",
             "set `cloud` to the tenant's cloud, such as usgovernment or china, and check any `authority_host`",
         ),
         90002 => (

@@ -4,7 +4,7 @@
 use super::{Cloud, LookupError};
 use Ecosystem::*;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Ecosystem {
     Terraform,
     AzCli,
@@ -83,6 +83,28 @@ static BUILT_IN: &[(&Cloud<'static>, Names)] = &[
 /// Microsoft Cloud Germany closed in 2021. Delos is another cloud, and does not inherit its names.
 const RETIRED_NAMES: &[&str] = &["AzureGermanCloud", "german", "germany", "Blackforest"];
 pub(super) const RETIRED_AUTHORITY: &str = "login.microsoftonline.de";
+
+/// The tools whose name for a cloud people have to type into a configuration.
+const TOOLS: [(&str, Ecosystem); 5] = [
+    ("terraform", Terraform),
+    ("az", AzCli),
+    ("go_autorest", GoAutorest),
+    ("cloud_provider_azure", CloudProviderAzure),
+    ("gardener", Gardener),
+];
+
+impl Cloud<'_> {
+    /// Pairs `terraform`, `az`, `go_autorest`, `cloud_provider_azure` and `gardener` with the name
+    /// that each needs for this cloud, if it has one. A custom cloud has none.
+    #[doc(hidden)]
+    pub fn names_in_tools(&self) -> [(&'static str, Option<&'static str>); TOOLS.len()] {
+        let names = BUILT_IN.iter().find(|&&(cloud, _)| cloud == self).map(|&(_, names)| names);
+        TOOLS.map(|(tool, ecosystem)| {
+            let known = names.into_iter().flatten().find(|(other, _)| *other == ecosystem);
+            (tool, known.and_then(|(_, names)| names.first().copied()))
+        })
+    }
+}
 
 pub(super) fn find(name: &str) -> Result<&'static Cloud<'static>, LookupError> {
     let is_among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));

@@ -2,35 +2,56 @@
 
 use aztoken_core::cloud::{Cloud, LookupError, Service};
 
+/// Each of the words as written, in both cases, and with the space that a file leaves around it.
+fn spellings(names: &str) -> impl Iterator<Item = String> {
+    names.split_whitespace().flat_map(|name| {
+        [name.to_owned(), name.to_lowercase(), name.to_uppercase(), format!(" {name}\r\n")]
+    })
+}
+
 #[test]
-fn any_ecosystems_name_finds_the_cloud() {
-    for (name, cloud) in [
-        ("AzureCloud", Cloud::PUBLIC),
-        (" azure_public_cloud\n", Cloud::PUBLIC),
-        ("AZUREUSGOVERNMENT", Cloud::US_GOVERNMENT),
-        ("USGovernmentCloud", Cloud::US_GOVERNMENT),
-        ("dod", Cloud::US_GOVERNMENT_L5),
-        ("Mooncake", Cloud::CHINA),
-        ("AzureBleuCloud", Cloud::BLEU),
+fn any_ecosystems_name_finds_the_cloud_in_any_letter_case() {
+    for (cloud, names) in [
+        (Cloud::PUBLIC, "public Global AzureCloud AzurePublicCloud AzurePublic AZURE_PUBLIC_CLOUD"),
+        (
+            Cloud::US_GOVERNMENT,
+            "usgovernment usgovernmentl4 AzureUSGovernment USGov AzureUSGovernmentCloud \
+             AzureGovernment AZURE_US_GOVERNMENT USGovernmentCloud Fairfax",
+        ),
+        (Cloud::US_GOVERNMENT_L5, "usgovernment-l5 usgovernmentl5 dod USGovDoD"),
+        (Cloud::CHINA, "China AzureChinaCloud AzureChina AZURE_CHINA_CLOUD Mooncake"),
+        (Cloud::BLEU, "bleu AzureBleuCloud BleuCloud"),
+        (Cloud::DELOS, "delos DelosCloud"),
+        (Cloud::GOVSG, "govsg GovSGCloud"),
     ] {
-        assert_eq!(Cloud::by_name(name), Ok(cloud), "{name}");
+        for name in spellings(names) {
+            assert_eq!(Cloud::by_name(&name), Ok(cloud), "{name}");
+        }
     }
+}
+
+#[test]
+fn every_name_that_is_printed_leads_back_to_its_cloud() {
     for cloud in Cloud::built_in() {
-        assert_eq!(Cloud::by_name(cloud.name()), Ok(cloud));
+        let names = cloud.names_in_tools().into_iter().filter_map(|(_, name)| name);
+        for name in names.chain([cloud.name()]) {
+            assert_eq!(Cloud::by_name(name), Ok(cloud), "{name}");
+        }
     }
 }
 
 #[test]
 fn an_unknown_name_is_never_the_public_cloud() {
-    for name in ["", "Azure", "AzureStackCloud", "AzureGermanyCloud", "publicé"] {
+    for name in ["", "Azure", "canary", "AzureStackCloud", "AzureGermanyCloud", "publicé"] {
         assert_eq!(Cloud::by_name(name), Err(LookupError::Unknown), "{name}");
     }
 }
 
 #[test]
 fn the_old_german_cloud_is_retired() {
-    assert_eq!(Cloud::by_name("azuregermancloud"), Err(LookupError::Retired));
-    assert_eq!(Cloud::by_name("germany"), Err(LookupError::Retired));
+    for name in spellings("AzureGermanCloud german germany Blackforest") {
+        assert_eq!(Cloud::by_name(&name), Err(LookupError::Retired), "{name}");
+    }
     assert_eq!(Cloud::by_authority("https://login.microsoftonline.de/"), Err(LookupError::Retired));
 }
 

@@ -18,6 +18,8 @@ mod concurrency;
 #[cfg(unix)]
 mod developer_tools;
 mod environment;
+#[cfg(unix)]
+mod every_cloud;
 mod failures;
 mod federation;
 mod files;
