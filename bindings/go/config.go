@@ -58,6 +58,11 @@ type Config struct {
 	SubscriptionID string `json:"subscription_id,omitempty"`
 	// Cloud is any tool's name for a cloud. It moves the authority and every audience.
 	Cloud string `json:"cloud,omitempty"`
+	// CloudFile is a custom cloud's file: ARM metadata, a go-autorest environment, or the output of
+	// az cloud show.
+	CloudFile string `json:"cloud_file,omitempty"`
+	// MetadataHost is a custom cloud's Resource Manager, which is asked for that cloud's endpoints.
+	MetadataHost string `json:"metadata_host,omitempty"`
 	// AuthorityHost is a URL. A known cloud's picks that cloud; any other moves the authority alone.
 	AuthorityHost string `json:"authority_host,omitempty"`
 	// ExchangeAudience is the audience that a federated assertion is asked for, in place of the cloud's.

@@ -292,6 +292,24 @@ typedef uint64_t (*aztoken_clock_callback)(void *userdata);
 typedef void (*aztoken_release_callback)(void *userdata);
 
 /**
+ * One key of a Kubernetes Secret.
+ */
+typedef struct aztoken_secret_entry {
+  /**
+   * The key.
+   */
+  const char *name;
+  /**
+   * Its bytes, no longer in base64.
+   */
+  const void *value;
+  /**
+   * How many bytes there are.
+   */
+  size_t size;
+} aztoken_secret_entry;
+
+/**
  * Takes one line, which holds no secret and ends with the call. `level` is an aztoken_log_level.
  * It should return quickly, and must not wait for a token.
  */
@@ -488,6 +506,38 @@ aztoken_result aztoken_cloud_suffix(const struct aztoken_cloud *cloud,
  * Frees a cloud that an aztoken_cloud_by_ function gave.
  */
 void aztoken_cloud_free(struct aztoken_cloud *cloud);
+
+/**
+ * Reads the operator's own file or mounted Secret, in any known format, and trusts it. `identity`
+ * picks one of several, and may be NULL. Settings that are set on the result override the file.
+ */
+aztoken_result aztoken_settings_from_file(const char *path,
+                                          const char *identity,
+                                          struct aztoken_settings **out,
+                                          struct aztoken_error **error);
+
+/**
+ * The same for a tenant's document of `size` bytes. It may give only ids, inline secrets and a
+ * built-in cloud, and the `allow_count` sources and settings that `allow` names.
+ */
+aztoken_result aztoken_settings_from_data(const void *data,
+                                          size_t size,
+                                          const char *identity,
+                                          const char *const *allow,
+                                          size_t allow_count,
+                                          struct aztoken_settings **out,
+                                          struct aztoken_error **error);
+
+/**
+ * The same for the `count` keys of a tenant's Secret, which is trusted as little.
+ */
+aztoken_result aztoken_settings_from_keys(const struct aztoken_secret_entry *keys,
+                                          size_t count,
+                                          const char *identity,
+                                          const char *const *allow,
+                                          size_t allow_count,
+                                          struct aztoken_settings **out,
+                                          struct aztoken_error **error);
 
 /**
  * Makes a credential from a JSON object of settings. With `{"use_environment": true}`, variables

@@ -12,6 +12,7 @@ pub mod challenge;
 pub mod client;
 pub mod clock;
 pub mod cloud;
+pub mod config;
 pub mod credential;
 pub mod error;
 pub mod logging;

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import binascii
 import os
 import sys
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from time import time
 from typing import TYPE_CHECKING, Any
 
-from . import _cloud, _operations
+from . import _cloud, _operations, _settings
 from ._errors import ConfigError
 from ._native import Session, secret_settings
 from ._operations import Json
@@ -48,12 +47,39 @@ class BaseCredential:
         Each keyword is a setting, and `None` leaves one unset. `assertion_callback` is a function
         from an audience to a JWT. Raises `ConfigError`.
         """
-        self._open(settings, _working_directory())
+        self._open(settings, _settings.working_directory())
 
     @classmethod
     def from_env(cls, **settings: object) -> Self:
         """A credential whose gaps the `AZTOKEN_*` and `AZURE_*` variables fill."""
         return cls(**{"use_environment": True} | settings)
+
+    @classmethod
+    def from_file(
+        cls, path: str | os.PathLike[str], *, identity: str | None = None, **settings: object
+    ) -> Self:
+        """A credential from the operator's own file or mounted Secret, in any known format.
+
+        It is trusted, and read once. `identity` picks one of several, and settings override it.
+        """
+        return cls(**_settings.read(settings, {"path": path, "identity": identity}, {}))
+
+    @classmethod
+    def from_data(
+        cls,
+        data: bytes | str | Mapping[str, bytes | str],
+        *,
+        identity: str | None = None,
+        allow: Sequence[str] = (),
+        **settings: object,
+    ) -> Self:
+        """`from_file` for a tenant's document, or for a Secret's keys with their decoded values.
+
+        It cannot run a command, read a file, redirect a request or use this process's own
+        identity, except through the sources and settings that `allow` names.
+        """
+        args = {"identity": identity, "allow": allow}
+        return cls(**_settings.read(settings, args, _settings.document(data)))
 
     @property
     def source(self) -> str:
@@ -157,7 +183,7 @@ class BaseCredential:
             if self._settings.get(name) is not None:
                 raise ConfigError(
                     f"a credential with an inline {name} cannot be pickled",
-                    "keep the secret in a file, or in the environment with from_env",
+                    "keep the secret in a file of its own, or in the environment with from_env",
                 )
         identity = {name: self._described[name] for name in _IDENTITY}
         return {
@@ -181,14 +207,12 @@ class BaseCredential:
             from . import _callbacks
 
             self._callback = _callbacks.Callback(function, self._awaiter())
-        if isinstance(certificate := settings.get("certificate"), (bytes, bytearray, memoryview)):
-            settings["certificate"] = binascii.b2a_base64(certificate, newline=False).decode()
-        self._settings = {name: _operations.plain(value) for name, value in settings.items()}
+        self._settings = _settings.plain(settings)
         self._directory = directory
         self._envelope: str | None = _operations.members(
             {
                 "settings": self._settings,
-                "environment": _environment(),
+                "environment": _settings.environment(),
                 "directory": directory,
                 "callback": self._callback.name if self._callback else None,
             }
@@ -323,19 +347,3 @@ def _follow_logger() -> None:
         from . import _records
 
         _records.follow_logger()
-
-
-def _environment() -> dict[str, str]:
-    return {_unicode(name): _unicode(value) for name, value in os.environ.items()}
-
-
-def _unicode(text: str) -> str:
-    """Bytes that are not UTF-8 in some unrelated variable must not spoil the request."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def _working_directory() -> str | None:
-    try:
-        return _unicode(os.getcwd())
-    except OSError:
-        return None

@@ -124,7 +124,7 @@ macro_rules! encode_as_displayed {
         }
     )*};
 }
-encode_as_displayed!(bool, u16, u32, u64, u128, usize);
+encode_as_displayed!(bool, f64, u16, u32, u64, u128, usize);
 
 impl<T: Encode + ?Sized> Encode for &T {
     fn encode(&self, out: &mut Buffer) {

@@ -3,6 +3,7 @@
 mod blocking;
 mod callbacks;
 mod challenges;
+mod documents;
 pub mod json;
 mod operations;
 mod queue;

@@ -15,7 +15,7 @@ use super::challenges;
 use super::json::{self, Object};
 use super::session::Outbox;
 use super::submission::Submission;
-use super::{blocking, records};
+use super::{blocking, documents, records};
 use crate::settings::Name;
 use crate::{Client, Cloud, Credential, Error, Result, Service, Source, join};
 
@@ -24,6 +24,7 @@ type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
 
 const ALL: &[(&str, Operation)] = &[
     ("describe", describe),
+    ("read_config", documents::read_config),
     ("token", token),
     ("invalidate", invalidate),
     ("answer_challenge", challenges::answer_challenge),

@@ -30,13 +30,22 @@ impl<'a> Submission<'a> {
     fn settings(&self) -> Result<Settings> {
         let document = self.0.get("settings").ok_or_else(|| missing("settings"))?;
         let mut settings = Settings::from_json(document.raw())?;
-        if let Some(variables) = self.0.read("environment", "an object of strings", variables)? {
+        if let Some(variables) = self.0.pairs("environment")? {
             settings = settings.environment(variables);
         }
         if let Some(directory) = self.0.text("directory")? {
             settings = settings.directory(directory);
         }
         Ok(settings)
+    }
+
+    /// Settings to resolve and never fetch with: a callback counts only for the choice of source.
+    pub(super) fn idle_settings(&self) -> Result<Settings> {
+        let settings = self.settings()?;
+        Ok(match self.0.text("callback")? {
+            Some(_) => settings.assertion_callback(|_| Err(missing("the callback"))),
+            None => settings,
+        })
     }
 
     /// A credential for this one call: it keeps nothing warm, and its choice is not logged.
@@ -104,6 +113,10 @@ impl<'a> Fields<'a> {
         self.read(key, "a list of strings", texts)
     }
 
+    pub(super) fn pairs(&self, key: &str) -> Result<Option<Vec<(String, String)>>> {
+        self.read(key, "an object of strings", pairs)
+    }
+
     pub(super) fn flag(&self, key: &str) -> Result<Option<bool>> {
         self.read(key, "true or false", Value::as_bool)
     }
@@ -136,7 +149,7 @@ fn text(value: Value<'_>) -> Option<String> {
     Some(unescaped)
 }
 
-fn variables(object: Value<'_>) -> Option<Vec<(String, String)>> {
+fn pairs(object: Value<'_>) -> Option<Vec<(String, String)>> {
     let pairs = object.members().map(|(name, value)| Some((name.to_string(), text(value)?)));
     object.is_object().then(|| pairs.collect())?
 }

@@ -6,13 +6,16 @@ mod facts;
 mod families;
 mod layers;
 mod overrides;
+mod plain;
 mod proof;
+pub(crate) mod survey;
 mod values;
 
 pub(crate) use cloud::by_name as cloud_by_name;
 pub(crate) use facts::Facts;
 pub(crate) use layers::secret_variables;
 pub(crate) use overrides::{interpret, known_variables};
+pub(crate) use plain::without_document;
 pub(crate) use values::Values;
 
 use aztoken_core::cloud::Cloud;

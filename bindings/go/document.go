@@ -1,0 +1,86 @@
+package aztoken
+
+import (
+	"encoding/base64"
+	"encoding/json"
+)
+
+// Loader reads the credential files that other tools already have. A document is read once, so a
+// later change to it cannot change a credential's identity. A field that is set in an override wins
+// over the document and over earlier overrides.
+type Loader struct {
+	// Identity picks one of several identities, by "name" or "namespace/name".
+	Identity string
+	// Allow names the sources and settings that a tenant's document may use too, such as
+	// "workload_identity".
+	Allow []string
+}
+
+// FromFile is [Loader.FromFile] for a file with one identity.
+func FromFile(path string, overrides ...Config) (*Credential, error) {
+	return Loader{}.FromFile(path, overrides...)
+}
+
+// FromData is [Loader.FromData] for a document with one identity, and allows nothing more.
+func FromData(data []byte, overrides ...Config) (*Credential, error) {
+	return Loader{}.FromData(data, overrides...)
+}
+
+// FromKeys is [Loader.FromKeys] for a Secret with one identity, and allows nothing more.
+func FromKeys(keys map[string][]byte, overrides ...Config) (*Credential, error) {
+	return Loader{}.FromKeys(keys, overrides...)
+}
+
+// FromFile reads the operator's own file, or a mounted Secret's directory, and trusts it.
+func (l Loader) FromFile(path string, overrides ...Config) (*Credential, error) {
+	if !allUTF8(path) {
+		return nil, notUTF8("the path")
+	}
+	return l.load(map[string]any{"path": path}, overrides)
+}
+
+// FromData reads a tenant's document. Unless it is allowed to, that cannot run a command, read a
+// file, redirect a request or use this process's own identity.
+func (l Loader) FromData(data []byte, overrides ...Config) (*Credential, error) {
+	return l.load(map[string]any{"data": base64.StdEncoding.EncodeToString(data)}, overrides)
+}
+
+// FromKeys is [Loader.FromData] for the Data of a tenant's Kubernetes Secret.
+func (l Loader) FromKeys(keys map[string][]byte, overrides ...Config) (*Credential, error) {
+	encoded := make(map[string]string, len(keys))
+	for key, value := range keys {
+		if !allUTF8(key) {
+			return nil, notUTF8("a key of the Secret")
+		}
+		encoded[key] = base64.StdEncoding.EncodeToString(value)
+	}
+	return l.load(map[string]any{"keys": encoded}, overrides)
+}
+
+func (l Loader) load(args map[string]any, overrides []Config) (*Credential, error) {
+	var config Config
+	for _, override := range overrides {
+		config.override(override)
+	}
+	settings, err := config.document()
+	if err != nil {
+		return nil, err
+	}
+	args["allow"] = l.Allow
+	if l.Identity != "" {
+		args["identity"] = l.Identity
+	}
+	from, callback := envelope{Settings: settings}, newCallback(config.AssertionCallback)
+	if callback != nil {
+		from.Callback = callback.name
+	}
+	identity, err := from.capture()
+	if err != nil {
+		return nil, err
+	}
+	var reply struct{ Settings json.RawMessage }
+	if err := callLocal(operation{name: "read_config", identity: identity, args: args}, &reply); err != nil {
+		return nil, err
+	}
+	return build(envelope{Settings: reply.Settings}, callback)
+}
