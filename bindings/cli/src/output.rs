@@ -1,15 +1,59 @@
 //! Results, on stdout.
 
+use std::array;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::failure::Failure;
 
+/// A longer cell pushes only its own row aside.
+const WIDEST_COLUMN: usize = 60;
+
 /// Unlike `println!`, this does not panic when stdout is closed or full.
 pub(crate) fn line(text: impl Display) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     writeln!(stdout, "{text}").and_then(|()| stdout.flush()).map_err(Failure::Output)
+}
+
+/// One line of valid JSON, with escapes for all that a terminal would obey.
+pub(crate) fn json(json: &str) -> Result<(), Failure> {
+    // Unescaped, these three can only stand between values.
+    line(printable(&json.replace(['\n', '\r', '\t'], "")))
+}
+
+/// Rows in aligned columns. The cells may hold anyone's text.
+pub(crate) fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Result<(), Failure> {
+    let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| printable(cell))).collect();
+    let widths: [usize; COLUMNS] = array::from_fn(|column| {
+        let lengths = rows.iter().map(|row| row[column].chars().count());
+        lengths.filter(|&length| length <= WIDEST_COLUMN).max().unwrap_or(0)
+    });
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<_> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        line(cells.join("  ").trim_end())
+    })
+}
+
+/// `text` with a JSON escape for each character that a terminal would obey, reorder or hide.
+pub(crate) fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control() || is_invisible(letter) {
+            safe += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
+fn is_invisible(letter: char) -> bool {
+    matches!(
+        letter,
+        '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
+    )
 }
 
 pub(crate) fn unix_seconds(time: SystemTime) -> u64 {

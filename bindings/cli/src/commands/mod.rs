@@ -1,6 +1,9 @@
 //! The subcommands, one to a file. A new one needs its module and a line in [`ALL`].
 
+mod cloud;
 mod completions;
+mod decode;
+mod doctor;
 mod serve;
 mod token;
 
@@ -15,7 +18,13 @@ struct Subcommand {
 }
 
 /// In the order of the help.
-const ALL: &[Subcommand] = &[token::SUBCOMMAND, serve::SUBCOMMAND, completions::SUBCOMMAND];
+const ALL: &[Subcommand] = &[
+    token::SUBCOMMAND, doctor::SUBCOMMAND,
+    decode::SUBCOMMAND,
+    cloud::SUBCOMMAND,
+    serve::SUBCOMMAND,
+    completions::SUBCOMMAND,
+];
 
 pub(crate) fn definitions() -> impl Iterator<Item = Command> {
     ALL.iter().map(|subcommand| (subcommand.define)(Command::new(subcommand.name)))

@@ -1,6 +1,10 @@
 //! Runs the built command against the emulator.
 
 mod bad_input;
+mod cloud;
+mod decode;
+mod doctor;
+mod config;
 mod manual;
 #[cfg(unix)]
 mod programs;

@@ -1,0 +1,112 @@
+//! `aztoken cloud`
+
+use aztoken::binding::{cloud_by_name, json};
+use aztoken::{Cloud, Service};
+use clap::{Arg, ArgMatches, Command};
+use serde_json::Value;
+
+use super::Subcommand;
+use crate::failure::Failure;
+use crate::{options, output};
+
+pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "cloud", define, run };
+
+const EXAMPLES: &str = "\
+Examples:
+  aztoken cloud list
+  aztoken cloud show                      The cloud that the environment leads to
+  aztoken cloud show AzureUSGovernment    A built-in cloud, by any tool's name for it
+  aztoken cloud show --cloud-file stack.json --output json";
+
+const FORMATS: &[&str] = &["table", "json"];
+
+fn define(command: Command) -> Command {
+    let list = Command::new("list").about("List the built-in clouds");
+    let settings = options::settings_flags().map(|flag| flag.get_id().clone());
+    let name = Arg::new("name")
+        .value_name("NAME")
+        .help("A built-in cloud [default: the one that the settings lead to]")
+        .conflicts_with_all(settings.filter(|id| id != "no-env"));
+    let show = Command::new("show")
+        .about("Show a cloud's endpoints, its audiences, and what other tools call it")
+        .arg(name)
+        .args(options::settings_flags());
+    let shared = |it: Command| it.after_help(EXAMPLES).arg(options::output_flag(FORMATS));
+    command
+        .about("List the clouds, or show one")
+        .after_help(EXAMPLES)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands([list, show].map(shared))
+}
+
+fn run(matches: &ArgMatches) -> Result<(), Failure> {
+    match matches.subcommand().expect("the parser requires a subcommand") {
+        ("list", matches) => list(matches),
+        (_, matches) => show(matches),
+    }
+}
+
+fn list(matches: &ArgMatches) -> Result<(), Failure> {
+    if options::output_format(matches) == "json" {
+        let clouds = Cloud::built_in().map(|cloud| as_json(cloud, cloud.authority_host()));
+        return output::json(&clouds.collect::<Value>().to_string());
+    }
+    let mut rows = vec![["NAME", "AUTHORITY", "RESOURCE MANAGER"].map(String::from)];
+    rows.extend(Cloud::built_in().map(|cloud| {
+        [Some(cloud.name()), Some(cloud.authority_host()), cloud.resource_manager_endpoint()]
+            .map(cell)
+    }));
+    output::table(&rows)
+}
+
+fn show(matches: &ArgMatches) -> Result<(), Failure> {
+    let print = |cloud: &Cloud<'_>, authority: &str| match options::output_format(matches) {
+        "json" => output::json(&as_json(cloud, authority).to_string()),
+        _ => print_tables(cloud, authority),
+    };
+    if let Some(name) = matches.get_one::<String>("name") {
+        let cloud = cloud_by_name(name)?;
+        return print(cloud, cloud.authority_host());
+    }
+    let resolved = options::settings(matches)?.resolve_cloud()?;
+    print(&resolved.cloud(), resolved.authority_host())
+}
+
+/// `authority` is the cloud's own, unless a setting has moved it.
+fn as_json(cloud: &Cloud<'_>, authority: &str) -> Value {
+    let mut object: Value =
+        serde_json::from_str(json::cloud(cloud).as_str()).expect("the library writes JSON");
+    object["authority_host"] = authority.into();
+    object["names"] = cloud.names_in_tools().into_iter().collect();
+    object
+}
+
+fn print_tables(cloud: &Cloud<'_>, authority: &str) -> Result<(), Failure> {
+    let summary = [
+        ("name", Some(cloud.name())),
+        ("authority", Some(authority)),
+        ("resource manager", cloud.resource_manager_endpoint()),
+        ("exchange audience", cloud.exchange_audience()),
+    ];
+    output::table(&summary.map(|(label, value)| [label.into(), cell(value)]))?;
+
+    let mut names = vec![["TOOL", "CALLS IT"].map(String::from)];
+    names.extend(cloud.names_in_tools().map(|(tool, name)| [tool.replace('_', "-"), cell(name)]));
+    output::line("")?;
+    output::table(&names)?;
+
+    let mut services = vec![["SERVICE", "AUDIENCE", "DNS SUFFIX"].map(String::from)];
+    for &service in Service::ALL {
+        let (audience, suffix) = (cloud.audience(service), cloud.suffix(service));
+        if audience.or(suffix).is_some() {
+            services.push([Some(service.name()), audience, suffix].map(cell));
+        }
+    }
+    output::line("")?;
+    output::table(&services)
+}
+
+fn cell(value: Option<&str>) -> String {
+    value.unwrap_or("-").into()
+}
