@@ -28,6 +28,8 @@ extern crate std;
 pub mod aadsts;
 pub mod challenge;
 pub mod cloud;
+#[doc(hidden)]
+pub mod diagnosis;
 pub mod http;
 /// For the crates of this project; not covered by the promise of compatibility.
 #[doc(hidden)]

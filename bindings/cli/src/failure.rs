@@ -14,12 +14,16 @@ pub(crate) enum Failure {
         hint: String,
     },
     Output(io::Error),
+    /// The result on stdout already says what is wrong.
+    Reported(ErrorKind),
 }
 
 impl Failure {
     pub(crate) fn report(&self) -> ExitCode {
         // A reader that has gone, such as `head`, needs no explanation.
-        if !matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+        let is_unread =
+            matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe);
+        if !is_unread && !matches!(self, Self::Reported(_)) {
             // If stderr fails too, the status is all that is left.
             let _ = writeln!(io::stderr(), "{self}");
         }
@@ -27,6 +31,7 @@ impl Failure {
             Self::Library(error) => exit_status(error.kind()),
             Self::Usage { .. } => exit_status(ErrorKind::Config),
             Self::Output(_) => 1,
+            Self::Reported(kind) => exit_status(*kind),
         })
     }
 }
@@ -63,6 +68,7 @@ impl fmt::Display for Failure {
             Self::Usage { message, hint } => {
                 write!(f, "error ({}): {message}\nhint: {hint}", ErrorKind::Config)
             }
+            Self::Reported(kind) => write!(f, "error ({kind})"),
             Self::Output(error) => {
                 write!(f, "error: cannot write the result: {error}\nhint: check where stdout goes")
             }

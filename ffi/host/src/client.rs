@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::clock::Clocks;
 use crate::engine::Engine;
+use crate::net::Watcher;
 use crate::sys::PerProcess;
 use crate::{Clock, Credential, Result, Settings, Transport};
 
@@ -33,6 +34,7 @@ static DEFAULT: Shared = Shared { options: Client::builder(), engine: PerProcess
 pub struct ClientBuilder {
     pub(crate) max_entries: usize,
     pub(crate) transport: Option<Arc<dyn Transport>>,
+    pub(crate) watcher: Option<Arc<dyn Watcher>>,
     pub(crate) clocks: Clocks,
 }
 
@@ -63,7 +65,12 @@ impl Client {
 
     /// For another bound, transport or clock.
     pub const fn builder() -> ClientBuilder {
-        ClientBuilder { max_entries: DEFAULT_MAX_ENTRIES, transport: None, clocks: Clocks(None) }
+        ClientBuilder {
+            max_entries: DEFAULT_MAX_ENTRIES,
+            transport: None,
+            watcher: None,
+            clocks: Clocks(None),
+        }
     }
 
     /// A credential that uses this client. See [`Credential::new`].

@@ -23,6 +23,8 @@ mod client;
 mod clock;
 mod config;
 mod credential;
+#[doc(hidden)]
+pub mod diagnosis;
 mod engine;
 mod error;
 mod explain;
@@ -50,6 +52,8 @@ pub use credential::Credential;
 pub use error::{Error, Result};
 pub use future::TokenFuture;
 pub use net::{HttpRequest, HttpResponse, Transport};
+#[doc(hidden)]
+pub use plan::ResolvedCloud;
 pub use request::TokenRequest;
 pub use settings::{Setting, SettingKind, Settings, Source};
 pub use token::Token;

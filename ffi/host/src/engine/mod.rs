@@ -1,6 +1,7 @@
 //! One process's cache, threads and timers. `Schedule` makes every decision; this carries it out.
 
 mod ask;
+mod clouds;
 mod fetch;
 mod job;
 mod key;
@@ -27,6 +28,7 @@ use crate::files::Seen;
 use crate::net::Network;
 use crate::token::SharedToken;
 use crate::{ClientBuilder, Error, Result, Stats, Token, sys};
+use clouds::Clouds;
 use fetch::Fetch;
 use job::Job;
 use lanes::Lanes;
@@ -49,7 +51,8 @@ pub(crate) struct Engine {
     lanes: Arc<Lanes>,
     pub(crate) timers: Arc<Timers>,
     warm: Warm,
-    network: Network,
+    clouds: Clouds,
+    pub(crate) network: Network,
     fetches: AtomicU64,
     failures: AtomicU64,
 }
@@ -70,7 +73,8 @@ impl Engine {
             lanes: Arc::default(),
             timers: Timers::new(options.clocks.clone()),
             warm: Warm::default(),
-            network: Network::new(options.transport.clone()),
+            clouds: Clouds::default(),
+            network: Network::new(options.transport.clone()).watched_by(options.watcher.clone()),
             fetches: AtomicU64::new(0),
             failures: AtomicU64::new(0),
         })

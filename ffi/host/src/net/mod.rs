@@ -6,6 +6,7 @@ mod pool;
 mod proxy;
 mod tls;
 mod transport;
+mod way;
 
 pub(crate) use egress::{Egress, PeerRule};
 pub(crate) use tls::Anchor;
@@ -21,7 +22,18 @@ use aztoken_core::http::{Peer, Request};
 
 use pool::Pool;
 
+/// Stands around every request, for a diagnosis. The request goes out only if it calls `send`.
+pub(crate) trait Watcher: Send + Sync {
+    fn watch(
+        &self,
+        request: &Request<'_>,
+        egress: &Egress,
+        send: &dyn Fn() -> io::Result<HttpResponse>,
+    ) -> io::Result<HttpResponse>;
+}
+
 pub(crate) struct Network {
+    watcher: Option<Arc<dyn Watcher>>,
     transport: Option<Arc<dyn Transport>>,
     pool: Pool,
     requests: AtomicU64,
@@ -29,11 +41,25 @@ pub(crate) struct Network {
 
 impl Network {
     pub(crate) fn new(transport: Option<Arc<dyn Transport>>) -> Self {
-        Self { transport, pool: Pool::default(), requests: AtomicU64::new(0) }
+        Self { watcher: None, transport, pool: Pool::default(), requests: AtomicU64::new(0) }
+    }
+
+    pub(crate) fn watched_by(self, watcher: Option<Arc<dyn Watcher>>) -> Self {
+        Self { watcher, ..self }
     }
 
     /// Sends `request` once. A refusal of ours is an [`Error`](crate::Error) inside the `io::Error`.
     pub(crate) fn send(
+        &self,
+        request: Request<'_>,
+        egress: &Egress,
+        timeout: Duration,
+    ) -> io::Result<HttpResponse> {
+        let send = || self.deliver(request, egress, timeout);
+        self.watcher.as_ref().map_or_else(send, |watcher| watcher.watch(&request, egress, &send))
+    }
+
+    fn deliver(
         &self,
         request: Request<'_>,
         egress: &Egress,

@@ -2,6 +2,7 @@
 
 mod choice;
 mod cloud;
+mod custom_cloud;
 mod facts;
 mod families;
 mod layers;
@@ -11,6 +12,7 @@ mod proof;
 pub(crate) mod survey;
 mod values;
 
+pub use cloud::ResolvedCloud;
 pub(crate) use cloud::by_name as cloud_by_name;
 pub(crate) use facts::Facts;
 pub(crate) use layers::secret_variables;
@@ -24,7 +26,7 @@ use aztoken_core::{Fingerprint, Fingerprinter, scope_of, source};
 use crate::callback::Callbacks;
 use crate::net::Egress;
 use crate::settings::Name;
-use crate::{Error, Result, Settings, Source, sys};
+use crate::{Client, Error, Result, Settings, Source, sys};
 use layers::Layers;
 use proof::{Draft, Proof};
 use values::Origin;
@@ -41,18 +43,19 @@ pub(crate) struct Plan {
     pub(crate) text_len: usize,
     /// Of every value and every fact that was read, so that nothing can be left out of it.
     pub(crate) fingerprint: Fingerprint,
-    cloud: &'static Cloud<'static>,
+    cloud: cloud::Held,
     proof: Proof,
 }
 
 impl Plan {
-    pub(crate) fn resolve(settings: &Settings) -> Result<Self> {
+    pub(crate) fn resolve(settings: &Settings, client: &Client) -> Result<Self> {
         let environment = &settings.environment;
         let layers = Layers::read(settings)?;
         let choice = choice::choose(&layers, settings)?;
         let mut values = layers.merge(&choice)?;
         let mut facts = Facts::new(environment);
-        let cloud = cloud::resolve(&mut values, environment)?;
+        let cloud = cloud::resolve(&mut values, settings, client)?;
+        cloud.suit(choice.source, &mut values)?;
         let mut rule = None;
         let proof = Proof::resolve(&mut Draft {
             choice: &choice,
@@ -61,7 +64,7 @@ impl Plan {
             rule: &mut rule,
             document: settings.document.as_deref(),
         })?;
-        let text_len = facts.text_len();
+        let text_len = facts.text_len() + cloud.content().len();
         values.make_paths_absolute(environment)?;
         let egress = Egress::new(&values, &mut facts, rule)?;
 
@@ -69,6 +72,7 @@ impl Plan {
         fingerprint.add(choice.source.name().as_bytes());
         values.add_to(&mut fingerprint);
         facts.add_to(&mut fingerprint);
+        fingerprint.add(cloud.content().as_bytes());
         if settings.callbacks.any() {
             let named = settings.callbacks.identity.as_ref().map(String::as_bytes);
             fingerprint.add(named.unwrap_or(&sys::random::<16>()));
@@ -91,7 +95,8 @@ impl Plan {
 
     /// The configured cloud, or else the one that `az` is known to be signed in to.
     pub(crate) fn cloud(&self) -> Cloud<'_> {
-        *self.cloud_of_az().and_then(|name| Cloud::by_name(name).ok()).unwrap_or(self.cloud)
+        let of_az = self.cloud_of_az().and_then(|name| Cloud::by_name(name).ok());
+        of_az.map_or_else(|| self.cloud.cloud(), |cloud| *cloud)
     }
 
     /// The name of `az`'s cloud, where that counts.

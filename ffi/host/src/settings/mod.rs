@@ -10,7 +10,7 @@ pub(crate) use catalog::Name;
 pub use catalog::{Setting, SettingKind};
 pub(crate) use environment::Environment;
 pub use source::Source;
-pub(crate) use value::Value;
+pub(crate) use value::{Value, looks_like_a_secret};
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -33,6 +33,8 @@ pub struct Settings {
     /// Fills the gaps in `values`.
     pub(crate) document: Option<Arc<Document>>,
     pub(crate) mistake: Option<Error>,
+    /// Makes it an error to ask `metadata_host`, rather than block.
+    pub(crate) must_not_wait: bool,
 }
 
 impl Settings {

@@ -150,7 +150,7 @@ fn split_command(text: &str) -> Result<Vec<String>> {
 }
 
 /// Entra's secrets have a `~` near their start. Taken for a path, one would be printed.
-fn looks_like_a_secret(text: &str) -> bool {
+pub(crate) fn looks_like_a_secret(text: &str) -> bool {
     text.len() >= 34 && !text.contains(['/', '\\']) && text.get(4..6) == Some("Q~")
 }
 

@@ -1,0 +1,293 @@
+//! `aztoken doctor`
+
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+use std::{fs, io};
+
+use aztoken::diagnosis::{Check, Doctor, Status};
+use aztoken::{Client, HttpRequest, HttpResponse, Settings, Transport};
+use aztoken_emulator::{
+    Assertion, CLIENT_ID, CLIENT_SECRET, Emulator, FEDERATED_AUDIENCE, FEDERATED_ISSUER,
+    FEDERATED_SUBJECT, Fault, JOB_TOKEN, Rule, TENANT_ID,
+};
+use serde_json::{Value, json};
+
+use crate::run::{Run, aztoken};
+
+/// As the emulator's app, which still needs a proof.
+fn app(emulator: &Emulator, arguments: &[&str]) -> Command {
+    let mut command = aztoken(&["doctor"]);
+    command
+        .args(arguments)
+        .env("AZURE_TENANT_ID", TENANT_ID)
+        .env("AZURE_CLIENT_ID", CLIENT_ID)
+        .env("AZURE_AUTHORITY_HOST", emulator.https_url())
+        .env("AZTOKEN_CA_FILE", emulator.ca_file());
+    command
+}
+
+fn doctor(emulator: &Emulator, arguments: &[&str]) -> Command {
+    let mut command = app(emulator, arguments);
+    command.env("AZURE_CLIENT_SECRET", CLIENT_SECRET);
+    command
+}
+
+/// Expects this exit status and these phrases, however they are aligned, and nothing unsafe.
+#[track_caller]
+fn says(command: &mut Command, status: i32, phrases: &[&str]) -> String {
+    let outcome = command.outcome();
+    assert_eq!((outcome.status, outcome.stderr.as_str()), (Some(status), ""), "{outcome:?}");
+    let text = outcome.stdout;
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    for phrase in phrases {
+        assert!(words.contains(phrase), "no {phrase:?} in\n{text}");
+    }
+    for secret in [CLIENT_SECRET, JOB_TOKEN, "eyJ", "hunter2"] {
+        assert!(!text.contains(secret), "{secret:?} leaked:\n{text}");
+    }
+    assert!(!text.contains(|letter: char| letter.is_control() && letter != '\n'), "{text:?}");
+    text
+}
+
+fn government_configuration() -> String {
+    let endpoint = format!("https://login.microsoftonline.us/{TENANT_ID}/oauth2/v2.0/token");
+    json!({ "token_endpoint": endpoint }).to_string()
+}
+
+#[test]
+fn a_healthy_identity_passes_with_one_request() {
+    let emulator = Emulator::start();
+    let phrases = [
+        "ok source client_secret, because AZURE_CLIENT_SECRET is set",
+        &format!("tenant_id {TENANT_ID}, from AZURE_TENANT_ID"),
+        "client_secret [redacted], from AZURE_CLIENT_SECRET",
+        "ok variables none ignored",
+        "ok cloud public",
+        "ok clock",
+        "no proxy, TLS trusts the system's roots and",
+        "ok token issued for api://app/.default",
+    ];
+    says(&mut doctor(&emulator, &["--scope", "api://app/.default"]), 0, &phrases);
+    assert_eq!(emulator.request_count(), 1);
+}
+
+#[test]
+fn json_has_the_documented_keys_and_a_plain_refusal_starts_no_search() {
+    let emulator = Emulator::start();
+    let mut command = doctor(&emulator, &["--output", "json"]);
+    let text = says(command.env("AZURE_CLIENT_SECRET", "hunter2-is-wrong"), 3, &[]);
+    let report: Value = serde_json::from_str(&text).unwrap();
+    let checks = report["checks"].as_array().unwrap();
+    let names: Vec<_> = checks.iter().map(|check| check["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["source", "settings", "variables", "cloud", "clock", "network", "token"]);
+    let mut keys: Vec<_> = checks[6].as_object().unwrap().keys().collect();
+    keys.sort();
+    assert_eq!(keys, ["details", "hint", "kind", "name", "status", "summary"]);
+    assert_eq!((&report["ok"], &checks[6]["kind"]), (&json!(false), &json!("rejected")));
+    assert_eq!(emulator.request_count(), 1);
+}
+
+#[test]
+fn names_the_variables_that_were_ignored_and_why() {
+    let emulator = Emulator::start();
+    let mut command = doctor(&emulator, &["--offline", "--client-id", "other"]);
+    command.env("AZURE_FEDERATED_TOKEN_FILE", "/nowhere").env("AZURE_PASSWORD", "hunter2");
+    let phrases = [
+        "warn variables 3 ignored",
+        "AZURE_CLIENT_ID client_id comes from the settings",
+        "AZURE_FEDERATED_TOKEN_FILE source client_secret does not use federated_token_file",
+    ];
+    says(&mut command, 0, &phrases);
+}
+
+#[test]
+fn settings_that_do_not_resolve_still_get_a_checklist() {
+    let emulator = Emulator::start();
+    let given = format!("client_id {CLIENT_ID}, from AZURE_CLIENT_ID");
+    let phrases = ["fail settings AZURE_CLIENT_ID is set, but", &given, "hint: ", "skip token"];
+    says(&mut app(&emulator, &[]), 2, &phrases);
+    for broken in [["--timeout-seconds", "soon"], ["--config", "/nowhere"], ["--cloud", "mars"]] {
+        says(&mut doctor(&emulator, &broken), 2, &["fail settings", "AZURE_CLIENT_SECRET set"]);
+    }
+    assert_eq!(emulator.connection_count(), 0);
+}
+
+#[test]
+fn offline_reads_the_assertion_and_sends_nothing() {
+    let emulator = Emulator::start();
+    let claims = format!(
+        "issuer {FEDERATED_ISSUER} subject {FEDERATED_SUBJECT} audience {FEDERATED_AUDIENCE}"
+    );
+    let mut command = app(&emulator, &["--offline", "--keep-warm", "api://app/.default"]);
+    command.env("AZURE_FEDERATED_TOKEN_FILE", emulator.federated_token_file());
+    says(&mut command, 0, &["ok assertion", &claims, "skip clock", "skip token"]);
+
+    let expired = emulator.mint_assertion(&Assertion { life_seconds: -60, ..Assertion::default() });
+    let mut command = app(&emulator, &["--offline"]);
+    says(command.env("AZTOKEN_FEDERATED_TOKEN", expired), 3, &["it has expired", &claims]);
+    let metadata = ["--offline", "--metadata-host", &emulator.https_url()];
+    says(&mut doctor(&emulator, &metadata), 2, &["run it without --offline"]);
+    assert_eq!(emulator.connection_count(), 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn offline_runs_no_program() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (emulator, directory) = (Emulator::start(), tempfile::tempdir().unwrap());
+    let (az, mark) = (directory.path().join("az"), directory.path().join("ran"));
+    fs::write(&az, format!("#!/bin/sh\n: > '{}'\nexit 1\n", mark.display())).unwrap();
+    fs::set_permissions(&az, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut tool = aztoken(&["doctor", "--offline"]);
+    says(tool.env("PATH", directory.path()), 0, &["ok source azure_cli"]);
+    let command = ["--command", az.to_str().unwrap()];
+    says(app(&emulator, &command).arg("--offline"), 0, &["skip assertion"]);
+    assert!(!mark.exists());
+    app(&emulator, &command).outcome();
+    assert!(mark.exists());
+}
+
+#[test]
+fn shows_the_assertion_that_an_issuer_made() {
+    let emulator = Emulator::start();
+    let mut command = app(&emulator, &[]);
+    command
+        .env("ACTIONS_ID_TOKEN_REQUEST_URL", emulator.github_actions_url())
+        .env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", JOB_TOKEN);
+    emulator.add_fault(Rule::new(Fault::aadsts(700016)).matching("oauth2"));
+    says(&mut command, 3, &["ok assertion", "subject repo:", "fail token AADSTS700016"]);
+}
+
+#[test]
+fn a_broken_file_fails_before_anything_is_sent() {
+    let (emulator, file) = (Emulator::start(), tempfile::NamedTempFile::new().unwrap());
+    fs::write(&file, "hunter2 is no PEM").unwrap();
+    let path = file.path().to_str().unwrap();
+    says(&mut app(&emulator, &["--certificate-file", path]), 2, &["fail certificate"]);
+    says(&mut app(&emulator, &["--client-secret-file", "/nowhere"]), 2, &["fail secret"]);
+    says(&mut doctor(&emulator, &["--ca-file", path]), 2, &["fail network"]);
+    says(&mut doctor(&emulator, &["--allowed-hosts", "::1"]), 2, &["not in allowed_hosts"]);
+    assert_eq!(emulator.connection_count(), 0);
+}
+
+#[test]
+fn warns_of_a_skewed_clock() {
+    let emulator = Emulator::start();
+    emulator.set_clock_offset(900);
+    says(&mut doctor(&emulator, &[]), 0, &["warn clock", " s behind ", "NTP"]);
+}
+
+#[test]
+fn an_outage_has_its_own_exit_status() {
+    let emulator = Emulator::start();
+    emulator.fail_always(Fault::throttled(600));
+    says(&mut doctor(&emulator, &[]), 4, &["fail token"]);
+}
+
+#[test]
+fn is_safe_to_paste_whatever_was_put_where() {
+    let emulator = Emulator::start();
+    let offline = |arguments: &[&str]| doctor(&emulator, &[arguments, &["--offline"]].concat());
+    let (jwt, proxy) =
+        (emulator.mint_assertion(&Assertion::default()), "http://me:hunter2@[::1]:9");
+    says(offline(&[]).env("HTTPS_PROXY", proxy), 0, &["through the proxy ::1:9"]);
+    says(&mut offline(&["--proxy", proxy, "--cloud", "mars"]), 2, &["proxy [::1]:9"]);
+    says(offline(&[]).env("AZURE_CLIENT_ID", CLIENT_SECRET), 0, &["client_id [redacted]"]);
+    says(&mut offline(&["--federated-token-file", &jwt]), 2, &["fail assertion"]);
+    says(&mut offline(&["--command", "issuer --password hunter2"]), 0, &["command issuer,"]);
+
+    let broker = format!("{}/hunter2", emulator.http_url());
+    let mut command = aztoken(&["doctor", "--system-assigned", "--msi-endpoint", &broker]);
+    emulator.fail_always(Fault::status(400));
+    says(command.args(["--source", "managed_identity"]), 1, &["no proxy, plain HTTP"]);
+
+    let hostile = Assertion { subject: "a\u{1b}[2J\nb".into(), ..Assertion::default() };
+    let mut command = app(&emulator, &["--offline"]);
+    command.env("AZTOKEN_FEDERATED_TOKEN", emulator.mint_assertion(&hostile));
+    says(&mut command, 0, &["subject a [2J b"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn colours_only_a_terminal_without_no_color() {
+    let on_terminal = |no_color| {
+        let spawn = "import pty, sys; pty.spawn(sys.argv[1:])";
+        let doctor = [env!("CARGO_BIN_EXE_aztoken"), "doctor", "--offline", "--no-env"];
+        let mut python = Command::new("python3");
+        python.args(["-c", spawn]).args(doctor).env("TERM", "xterm").env("NO_COLOR", no_color);
+        python.outcome().stdout
+    };
+    assert!(on_terminal("").contains("\u{1b}[31mfail\u{1b}[0m  settings"));
+    assert!(on_terminal("1").contains("\nfail  settings"));
+}
+
+#[test]
+fn names_the_cloud_that_the_own_authority_places_the_tenant_in() {
+    let emulator = Emulator::start();
+    emulator.add_fault(Rule::new(Fault::aadsts(900382)).matching("oauth2"));
+    emulator.add_fault(Rule::new(Fault::reply(200, government_configuration())).matching("openid"));
+    let phrases = ["is in cloud usgovernment, not public", "hint: set cloud to usgovernment"];
+    let text = doctor(&emulator, &[]).outcome().stdout;
+    assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{text}");
+    assert_eq!(emulator.request_count(), 2);
+}
+
+/// Has the tenant at `/government` alone, and notes each request and whether it carried anything.
+#[derive(Default)]
+struct Authorities(Mutex<Vec<(String, bool)>>);
+
+impl Transport for Authorities {
+    fn send(&self, request: &HttpRequest<'_>) -> io::Result<HttpResponse> {
+        let is_bare = request.body().is_empty() && request.headers().next().is_none();
+        self.0.lock().unwrap().push((request.url().into(), is_bare));
+        Ok(if request.url().contains("/government/") {
+            HttpResponse::new(200, government_configuration())
+        } else {
+            HttpResponse::new(400, r#"{"error":"invalid_request","error_codes":[90002]}"#)
+        })
+    }
+}
+
+/// The tenant's check, and the requests after the refused one.
+fn search(mut doctor: Doctor) -> (Check, Vec<(String, bool)>) {
+    let transport = Arc::new(Authorities::default());
+    doctor.client = Client::builder().transport(transport.clone());
+    let settings = Settings::new()
+        .environment([("AZTOKEN_ALLOWED_HOSTS", "127.0.0.1")])
+        .authority_host("https://127.0.0.1/own")
+        .tenant_id(TENANT_ID)
+        .client_id(CLIENT_ID)
+        .client_secret(CLIENT_SECRET);
+    let check = doctor.examine(Ok(settings)).pop().unwrap();
+    assert_eq!(check.name, "tenant");
+    let requests = transport.0.lock().unwrap().split_off(1);
+    (check, requests)
+}
+
+#[test]
+fn asks_other_authorities_without_a_credential_until_one_has_the_tenant() {
+    let authorities =
+        ["own", "china", "government", "bleu"].map(|it| format!("https://127.0.0.1/{it}"));
+    let (check, requests) =
+        search(Doctor { authorities: authorities.to_vec(), ..Doctor::default() });
+    assert_eq!(check.summary, format!("{TENANT_ID} is in cloud usgovernment, not public"));
+    let bare = |authority| {
+        (format!("{authority}/{TENANT_ID}/v2.0/.well-known/openid-configuration"), true)
+    };
+    assert_eq!(requests, authorities[..3].iter().map(bare).collect::<Vec<_>>());
+
+    let (check, _) = search(Doctor { authorities: authorities[..2].to_vec(), ..Doctor::default() });
+    assert_eq!(check.summary, "no built-in cloud has it");
+}
+
+#[test]
+fn says_where_allowed_hosts_kept_it_from_looking() {
+    let (check, requests) = search(Doctor::default());
+    assert_eq!((check.status, requests.len()), (Status::Warn, 1));
+    assert_eq!(check.summary, "could not look for it in every cloud");
+    for cloud in aztoken::Cloud::built_in() {
+        let (_, why) = check.details.iter().find(|(it, _)| it == cloud.authority_host()).unwrap();
+        assert!(why.contains("is not in AZTOKEN_ALLOWED_HOSTS"), "{why}");
+    }
+}
