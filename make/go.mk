@@ -37,7 +37,7 @@ test-go-adapters: build
 lint: lint-go
 
 lint-go: go-prefix $(STATICCHECK)
-	test -z "$$(gofmt -l $(GO_MODULES) | tee /dev/stderr)"
+	! gofmt -l $(GO_MODULES) | grep .
 	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(STATICCHECK) ./...) || exit; done
 	cd bindings/go && export $(GO_ENV) && go vet -tags aztoken_cgo . && $(STATICCHECK) -tags aztoken_cgo .
 	cd bindings/go && for system in darwin windows; do GOOS=$$system go build .; done

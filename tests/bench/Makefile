@@ -17,7 +17,7 @@ check: venv
 	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy run.py harness suites
 	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy --ignore-missing-imports python
 	$(PYTHON) -m unittest --quiet test_harness
-	test -z "$$(gofmt -l go | tee /dev/stderr)"
+	! gofmt -l go | grep .
 	CGO_ENABLED=0 go vet -C go
 	cargo fmt $(MANIFEST) --check
 	cargo clippy $(MANIFEST) --locked --target-dir $(ROOT)/target/bench -- -D warnings
