@@ -120,6 +120,20 @@ typedef struct aztoken_bare_flow {
   size_t opaque_words[24];
 } aztoken_bare_flow;
 
+// A custom cloud. Its texts point into the scratch buffer; one that is not known is absent.
+typedef struct aztoken_bare_custom_cloud {
+  // The cloud's name.
+  struct aztoken_bare_text name;
+  // The URL of its authority.
+  struct aztoken_bare_text authority;
+  // The URL of its Azure Resource Manager.
+  struct aztoken_bare_text resource_manager;
+  // The audience that a federated assertion must have.
+  struct aztoken_bare_text exchange_audience;
+  // Private.
+  struct aztoken_bare_text opaque;
+} aztoken_bare_custom_cloud;
+
 // A machine's managed-identity endpoint. A source keeps its texts, and not this handle.
 typedef struct aztoken_bare_endpoint {
   size_t opaque_words[20];
@@ -454,6 +468,28 @@ aztoken_bare_result aztoken_bare_cloud_audience(struct aztoken_bare_text cloud,
 aztoken_bare_result aztoken_bare_cloud_suffix(struct aztoken_bare_text cloud,
                                               struct aztoken_bare_text service,
                                               struct aztoken_bare_text *suffix);
+
+// Reads ARM's metadata, a go-autorest environment file or the JSON of `az cloud show`.
+//
+// `name` picks one cloud of a list, and `served_by` is the URL of the Resource Manager that was
+// asked; either may be absent. The result needs `scratch` alone, not the document.
+aztoken_bare_result aztoken_bare_custom_cloud_read(struct aztoken_bare_text json,
+                                                   struct aztoken_bare_text name,
+                                                   struct aztoken_bare_text served_by,
+                                                   uint8_t *scratch,
+                                                   size_t scratch_len,
+                                                   struct aztoken_bare_custom_cloud *cloud,
+                                                   struct aztoken_bare_failure *failure);
+
+// The token audience of `service`, such as `key_vault`, in a custom cloud.
+aztoken_bare_result aztoken_bare_custom_cloud_audience(const struct aztoken_bare_custom_cloud *cloud,
+                                                       struct aztoken_bare_text service,
+                                                       struct aztoken_bare_text *audience);
+
+// The DNS suffix of `service` in a custom cloud.
+aztoken_bare_result aztoken_bare_custom_cloud_suffix(const struct aztoken_bare_custom_cloud *cloud,
+                                                     struct aztoken_bare_text service,
+                                                     struct aztoken_bare_text *suffix);
 
 // The instance metadata service. An absent `url` is its usual address.
 aztoken_bare_result aztoken_bare_endpoint_imds(struct aztoken_bare_endpoint *endpoint,

@@ -2,12 +2,14 @@
 //!
 //! A value that is not known for a cloud is absent. The public cloud's never stands in for it.
 
+mod document;
 mod names;
 mod service;
 mod tables;
 
 use core::fmt;
 
+pub use document::{Document, DocumentError};
 pub use service::Service;
 
 /// Where a cloud issues tokens, and what its services are called.

@@ -5,6 +5,7 @@ mod buffers;
 mod cache;
 mod challenge;
 mod cloud;
+mod cloud_documents;
 mod http;
 mod identity_hosts;
 mod json;

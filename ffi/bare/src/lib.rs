@@ -19,6 +19,7 @@
 
 pub mod cache;
 pub mod cloud;
+pub mod custom_cloud;
 pub mod endpoint;
 pub mod flow;
 mod handle;

@@ -108,6 +108,22 @@ static void clouds_are_found_by_any_name(void) {
     CHECK(is(value, "core.chinacloudapi.cn"));
 }
 
+static void a_custom_cloud_is_read_into_lent_memory(void) {
+    static uint8_t scratch[256];
+    aztoken_bare_text none = {NULL, 0}, value;
+    aztoken_bare_text json =
+        text("{\"activeDirectoryEndpoint\":\"https://sts.example/\",\"keyVaultDNSSuffix\":\"kv.example\"}");
+    aztoken_bare_custom_cloud cloud;
+    GIVES(BUFFER_TOO_SMALL, aztoken_bare_custom_cloud_read(json, none, none, scratch, 1, &cloud, &failure));
+    CHECK(failure.needed <= sizeof scratch);
+    OK(aztoken_bare_custom_cloud_read(json, none, none, scratch, failure.needed, &cloud, &failure));
+    CHECK(is(cloud.authority, "https://sts.example") && cloud.exchange_audience.len == 0);
+    OK(aztoken_bare_custom_cloud_audience(&cloud, text("key_vault"), &value));
+    CHECK(is(value, "https://kv.example"));
+    GIVES(NOT_FOUND, aztoken_bare_custom_cloud_suffix(&cloud, text("storage"), &value));
+    GIVES(CONFIG, aztoken_bare_custom_cloud_read(text("{}"), none, none, scratch, 1, &cloud, &failure));
+}
+
 void flow_tests(void) {
     RUN(every_framing_is_read_in_pieces_of_every_size);
     RUN(a_failing_stream_gives_its_own_code);
@@ -117,4 +133,5 @@ void flow_tests(void) {
     RUN(each_managed_identity_host_gets_its_own_request);
     RUN(ending_a_flow_wipes_its_buffer);
     RUN(clouds_are_found_by_any_name);
+    RUN(a_custom_cloud_is_read_into_lent_memory);
 }

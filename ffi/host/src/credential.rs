@@ -28,7 +28,7 @@ struct Inner {
 
 impl Inner {
     fn new(client: Client, settings: &Settings) -> Result<Self> {
-        let plan = Arc::new(Plan::resolve(settings)?);
+        let plan = Arc::new(Plan::resolve(settings, &client)?);
         let warm = |scope| Ask::new(&plan, &TokenRequest::new([scope]));
         let keep_warm = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
         Ok(Self { client, plan, keep_warm, warming: PerProcess::new() })
@@ -45,7 +45,8 @@ impl Drop for Inner {
 }
 
 impl Credential {
-    /// Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
+    /// Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set, or
+    /// `metadata_host`: then the first credential blocks until that host has described its cloud.
     pub fn new(settings: Settings) -> Result<Self> {
         Client::shared().credential(settings)
     }

@@ -27,6 +27,7 @@ pub(crate) struct Facts {
     pub(crate) status: Option<u16>,
     pub(crate) correlation_id: Option<String>,
     pub(crate) claims: Option<String>,
+    would_wait: bool,
 }
 
 impl Error {
@@ -41,6 +42,7 @@ impl Error {
             status: None,
             correlation_id: None,
             claims: None,
+            would_wait: false,
         };
         Self { facts: Arc::new(facts), retry_after_millis: None }
     }
@@ -51,6 +53,18 @@ impl Error {
 
     pub(crate) fn of(failure: Failure) -> Self {
         Self::new(failure.kind(), failure.to_string(), failure.hint())
+    }
+
+    /// For settings that must not wait. Their caller tries again on a thread that may.
+    pub(crate) fn would_wait() -> Self {
+        let mut error =
+            Self::new(ErrorKind::Unavailable, "the cloud is not known yet", "try again");
+        error.facts_mut().would_wait = true;
+        error
+    }
+
+    pub(crate) fn is_would_wait(&self) -> bool {
+        self.facts.would_wait
     }
 
     pub(crate) fn facts_mut(&mut self) -> &mut Facts {

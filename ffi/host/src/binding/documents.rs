@@ -16,7 +16,9 @@ use crate::{Config, Error, Result, Settings, plan};
 
 pub(super) fn read_config(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     let args = call.args(&["path", "data", "keys", "identity", "allow"])?;
-    let overrides = call.idle_settings()?;
+    let mut overrides = call.idle_settings()?;
+    // They are resolved on a thread of their own.
+    overrides.must_not_wait = false;
     let mut config = input(&args, &overrides)?.allow(args.texts("allow")?.unwrap_or_default());
     if let Some(identity) = args.text("identity")? {
         config = config.identity(identity);

@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 use super::challenges;
 use super::json::{self, Object};
 use super::session::Outbox;
-use super::submission::Submission;
+use super::submission::{Submission, Thread};
 use super::{blocking, documents, records};
 use crate::settings::Name;
 use crate::{Client, Cloud, Credential, Error, Result, Service, Source, join};
@@ -42,9 +42,23 @@ const ALL: &[(&str, Operation)] = &[
 
 /// A submission that is wrong gives work that fails.
 pub(super) fn start(text: &str, outbox: &Arc<Outbox>) -> Work {
-    let started =
-        Submission::read(text, outbox).and_then(|call| find(&call.operation()?)?(&call, outbox));
+    let started = match start_on(Thread::Shared, text, outbox) {
+        Err(error) if error.is_would_wait() => start_apart(text, outbox),
+        started => started,
+    };
     started.unwrap_or_else(|error| Box::pin(ready(Err(error))))
+}
+
+fn start_on(thread: Thread, text: &str, outbox: &Arc<Outbox>) -> Result<Work> {
+    let call = Submission::read(text, outbox, thread)?;
+    find(&call.operation()?)?(&call, outbox)
+}
+
+/// For an operation whose credential must first ask `metadata_host`.
+fn start_apart(text: &str, outbox: &Arc<Outbox>) -> Result<Work> {
+    let (text, outbox) = (Zeroizing::new(text.to_owned()), outbox.clone());
+    let started = blocking::run(move || start_on(Thread::Own, &text, &outbox))?;
+    Ok(Box::pin(async move { started.await?.await }))
 }
 
 fn find(name: &str) -> Result<Operation> {

@@ -12,11 +12,23 @@ const KEYS: &[&str] =
     &["type", "id", "op", "settings", "environment", "directory", "callback", "args"];
 
 /// One operation, with all that it needs.
-pub(super) struct Submission<'a>(Fields<'a>, &'a Arc<Outbox>);
+pub(super) struct Submission<'a>(Fields<'a>, &'a Arc<Outbox>, Thread);
+
+/// Where an operation is started.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Thread {
+    /// The submitter's, which must not wait for the network.
+    Shared,
+    Own,
+}
 
 impl<'a> Submission<'a> {
-    pub(super) fn read(text: &'a str, outbox: &'a Arc<Outbox>) -> Result<Self> {
-        Ok(Self(Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS)?, outbox))
+    pub(super) fn read(text: &'a str, outbox: &'a Arc<Outbox>, thread: Thread) -> Result<Self> {
+        Ok(Self(
+            Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS)?,
+            outbox,
+            thread,
+        ))
     }
 
     pub(super) fn operation(&self) -> Result<String> {
@@ -36,6 +48,7 @@ impl<'a> Submission<'a> {
         if let Some(directory) = self.0.text("directory")? {
             settings = settings.directory(directory);
         }
+        settings.must_not_wait = self.2 == Thread::Shared;
         Ok(settings)
     }
 

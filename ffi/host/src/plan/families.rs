@@ -31,6 +31,7 @@ pub(super) const ARM: &[(&str, Name)] = &[
     ("ARM_CLIENT_ID", Name::ClientId),
     ("ARM_SUBSCRIPTION_ID", Name::SubscriptionId),
     ("ARM_ENVIRONMENT", Name::Cloud),
+    ("ARM_METADATA_HOSTNAME", Name::MetadataHost),
     ("ARM_AUXILIARY_TENANT_IDS", Name::AdditionalTenants),
     ("ARM_CLIENT_CERTIFICATE", Name::Certificate),
     ("ARM_CLIENT_CERTIFICATE_PATH", Name::CertificateFile),

@@ -20,6 +20,7 @@ const ALTERNATIVES: &[&[Name]] = &[
     &[Name::ClientSecret, Name::ClientSecretFile],
     &[Name::Certificate, Name::CertificateFile],
     &[Name::FederatedToken, Name::FederatedTokenFile],
+    &[Name::CloudFile, Name::MetadataHost],
     SELECTORS,
 ];
 
@@ -84,6 +85,23 @@ impl Layers {
 
     pub(super) fn uses_environment(&self) -> bool {
         self.explicit.has(Name::UseEnvironment)
+    }
+
+    /// One value for each setting that every source uses.
+    pub(super) fn common(&self) -> Values {
+        let mut merged = Values::default();
+        for layer in [&self.explicit, &self.own, &self.azure, &self.arm] {
+            let is_gap = |name: Name| {
+                merged.get(name).is_none()
+                    && !alternatives(name).iter().any(|&other| merged.has(other))
+            };
+            let is_used = |name: Name| name.setting().sources.is_empty() && is_gap(name);
+            let used: Vec<_> = layer.iter().filter(|(name, ..)| is_used(*name)).collect();
+            for (name, value, origin) in used {
+                merged.set(*name, value.clone(), *origin);
+            }
+        }
+        merged
     }
 
     /// One value for each setting that `source` uses.

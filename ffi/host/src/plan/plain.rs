@@ -11,7 +11,7 @@ const BY_FORMAT: &[Name] = &[Name::SystemAssigned, Name::FederatedTokenFile];
 
 /// The source, and all that the caller and the document give. Variables stay where they are.
 pub(crate) fn without_document(settings: &Settings) -> Result<Values> {
-    let plan = Plan::resolve(settings)?;
+    let plan = Plan::resolve(settings, &crate::Client::shared())?;
     let mut values = Layers::read(settings)?.explicit;
     values.set(Name::Source, Value::Text(plan.source.name().into()), Origin::Implied);
     for (name, value, origin) in plan.values.iter() {

@@ -31,6 +31,7 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
     };
     let (proofs, roots) = (files("proof", "same"), files("ca", emulator.ca_pem()));
     let [proofs, roots] = [&proofs, &roots].map(|[a, b]| [a.as_str(), b.as_str()]);
+    let clouds = files("cloud", &json!({"activeDirectoryEndpoint": AUTHORITY}).to_string());
     let system = || imds().system_assigned(true);
     let signed = || app().signer(|_, _| Ok(vec![1; 256])).callback_identity("same");
     let certified = || signed().certificate_file(roots[0]);
@@ -39,12 +40,13 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
         account.kubernetes_token_file(proofs[0]).kubernetes_ca_file(roots[0])
     };
     let home = Home::with_program("mint", "echo same");
-    // One reply serves as every issuer's and as the authority's.
+    // One reply serves as the cloud's metadata, as every issuer's and as the authority's.
     let count = AtomicUsize::new(0);
     rig.script.answer(move |_| {
         let body = json!({
             "access_token": format!("T{}", count.fetch_add(1, Ordering::Relaxed)),
             "expires_in": 3600, "oidcToken": "same", "status": {"token": "same"},
+            "activeDirectoryEndpoint": AUTHORITY,
         });
         reply(200, &body.to_string())
     });
@@ -59,6 +61,8 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
             "tenant_id" | "client_id" | "subscription_id" | "additional_tenants" => {
                 differ(secret(), ["a", "b"])
             }
+            "cloud_file" => differ(secret(), [&clouds[0], &clouds[1]]),
+            "metadata_host" => differ(secret(), ["localhost:3", "localhost:4"]),
             "cloud" => differ(secret(), ["public", "china"]),
             "authority_host" => differ(secret(), [AUTHORITY, "https://localhost:3"]),
             "use_environment" => {

@@ -10,6 +10,7 @@ mod identity_hosts;
 pub(crate) mod issuers;
 mod key_vault;
 pub(crate) mod managed_identity;
+mod metadata;
 mod on_behalf_of;
 mod resource;
 pub(crate) mod token_proxy;
@@ -65,6 +66,9 @@ fn route(call: &Call) -> Reply {
         issuers::PIPELINES_PATH => return issuers::azure_pipelines(call),
         resource::PATH => return resource::read(call),
         _ => {}
+    }
+    if let Some(base) = path.strip_suffix(metadata::SUFFIX) {
+        return metadata::endpoints(call, base);
     }
     if let Some(rest) = path.strip_prefix(issuers::KUBERNETES_PREFIX) {
         return issuers::kubernetes(call, rest);

@@ -126,7 +126,7 @@ impl Plan {
             |value, file| values.text(value).map_or(Material::File(text(file)), Material::Value);
         let audience = values
             .text(Name::ExchangeAudience)
-            .or(self.cloud.exchange_audience())
+            .or(self.cloud.cloud().exchange_audience())
             .unwrap_or_default();
         let tenant = values.text(Name::TenantId);
         match &self.proof {
