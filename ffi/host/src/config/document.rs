@@ -19,6 +19,8 @@ pub(crate) struct Document {
     pub(crate) implied_source: Option<Result<Source>>,
     /// Whether naming no managed identity means the machine's own, as it does to providers.
     pub(crate) implies_own_identity: bool,
+    /// Whether the process's variables and machine may not supply its proof: it is a tenant's.
+    pub(crate) needs_own_proof: bool,
     /// Where its tool looks for the federated token if `AZURE_FEDERATED_TOKEN_FILE` is not set.
     pub(crate) usual_token_file: Option<&'static str>,
 }
@@ -38,7 +40,8 @@ pub(super) enum Certainty {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(trust: &'a Trust) -> Self {
-        Self { trust, document: Document::default(), source: None }
+        let needs_own_proof = trust.refuses(Name::UseEnvironment.setting().name());
+        Self { trust, document: Document { needs_own_proof, ..Document::default() }, source: None }
     }
 
     pub(super) fn has(&self, name: Name) -> bool {

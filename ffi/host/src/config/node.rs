@@ -1,5 +1,6 @@
 //! A document as a tree, whatever its syntax, in which every value knows where it stands.
 
+use std::cell::Cell;
 use std::fmt;
 use std::rc::Rc;
 
@@ -8,21 +9,43 @@ use base64ct::{Base64, Encoding};
 use crate::secret::{Secret, SecretBytes};
 use crate::{Error, Result, files};
 
+/// Far more than any real file has, and little enough to bound time and memory.
+pub(super) const MOST_VALUES: usize = 100_000;
+
 /// A file and a line, for messages.
 #[derive(Clone)]
 pub(super) struct Place {
     file: Rc<str>,
     /// 0 where there are no lines.
     pub(super) line: usize,
+    /// One count for a file and every document inside it, so that nesting multiplies nothing.
+    values: Rc<Cell<usize>>,
 }
 
 impl Place {
     pub(super) fn whole(file: impl Into<Rc<str>>) -> Self {
-        Self { file: file.into(), line: 0 }
+        Self { file: file.into(), line: 0, values: Rc::default() }
+    }
+
+    /// The place of a document that stands here under `key`.
+    pub(super) fn inside(&self, key: &str) -> Self {
+        Self { file: format!("{self}, inside {key:.64}").into(), ..self.at(0) }
+    }
+
+    /// Counts `more` values towards the file's limit, and returns the total.
+    pub(super) fn count(&self, more: usize) -> Result<usize> {
+        let total = self.values.get() + more;
+        self.values.set(total);
+        if total > MOST_VALUES { Err(self.too_many_values()) } else { Ok(total) }
+    }
+
+    pub(super) fn too_many_values(&self) -> Error {
+        let problem = format!("it holds over {MOST_VALUES} values, aliases included");
+        self.error(problem, "name the file that holds the credential")
     }
 
     pub(super) fn at(&self, line: usize) -> Self {
-        Self { file: self.file.clone(), line }
+        Self { line, ..self.clone() }
     }
 
     pub(super) fn error(&self, problem: impl fmt::Display, hint: impl AsRef<str>) -> Error {

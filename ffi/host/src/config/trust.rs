@@ -6,7 +6,7 @@ use aztoken_core::cloud::{Cloud, LookupError};
 
 use super::node::Field;
 use crate::settings::{Name, Value};
-use crate::{Error, Result, Settings, Source};
+use crate::{Error, Result, Settings, Source, join};
 
 /// Ids and inline secrets. A setting that is not listed here is refused, also a future one.
 const A_TENANTS_OWN: &[Name] = &[
@@ -53,7 +53,14 @@ impl Trust {
 
     pub(super) fn permit_value(&self, field: &Field, name: Name, value: &Value) -> Result<()> {
         let harmless = match (name, value) {
-            (Name::Cloud, Value::Text(cloud)) => !cloud.eq_ignore_ascii_case("AzureStackCloud"),
+            (Name::Cloud, Value::Text(cloud))
+                if self.refuses("cloud") && Cloud::by_name(cloud) == Err(LookupError::Unknown) =>
+            {
+                let known = join(Cloud::built_in().map(Cloud::name), ", ");
+                let problem = "is no built-in cloud, which a tenant's document must name";
+                return Err(field.error(problem, format!("set it to one of {known}")));
+            }
+            (Name::Cloud, _) => true,
             (Name::AuthorityHost, Value::Text(host)) => {
                 Cloud::by_authority(host) != Err(LookupError::Unknown)
             }
@@ -80,13 +87,19 @@ impl Trust {
         }
     }
 
+    /// Whether this is a tenant, to whom the caller has not allowed `name`.
+    pub(super) fn refuses(&self, name: &str) -> bool {
+        matches!(self, Self::Tenant(allowed) if !allowed.iter().any(|it| it == name))
+    }
+
     fn permit(&self, harmless: bool, field: &Field, deed: &str, name: &str) -> Result<()> {
-        match self {
-            Self::Tenant(allowed) if !harmless && !allowed.iter().any(|it| it == name) => Err(field.error(
-                &format!("{deed}, which a tenant's document may not"),
-                format!("give only ids, inline secrets and a built-in cloud; the caller can allow {name}"),
-            )),
-            _ => Ok(()),
+        if harmless || !self.refuses(name) {
+            return Ok(());
         }
+        let hint = "give only ids, inline secrets and a built-in cloud";
+        Err(field.error(
+            &format!("{deed}, which a tenant's document may not"),
+            format!("{hint}; the caller can allow {name}"),
+        ))
     }
 }

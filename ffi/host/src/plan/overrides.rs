@@ -9,10 +9,26 @@ use super::values::{Origin, Values};
 use crate::config::Document;
 use crate::secret::Secret;
 use crate::settings::{Name, Value};
-use crate::{Result, Settings, Source};
+use crate::{Error, Result, Settings, Source};
 
 /// Settings that each name a whole cloud.
 const CLOUDS: &[Name] = &[Name::Cloud, Name::CloudFile, Name::MetadataHost];
+/// Settings that say how an identity is proved. Others, such as `msi_endpoint`, only tune a source.
+const PROOFS: &[Name] = &[
+    Name::ClientSecret,
+    Name::ClientSecretFile,
+    Name::Certificate,
+    Name::CertificateFile,
+    Name::FederatedToken,
+    Name::FederatedTokenFile,
+    Name::ServiceAccount,
+    Name::ServiceConnectionId,
+    Name::Command,
+    Name::ManagedIdentityObjectId,
+    Name::ManagedIdentityResourceId,
+    Name::SystemAssigned,
+    Name::ManagedIdentityClientId,
+];
 /// Variables that choose a source, and set nothing.
 const SWITCHES: &[&str] =
     &["AZURE_TOKEN_CREDENTIALS", "ARM_USE_AKS_WORKLOAD_IDENTITY", "ARM_USE_OIDC", "ARM_USE_MSI"];
@@ -23,12 +39,11 @@ pub(super) fn fill_from(
     explicit: &mut Values,
     settings: &Settings,
 ) -> Result<()> {
-    let source: Option<Source> = explicit.text(Name::Source).map(str::parse).transpose()?;
+    let source = named_source(explicit)?;
     let is_built_in = |authority: &str| Cloud::by_authority(authority).is_ok();
     let moves_cloud = CLOUDS.iter().any(|&name| explicit.has(name))
         || explicit.text(Name::AuthorityHost).is_some_and(is_built_in);
-    let chooses =
-        source.is_some() || settings.callbacks.any() || choice::by_settings(explicit)?.is_some();
+    let chooses = source.is_some() || has_proof(explicit, settings);
     let gives_way = |name: Name, value: &Value| {
         let names_cloud = CLOUDS.contains(&name)
             || matches!((name, value), (Name::AuthorityHost, Value::Text(it)) if is_built_in(it));
@@ -45,7 +60,24 @@ pub(super) fn fill_from(
     if let Some(implied) = document.implied_source.clone().filter(|_| !chooses) {
         explicit.set(Name::Source, Value::Text(implied?.name().into()), Origin::Document);
     }
+    // Neither a variable nor the machine may complete a tenant's ids, unless a source is lent by name.
+    let is_lent = named_source(explicit)?
+        .is_some_and(|source| !matches!(source, Source::ClientSecret | Source::ClientCertificate));
+    if document.needs_own_proof && !is_lent && !has_proof(explicit, settings) {
+        return Err(Error::config(
+            "the tenant's document holds no secret, certificate or federated token",
+            "add one to it; to lend this process's identity, the caller sets source",
+        ));
+    }
     Ok(())
+}
+
+fn named_source(values: &Values) -> Result<Option<Source>> {
+    values.text(Name::Source).map(str::parse).transpose()
+}
+
+fn has_proof(values: &Values, settings: &Settings) -> bool {
+    settings.callbacks.any() || PROOFS.iter().any(|&name| values.has(name))
 }
 
 /// What a document's variables would mean in the environment.

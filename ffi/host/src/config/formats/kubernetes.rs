@@ -1,5 +1,6 @@
 //! Kubernetes objects: which are identities, and the Secrets that they refer to.
 
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::service_principal::{GARDENERS_TOKEN_FILE, IDS};
@@ -27,6 +28,12 @@ impl Address {
         Self { name: part("name"), namespace: part("namespace") }
     }
 
+    /// A reference without a namespace means its object's.
+    fn wanted_by(object: &Node, path: &[&str]) -> Self {
+        let Self { name, namespace } = Self::at(object, path);
+        Self { name, namespace: namespace.or_else(|| Self::at(object, &["metadata"]).namespace) }
+    }
+
     /// A manifest without a namespace goes to whichever one it is applied in.
     fn matches(&self, other: &Self) -> bool {
         self.name.is_some()
@@ -39,14 +46,30 @@ impl Address {
     }
 }
 
-pub(super) fn referenced_secrets(objects: &[Rc<Node>]) -> Vec<Address> {
-    let references = |object: &Rc<Node>| {
-        [crossplane::SECRET, cluster_api::SECRET].map(|path| Address::at(object, path))
-    };
-    objects.iter().flat_map(references).filter(|address| address.name.is_some()).collect()
+/// The Secrets that objects refer to: each name, with its namespaces.
+pub(super) struct References(HashMap<String, HashSet<Option<String>>>);
+
+impl References {
+    pub(super) fn among(objects: &[Rc<Node>]) -> Self {
+        let mut all = HashMap::<_, HashSet<_>>::new();
+        for object in objects {
+            for path in [crossplane::SECRET, cluster_api::SECRET] {
+                if let Address { name: Some(name), namespace } = Address::wanted_by(object, path) {
+                    all.entry(name).or_default().insert(namespace);
+                }
+            }
+        }
+        Self(all)
+    }
+
+    fn include(&self, Address { name, namespace }: &Address) -> bool {
+        name.as_ref().and_then(|name| self.0.get(name)).is_some_and(|namespaces| {
+            namespace.is_none() || namespaces.contains(namespace) || namespaces.contains(&None)
+        })
+    }
 }
 
-pub(super) fn find(object: &Rc<Node>, referenced: &[Address]) -> Result<Vec<Candidate>> {
+pub(super) fn find(object: &Rc<Node>, referenced: &References) -> Result<Vec<Candidate>> {
     let address = Address::at(object, &["metadata"]);
     let Address { name, namespace } = address.clone();
     let group = object.text(&["apiVersion"])?.unwrap_or_default();
@@ -55,7 +78,7 @@ pub(super) fn find(object: &Rc<Node>, referenced: &[Address]) -> Result<Vec<Cand
         "providerconfig" | "clusterproviderconfig" if group.contains("azure") => crossplane::read,
         "azureclusteridentity" => cluster_api::read,
         "workloadidentity" if group.contains("gardener") => gardeners_identity,
-        "secret" if !referenced.iter().any(|reference| reference.matches(&address)) => {
+        "secret" if !referenced.include(&address) => {
             let mut found = find_plain(&keys(object)?)?;
             if let [only] = &mut found[..] {
                 (only.name, only.namespace) = (name, namespace);
@@ -70,8 +93,7 @@ pub(super) fn find(object: &Rc<Node>, referenced: &[Address]) -> Result<Vec<Cand
 /// The keys of the Secret that `object` names at `path`.
 pub(super) fn secret(object: &Node, path: &[&str], objects: &[Rc<Node>]) -> Result<Rc<Node>> {
     let reference = object.require(path)?;
-    let mut wanted = Address::at(object, path);
-    wanted.namespace = wanted.namespace.or(Address::at(object, &["metadata"]).namespace);
+    let wanted = Address::wanted_by(object, path);
     let is_secret = |it: &&Rc<Node>| {
         it.text(&["kind"])
             .is_ok_and(|kind| kind.is_some_and(|kind| kind.eq_ignore_ascii_case("secret")))
@@ -104,7 +126,7 @@ fn keys(secret: &Node) -> Result<Rc<Node>> {
         )
     };
     let mut members = part("stringData")?;
-    let plain: std::collections::HashSet<_> = members.iter().map(|(key, _)| key.clone()).collect();
+    let plain: HashSet<_> = members.iter().map(|(key, _)| key.clone()).collect();
     for (key, node) in part("data")?.into_iter().filter(|(key, _)| !plain.contains(key)) {
         if let Kind::Text(encoded) = &node.kind {
             members.push((key, Node::new(node.place.clone(), Kind::Base64(encoded.clone()))));

@@ -11,7 +11,7 @@ mod variables;
 use std::rc::Rc;
 
 use super::document::{Document, Reader};
-use super::node::{Field, Kind, Node, Place};
+use super::node::{Field, Kind, Node};
 use super::syntax;
 use super::trust::Trust;
 use crate::Result;
@@ -57,7 +57,7 @@ impl Candidate {
 /// Every identity in the file. A Secret that an object refers to is part of that object's.
 pub(super) fn find(roots: &[Rc<Node>]) -> Result<Vec<Candidate>> {
     let objects = objects(roots);
-    let referenced = kubernetes::referenced_secrets(&objects);
+    let referenced = kubernetes::References::among(&objects);
     let mut found = Vec::new();
     for object in &objects {
         if object.has("kind") && (object.has("apiVersion") || object.has("metadata")) {
@@ -96,7 +96,7 @@ fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
     }
     let Kind::Secret(members) = &node.kind else { return Ok(Vec::new()) };
     let (mut found, mut refusal) = (Vec::new(), None);
-    for (key, value) in members.iter().take(64) {
+    for (key, value) in members {
         match open(&Field { key: key.clone(), node: value.clone() }) {
             Ok(inner) => {
                 let inner: Vec<_> =
@@ -116,6 +116,8 @@ fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
             Err(error) if members.len() == 1 => refusal = Some(error),
             Err(_) => {}
         }
+        // Being over the limit is the one error that no key is forgiven.
+        value.place.count(1)?;
     }
     refusal.map_or(Ok(found), Err)
 }
@@ -133,8 +135,5 @@ fn format_of(node: &Node) -> Option<Read> {
 
 /// The document that a field holds as its text.
 fn open(field: &Field) -> Result<Vec<Rc<Node>>> {
-    syntax::parse(
-        &field.bytes()?,
-        &Place::whole(format!("{}, inside {:.64}", field.node.place, field.key)),
-    )
+    syntax::parse(&field.bytes()?, &field.node.place.inside(&field.key))
 }

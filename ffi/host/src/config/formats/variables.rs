@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::config::document::{Certainty, Reader};
 use crate::config::node::{Kind, Node};
 use crate::settings::Name;
-use crate::{Result, Source, plan};
+use crate::{Error, Result, Source, plan};
 
 const OPERATORS_TOKEN_FILE: &str = "/var/run/secrets/tokens/azure-identity";
 /// These decide nothing about the source.
@@ -38,12 +38,27 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &[Rc<Node>]) -> Resu
             variables.push((name, field.text().unwrap_or_else(|_| "unreadable".into())));
         }
     }
-    let meaning = plan::interpret(variables)
-        .map_err(|error| node.place.error(error.message(), error.hint()))?;
+    // These may be misspelt. Each is compared with every setting, hence the limit.
+    let keys = node.members().iter().map(|(key, _)| key.trim().to_ascii_uppercase());
+    for key in keys.filter(|key| key.starts_with("AZTOKEN_")).take(100) {
+        if !plan::known_variables().any(|known| known == key) && node.find(&[&key])?.is_some() {
+            variables.push((key, "unknown".into()));
+        }
+    }
+    let meaning = plan::interpret(variables).map_err(|error| locate(&error, node))?;
     for (name, variable) in &meaning.settings {
         reader.set(&node.require(&[variable])?, *name)?;
     }
     reader.take(node, READ_APART)?;
+    // go-autorest reads this file for that one name.
+    if node
+        .text(&["AZURE_ENVIRONMENT"])
+        .ok()
+        .flatten()
+        .is_some_and(|it| it.eq_ignore_ascii_case("AzureStackCloud"))
+    {
+        reader.take(node, &[("AZURE_ENVIRONMENT_FILEPATH", Name::CloudFile)])?;
+    }
     reader.resource_manager(node, "AZURE_RESOURCE_MANAGER_ENDPOINT")?;
     match meaning.source {
         Some((source, variable)) => {
@@ -53,6 +68,13 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &[Rc<Node>]) -> Resu
         }
         None => operators_methods(reader, node),
     }
+}
+
+/// Gives `error` the line of the first variable that it names.
+fn locate(error: &Error, node: &Node) -> Error {
+    let words = error.message().split([' ', ':', ',']).filter(|word| is_variable(word));
+    let field = words.filter_map(|word| node.get(word).ok()).flatten().next();
+    field.as_ref().map_or(node, |field| &field.node).place.error(error.message(), error.hint())
 }
 
 /// What Azure Service Operator does where there is no secret.

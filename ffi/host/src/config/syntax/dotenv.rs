@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::count;
 use crate::Result;
 use crate::config::node::{Kind, Node, Place};
 use crate::secret::SecretBytes;
@@ -12,22 +11,24 @@ pub(super) fn recognises(text: &str) -> bool {
 }
 
 pub(super) fn parse(text: &str, place: &Place) -> Result<Rc<Node>> {
-    let (mut members, mut values) = (Vec::new(), 0);
+    let mut members = Vec::new();
     let mut lines = text.lines().zip(1..);
     while let Some((line, number)) = lines.find(|(line, _)| !is_idle(line)) {
         let place = place.at(number);
-        count(&mut values, 1, &place)?;
+        place.count(1)?;
         let (name, rest) = assignment(line)
             .ok_or_else(|| place.error("this is not NAME=value", "put a # before it"))?;
         let value = match rest.trim_start().as_bytes() {
-            [quote @ (b'"' | b'\''), rest @ ..] => quoted(
-                *quote,
-                rest,
-                &mut lines.by_ref().map(|(line, _)| line),
-            )
-            .ok_or_else(|| {
-                place.error(format!("{name:.64} has a quote that is never closed"), "close it")
-            })?,
+            [quote @ (b'"' | b'\''), rest @ ..] => {
+                quoted(*quote, rest, &mut lines.by_ref().map(|(line, _)| line)).ok_or_else(
+                    || {
+                        place.error(
+                            format!("{name:.64} has a quote that does not end its value"),
+                            "close it, and put nothing but a comment after it",
+                        )
+                    },
+                )?
+            }
             _ => {
                 let comment =
                     rest.as_bytes().windows(2).position(|pair| matches!(pair, b" #" | b"\t#"));
@@ -67,7 +68,9 @@ fn quoted<'a>(
             [] => (b'\n', lines.next()?.as_bytes()),
             [b'\\', b'n', after @ ..] if quote == b'"' => (b'\n', after),
             [b'\\', byte @ (b'"' | b'\\' | b'$'), after @ ..] if quote == b'"' => (*byte, after),
-            [byte, ..] if *byte == quote => return Some(value),
+            [byte, after @ ..] if *byte == quote => {
+                return matches!(after.trim_ascii(), [] | [b'#' | b';', ..]).then_some(value);
+            }
             [byte, after @ ..] => (*byte, after),
         };
         value.push(byte);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use aztoken_core::json::{self, Value};
 
-use super::{count, too_deep};
+use super::too_deep;
 use crate::Result;
 use crate::config::node::{Kind, Node, Place};
 use crate::secret::Secret;
@@ -27,7 +27,7 @@ pub(super) fn start(text: &str) -> Option<usize> {
 }
 
 pub(super) fn parse(text: &str, start: usize, place: &Place) -> Result<Rc<Node>> {
-    let mut reader = Reader { text, place, offset: 0, line: 1, values: 0 };
+    let mut reader = Reader { text, place, offset: 0, line: 1 };
     match json::parse(&text.as_bytes()[start..]) {
         Ok(root) => reader.node(root),
         Err(json::Error::TooDeep) => Err(too_deep(place)),
@@ -43,7 +43,6 @@ struct Reader<'a> {
     place: &'a Place,
     offset: usize,
     line: usize,
-    values: usize,
 }
 
 impl Reader<'_> {
@@ -56,7 +55,7 @@ impl Reader<'_> {
 
     fn node(&mut self, value: Value<'_>) -> Result<Rc<Node>> {
         let place = self.place_of(value.raw().as_ptr().addr() - self.text.as_ptr().addr());
-        count(&mut self.values, 1, &place)?;
+        place.count(1)?;
         let kind = match value.as_text() {
             Some(text) => Kind::Text(
                 Secret::collect(text.escaped().len(), text.chars()).as_bytes().to_vec().into(),

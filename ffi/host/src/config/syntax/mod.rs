@@ -11,9 +11,6 @@ use super::node::{Node, Place};
 use crate::files::{self, MAX_FILE};
 use crate::{Error, Result};
 
-/// Far more than any real file has, and little enough to bound memory.
-const MOST_VALUES: usize = 100_000;
-
 /// The documents in `bytes`.
 pub(super) fn parse(bytes: &[u8], place: &Place) -> Result<Vec<Rc<Node>>> {
     if bytes.len() > MAX_FILE {
@@ -21,8 +18,15 @@ pub(super) fn parse(bytes: &[u8], place: &Place) -> Result<Vec<Rc<Node>>> {
     }
     let not_text =
         || place.error("it is not text", "save it as UTF-8, or as UTF-16 with a byte order mark");
-    let bytes = files::decode(bytes.to_vec().into()).map_err(|_| not_text())?;
+    let mut bytes = files::decode(bytes.to_vec().into()).map_err(|_| not_text())?;
+    // Lines that end in a carriage return alone.
+    if !bytes.contains(&b'\n') {
+        bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
     let text = str::from_utf8(&bytes).map_err(|_| not_text())?;
+    if text.trim_start().starts_with("```") {
+        return Err(place.error("it starts with a Markdown fence", "remove the lines with ```"));
+    }
     if dotenv::recognises(text) {
         return Ok(vec![dotenv::parse(text, place)?]);
     }
@@ -54,16 +58,4 @@ fn too_deep(place: &Place) -> Error {
         format!("it nests deeper than {} levels", aztoken_core::json::MAX_DEPTH),
         "name the file that holds the credential",
     )
-}
-
-/// Counts `more` values towards the limit.
-fn count(total: &mut usize, more: usize, place: &Place) -> Result<()> {
-    *total += more;
-    if *total > MOST_VALUES {
-        return Err(place.error(
-            format!("it holds over {MOST_VALUES} values, aliases included"),
-            "name the file that holds the credential",
-        ));
-    }
-    Ok(())
 }

@@ -6,36 +6,34 @@ use std::rc::Rc;
 use aztoken_core::json::MAX_DEPTH;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{count, too_deep};
+use super::too_deep;
 use crate::Result;
-use crate::config::node::{Kind, Members, Node, Place};
+use crate::config::node::{Kind, MOST_VALUES, Members, Node, Place};
 use crate::secret::Secret;
 
 pub(super) fn parse(text: &str, place: &Place) -> Result<Vec<Rc<Node>>> {
+    // The parser queues a bracketed collection whole, before any of its values can be counted.
+    if text.bytes().filter(|byte| b",[]{}:?&*!#\"'".contains(byte)).count() > MOST_VALUES {
+        return Err(place.too_many_values());
+    }
     read(text, place).or_else(|error| {
-        if text.contains('\t') {
-            read(&without_tabs(text), place).map_err(|_| error)
-        } else {
-            Err(error)
-        }
+        let mut widths = [2, 4, 1].into_iter().filter(|_| text.contains('\t'));
+        widths.find_map(|width| read(&without_tabs(text, width), place).ok()).ok_or(error)
     })
 }
 
 /// YAML forbids indenting with tabs, and editors do it all the same.
-fn without_tabs(text: &str) -> Secret {
+fn without_tabs(text: &str, width: usize) -> Secret {
     let letters = text.split_inclusive('\n').flat_map(|line| {
         let (indent, rest) = line.split_at(line.len() - line.trim_start_matches([' ', '\t']).len());
-        indent
-            .chars()
-            .flat_map(|blank| if blank == '\t' { "  " } else { " " }.chars())
-            .chain(rest.chars())
+        let blanks = indent.chars().map(|blank| if blank == '\t' { width } else { 1 }).sum();
+        std::iter::repeat_n(' ', blanks).chain(rest.chars())
     });
-    Secret::collect(text.len() * 2, letters)
+    Secret::collect(text.len() * width, letters)
 }
 
 fn read(text: &str, place: &Place) -> Result<Vec<Rc<Node>>> {
-    let mut reader =
-        Reader { parser: Parser::new_from_str(text), place, anchors: HashMap::new(), values: 0 };
+    let mut reader = Reader { parser: Parser::new_from_str(text), place, anchors: HashMap::new() };
     let mut roots = Vec::new();
     loop {
         match reader.event()? {
@@ -51,7 +49,6 @@ struct Reader<'a> {
     place: &'a Place,
     /// Each anchored node, and how many values it stands for.
     anchors: HashMap<usize, (Rc<Node>, usize)>,
-    values: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -70,7 +67,7 @@ impl<'a> Reader<'a> {
     /// The next value, or `None` at the end of its collection.
     fn node(&mut self, depth: u8) -> Result<Option<Rc<Node>>> {
         let (event, place) = self.event()?;
-        let before = self.values;
+        let before = place.count(0)?;
         let (anchor, kind) = match event {
             Event::SequenceStart(..) | Event::MappingStart(..) if depth == MAX_DEPTH => {
                 return Err(too_deep(&place));
@@ -89,18 +86,16 @@ impl<'a> Reader<'a> {
                 let endless =
                     || place.error("an alias stands inside its own anchor", "write the value out");
                 let (node, size) = self.anchors.get(&anchor).cloned().ok_or_else(endless)?;
-                return count(&mut self.values, size, &place).map(|()| Some(node));
+                return place.count(size).map(|_| Some(node));
             }
             _ => return Ok(None),
         };
-        count(&mut self.values, 1, &place)?;
         // Long text weighs more, so that an alias cannot multiply it cheaply.
-        if let Kind::Text(text) = &kind {
-            count(&mut self.values, text.len() / 64, &place)?;
-        }
+        let weight = if let Kind::Text(text) = &kind { 1 + text.len() / 32 } else { 1 };
+        let after = place.count(weight)?;
         let node = Node::new(place, kind);
         if anchor > 0 {
-            self.anchors.insert(anchor, (node.clone(), self.values - before));
+            self.anchors.insert(anchor, (node.clone(), after - before));
         }
         Ok(Some(node))
     }

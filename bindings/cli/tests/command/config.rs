@@ -1,0 +1,39 @@
+//! `--config` and `--identity`.
+
+use std::fs;
+use std::process::Command;
+
+use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, TENANT_ID};
+use serde_json::json;
+
+use crate::run::{Run, token};
+
+/// `aztoken token --config`, among variables that prove the emulator's app.
+fn with_config(emulator: &Emulator, path: &std::path::Path) -> Command {
+    let mut command = token(emulator, &["--authority-host"]);
+    command.arg(emulator.https_url()).arg("--ca-file").arg(emulator.ca_file());
+    command.arg("--config").arg(path);
+    command
+}
+
+#[test]
+fn a_file_with_two_identities_needs_one_to_be_named() {
+    let (emulator, file) = (Emulator::start(), tempfile::NamedTempFile::new().unwrap());
+    let app = |name, secret| json!({"displayName": name, "tenant": TENANT_ID, "appId": CLIENT_ID, "password": secret});
+    fs::write(&file, json!([app("old", "wrong"), app("new", CLIENT_SECRET)]).to_string()).unwrap();
+    let command = || with_config(&emulator, file.path());
+    command().fails(2, "config", "--identity");
+    assert_eq!(emulator.request_count(), 0);
+    command().args(["--identity", "old"]).fails(3, "rejected", "AADSTS7000215");
+    let stdout = command().args(["--identity", "new"]).succeeds();
+    assert_eq!(emulator.verify_token(stdout.trim()).unwrap()["appid"], CLIENT_ID);
+}
+
+#[test]
+fn flags_fill_a_mounted_secrets_gaps_and_variables_do_not() {
+    let (emulator, mount) = (Emulator::start(), tempfile::tempdir().unwrap());
+    fs::write(mount.path().join("clientID"), CLIENT_ID).unwrap();
+    fs::write(mount.path().join("clientSecret"), CLIENT_SECRET).unwrap();
+    with_config(&emulator, mount.path()).fails(2, "config", "tenant_id");
+    with_config(&emulator, mount.path()).args(["--tenant-id", TENANT_ID]).succeeds();
+}
