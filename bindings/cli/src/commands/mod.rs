@@ -19,7 +19,8 @@ struct Subcommand {
 
 /// In the order of the help.
 const ALL: &[Subcommand] = &[
-    token::SUBCOMMAND, doctor::SUBCOMMAND,
+    token::SUBCOMMAND,
+    doctor::SUBCOMMAND,
     decode::SUBCOMMAND,
     cloud::SUBCOMMAND,
     serve::SUBCOMMAND,

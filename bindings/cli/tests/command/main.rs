@@ -2,9 +2,9 @@
 
 mod bad_input;
 mod cloud;
+mod config;
 mod decode;
 mod doctor;
-mod config;
 mod manual;
 #[cfg(unix)]
 mod programs;

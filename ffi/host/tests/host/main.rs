@@ -15,8 +15,8 @@ mod choice;
 mod claims;
 mod clouds;
 mod concurrency;
-mod custom_clouds;
 mod config;
+mod custom_clouds;
 #[cfg(unix)]
 mod developer_tools;
 mod environment;
