@@ -29,6 +29,23 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// The kind with this [`name`](Self::name).
+    pub fn from_name(name: &str) -> Option<Self> {
+        use ErrorKind::*;
+        let all = [
+            Config,
+            Rejected,
+            InteractionRequired,
+            Expired,
+            Unavailable,
+            Timeout,
+            Cancelled,
+            Protocol,
+            TooLarge,
+        ];
+        all.into_iter().find(|kind| kind.name() == name)
+    }
+
     /// The name that every binding uses, such as `interaction_required`.
     pub const fn name(self) -> &'static str {
         match self {

@@ -37,6 +37,15 @@ impl Lifetime {
         }
     }
 
+    /// From stored deadlines. `None` unless they are in order.
+    pub fn restored(refresh_at: Uptime, serve_until: Uptime, expires_at: Uptime) -> Option<Self> {
+        (refresh_at <= serve_until && serve_until <= expires_at).then_some(Self {
+            refresh_at,
+            serve_until,
+            expires_at,
+        })
+    }
+
     /// When a refresh is due.
     pub const fn refresh_at(&self) -> Uptime {
         self.refresh_at

@@ -60,6 +60,26 @@ impl Schedule {
         rejected: false,
     };
 
+    /// From a stored [`lifetime`](Self::lifetime) and [`backoff`](Self::backoff).
+    pub fn restored(lifetime: Option<Lifetime>, (failures, retry_at): (u8, Uptime)) -> Self {
+        Self {
+            token: lifetime.map(|lifetime| (lifetime, ClaimsId::NONE)),
+            failures,
+            retry_at,
+            ..Self::EMPTY
+        }
+    }
+
+    /// How many fetches in a row have failed, and when the next may begin.
+    pub const fn backoff(&self) -> (u8, Uptime) {
+        (self.failures, self.retry_at)
+    }
+
+    /// Whether its token is due later than the one with this lifetime.
+    pub fn is_newer_than(&self, other: Lifetime) -> bool {
+        self.lifetime().is_some_and(|own| own.refresh_at() > other.refresh_at())
+    }
+
     /// What to do for a call with these claims. Asking changes nothing.
     #[inline]
     pub fn decide(&self, now: Uptime, claims: ClaimsId) -> Decision {

@@ -121,6 +121,16 @@ impl Now {
         self.wall.filter(|&wall| wall >= UnixTime::EARLIEST_PLAUSIBLE)
     }
 
+    /// Whether both clocks have run on together since `earlier`. After a reboot or a step of the wall
+    /// clock they have not, and deadlines that were stored then are not to be believed.
+    pub fn continues(self, earlier: Self) -> bool {
+        let drift = earlier
+            .wall_at(self.uptime)
+            .zip(self.wall)
+            .map(|(expected, wall)| expected.0.abs_diff(wall.0));
+        !self.uptime.went_back_from(earlier.uptime) && drift.is_some_and(|millis| millis <= 5000)
+    }
+
     /// What the wall clock, right or wrong, will read at `moment`.
     pub fn wall_at(self, moment: Uptime) -> Option<UnixTime> {
         let ahead = i64::from(self.uptime.millis_until(moment));

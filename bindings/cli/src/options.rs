@@ -1,9 +1,10 @@
 //! The options that subcommands share. The settings' flags come from the library's catalog.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use aztoken::{Config, Setting, SettingKind, Settings};
+use aztoken::{Config, ErrorKind, Prompt, Setting, SettingKind, Settings};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 
@@ -61,6 +62,21 @@ pub(crate) fn settings_flags() -> impl Iterator<Item = Arg> {
 }
 
 pub(crate) fn settings(matches: &ArgMatches) -> Result<Settings, Failure> {
+    settings_without_prompt(matches).map(|settings| settings.prompt(prompt))
+}
+
+pub(crate) fn prompt(prompt: &Prompt<'_>) -> aztoken::Result<()> {
+    let Prompt { url, user_code, .. } = prompt;
+    writeln!(io::stderr(), "To sign in, open {url} and enter the code {user_code}").map_err(|_| {
+        aztoken::Error::new(
+            ErrorKind::InteractionRequired,
+            "the sign-in cannot be shown",
+            "run it with stderr open",
+        )
+    })
+}
+
+pub(crate) fn settings_without_prompt(matches: &ArgMatches) -> Result<Settings, Failure> {
     let settings = match config(matches) {
         Some(config) => config.read()?,
         None => Settings::new().use_environment(!matches.get_flag("no-env")),

@@ -23,6 +23,8 @@ problems! {
 pub(crate) enum Pending {
     /// Begin a try at this time.
     Start(Uptime),
+    /// Go on with this try at this time.
+    Pause(Uptime),
     /// The parts are the URL, the headers and the body.
     Http {
         post: bool,
@@ -39,7 +41,6 @@ pub(crate) enum Pending {
         variables: Span,
     },
     Sign(Signature, Span),
-    #[cfg_attr(not(test), expect(dead_code, reason = "no built-in source prompts"))]
     Prompt {
         url: Span,
         user_code: Span,
@@ -79,7 +80,10 @@ pub struct Progress {
     pub(crate) proven: bool,
     pub(crate) kept: usize,
     pub(super) retries: u8,
-    pub(super) deadline: Uptime,
+    pub(crate) deadline: Uptime,
+    /// Between two polls for a sign-in.
+    pub(crate) interval_seconds: u8,
+    pub(super) refresh_token: Span,
     /// When the current step was first asked for. A token's life counts from here.
     pub(super) asked: Now,
     pub(super) server_clock: Option<Now>,
@@ -99,6 +103,8 @@ impl Progress {
             kept: 0,
             retries: 0,
             deadline,
+            interval_seconds: 0,
+            refresh_token: Span::default(),
             asked: Now::new(Uptime::ZERO, None),
             server_clock: None,
             refusal: [Span::default(); 2],
@@ -204,6 +210,22 @@ impl Context<'_> {
         check(document)?;
         let token = self.unescape(self.locate(token))?;
         self.finish(token, expiry, self.server_time(reply))
+    }
+
+    /// The same for a person's token, which may come with a new refresh token.
+    pub(crate) fn accept_with_refresh_token(&mut self, reply: Reply) -> Outcome<Pending> {
+        let document = reply::document(reply.body.bytes(self.buffer))?;
+        let refresh_token = document.text("refresh_token").map(|token| self.locate(token));
+        let done = self.accept(reply, &|_| Ok(()))?;
+        let refresh_token = refresh_token.and_then(|token| self.unescape(token).ok());
+        self.progress.refresh_token =
+            refresh_token.filter(|it| is_visible(it.bytes(self.buffer))).unwrap_or_default();
+        Ok(done)
+    }
+
+    /// For a flow that goes on after a refusal, which must not be blamed for a later failure.
+    pub(crate) fn forget_refusal(&mut self) {
+        (self.progress.refusal, self.progress.details) = Default::default();
     }
 
     /// Ends the flow with the token that `read` finds in a program's JSON.

@@ -71,6 +71,11 @@ impl<'a> Flow<'a> {
         self.cx.progress
     }
 
+    /// Once the flow is done, the refresh token that replaces the last, if one came.
+    pub fn refresh_token(&self) -> Option<&str> {
+        Some(self.cx.progress.refresh_token.text(self.cx.buffer)).filter(|token| !token.is_empty())
+    }
+
     /// What is needed next. Polling again gives the same step, until a wait is over.
     pub fn poll(&mut self, now: Now) -> Step<'_> {
         if let Pending::Start(at) = self.cx.progress.pending
@@ -79,6 +84,10 @@ impl<'a> Flow<'a> {
             self.cx.progress.begin_try();
             let start = self.cx.request.validate().map(|()| Heard::Start);
             self.advance(start, now);
+        } else if let Pending::Pause(until) = self.cx.progress.pending
+            && now.uptime().has_reached(until)
+        {
+            self.advance(Ok(Heard::Start), now);
         }
         self.step()
     }
@@ -87,7 +96,9 @@ impl<'a> Flow<'a> {
     /// changes nothing.
     pub fn handle(&mut self, answer: Answer<'_>, now: Now) -> Result<(), Failure> {
         let heard = match (self.cx.progress.pending, answer) {
-            (Pending::Start(_) | Pending::Done(..) | Pending::Failed(_), _) => None,
+            (Pending::Start(_) | Pending::Pause(_) | Pending::Done(..) | Pending::Failed(_), _) => {
+                None
+            }
             (_, Answer::Fault(fault)) => Some(Ok(Heard::Fault(fault))),
             (Pending::Http { .. }, Answer::Reply(reply)) if reply.body.len() > MAX_BODY => {
                 Some(Ok(Heard::Fault(Fault::TooLarge)))
@@ -170,7 +181,7 @@ impl<'a> Flow<'a> {
             })
         };
         match progress.pending {
-            Pending::Start(at) => Step::Wait(at),
+            Pending::Start(at) | Pending::Pause(at) => Step::Wait(at),
             Pending::Http { post, peer, parts: [url, headers, body] } => {
                 // A URL was checked before it was written, so it is bad only in another buffer.
                 let Some(url) = Url::parse(url.text(buffer)) else { return failed(&OUT_OF_ORDER) };

@@ -140,6 +140,13 @@ pub struct Token<'a> {
     pub lifetime: Lifetime,
 }
 
+impl<'a> Token<'a> {
+    /// A token that was stored.
+    pub const fn new(value: &'a str, lifetime: Lifetime) -> Self {
+        Self { value, lifetime }
+    }
+}
+
 impl fmt::Debug for Token<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Token").field("lifetime", &self.lifetime).finish_non_exhaustive()

@@ -88,7 +88,7 @@ impl Signed<'_> {
         let [header, claims] = cx.write(|out, chain| {
             let header = self.write_header(out, scheme, chain).cut();
             out.text(r#"{"aud":""#);
-            app.write_token_url(out, &request);
+            app.write_url(out, &request, "token");
             out.text(r#"","iss":"#)
                 .json_string(app.client_id)
                 .text(r#","sub":"#)

@@ -57,7 +57,7 @@ impl<'a> App<'a> {
         (end.eq_ignore_ascii_case("/adfs") && !base.ends_with('/')).then_some(base)
     }
 
-    fn validate(&self) -> Outcome<()> {
+    pub(super) fn validate(&self) -> Outcome<()> {
         if Url::parse(self.authority).is_none_or(|url| url.has_query()) {
             Err(&BAD_AUTHORITY)
         } else if !is_tenant(self.tenant_id) {
@@ -69,12 +69,19 @@ impl<'a> App<'a> {
         }
     }
 
-    pub(super) fn write_token_url(&self, out: &mut Writer<'_>, request: &TokenRequest<'_>) {
+    pub(super) fn write_url(
+        &self,
+        out: &mut Writer<'_>,
+        request: &TokenRequest<'_>,
+        endpoint: &str,
+    ) {
         if self.is_adfs() {
-            out.text(self.base_of_adfs().unwrap_or(self.base())).text("/adfs/oauth2/token");
+            out.text(self.base_of_adfs().unwrap_or(self.base()))
+                .text("/adfs/oauth2/")
+                .text(endpoint);
         } else {
             let tenant = request.tenant_id.unwrap_or(self.tenant_id);
-            out.text(self.base()).text("/").text(tenant).text("/oauth2/v2.0/token");
+            out.text(self.base()).text("/").text(tenant).text("/oauth2/v2.0/").text(endpoint);
         }
     }
 }
@@ -142,7 +149,7 @@ fn post(cx: &mut Context<'_>, app: &App<'_>, is_assertion: bool) -> Outcome<Pend
     let resource = app.is_adfs().then(|| request.resource()).transpose()?;
     cx.progress.proven = true;
     let parts = cx.write(|out, proof| {
-        app.write_token_url(out, &request);
+        app.write_url(out, &request, "token");
         let url = out.cut();
         out.form_header();
         let headers = out.header("Accept", b"application/json").cut();
@@ -165,14 +172,14 @@ fn post(cx: &mut Context<'_>, app: &App<'_>, is_assertion: bool) -> Outcome<Pend
     Ok(Pending::Http { post: true, peer: Peer::Service, parts })
 }
 
-fn write_scopes(out: &mut Writer<'_>, scopes: &[&str]) {
+pub(super) fn write_scopes(out: &mut Writer<'_>, scopes: &[&str]) {
     for (index, scope) in scopes.iter().enumerate() {
         out.text(if index == 0 { "&scope=" } else { "%20" }).encoded(scope.as_bytes());
     }
 }
 
 /// Writes a challenge's claims, with the CAE capability merged into their `access_token`.
-fn write_claims(out: &mut Writer<'_>, request: &TokenRequest<'_>) {
+pub(super) fn write_claims(out: &mut Writer<'_>, request: &TokenRequest<'_>) {
     if !request.enable_cae {
         if let Some(claims) = request.claims {
             out.field("claims", claims.as_bytes());

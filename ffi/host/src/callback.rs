@@ -3,29 +3,28 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use aztoken_core::Signature;
+use aztoken_core::{Prompt, Signature};
 
 use crate::{Result, Settings};
 
 type Assert = dyn Fn(&AssertionRequest<'_>) -> Result<String> + Send + Sync;
 type Sign = dyn Fn(Signature, &[u8]) -> Result<Vec<u8>> + Send + Sync;
 
+type Show = dyn Fn(&Prompt<'_>) -> Result<()> + Send + Sync;
+
 #[derive(Clone, Default)]
 pub(crate) struct Callbacks {
     pub(crate) assertion: Option<Arc<Assert>>,
     pub(crate) signer: Option<Arc<Sign>>,
+    pub(crate) prompt: Option<Arc<Show>>,
     /// Stands for the callbacks in the fingerprint. Without one, no two are the same.
     pub(crate) identity: Option<String>,
 }
 
 impl Callbacks {
+    /// Whether one of them is the proof.
     pub(crate) fn any(&self) -> bool {
         self.assertion.is_some() || self.signer.is_some()
-    }
-
-    /// Whether no other credential can ever use this one's tokens.
-    pub(crate) fn are_anonymous(&self) -> bool {
-        self.any() && self.identity.is_none()
     }
 }
 
@@ -70,6 +69,18 @@ impl Settings {
         signer: impl Fn(Signature, &[u8]) -> Result<Vec<u8>> + Send + Sync + 'static,
     ) -> Self {
         self.callbacks.signer = Some(Arc::new(signer));
+        self
+    }
+
+    /// Shows a person where to sign in, for `device_code`. Other sources ignore it.
+    ///
+    /// It runs on a thread of this library, should return at once, and is never called while a valid
+    /// token can be served. An error ends the sign-in.
+    pub fn prompt(
+        mut self,
+        show: impl Fn(&Prompt<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.callbacks.prompt = Some(Arc::new(show));
         self
     }
 

@@ -10,6 +10,7 @@ use aztoken_core::scope_of;
 use crate::engine::{Ask, Engine, KeepWarm, KeyRef};
 use crate::plan::Plan;
 use crate::settings::Name;
+use crate::store::Store;
 use crate::sys::PerProcess;
 use crate::{Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRequest, clock};
 
@@ -38,7 +39,7 @@ impl Inner {
 impl Drop for Inner {
     fn drop(&mut self) {
         // Nothing else can ever ask for these tokens.
-        if self.plan.callbacks.are_anonymous() {
+        if self.plan.is_private {
             self.client.engine().forget(&self.plan.fingerprint);
         }
     }
@@ -105,12 +106,14 @@ impl Credential {
     ///
     /// It acts at most once in 30 seconds for a scope, and never on a newer token.
     pub fn invalidate(&self, token: &str) -> bool {
-        self.engine().invalidate(&self.0.plan.fingerprint, token)
+        self.engine().invalidate(&self.0.plan, token)
     }
 
-    /// Wipes this identity's tokens and remembered failures from the cache.
+    /// Wipes this identity's tokens and remembered failures from the cache and from `cache_dir`,
+    /// and ends its sign-in.
     pub fn forget(&self) {
         self.engine().forget(&self.0.plan.fingerprint);
+        self.0.plan.store.iter().for_each(Store::forget);
     }
 
     /// For how long `token` may be reused without asking again: at most a second. It is for

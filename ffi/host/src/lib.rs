@@ -38,12 +38,13 @@ mod redact;
 mod request;
 mod secret;
 mod settings;
+mod store;
 mod sys;
 mod token;
 
 pub use auxiliary::AuxiliaryHeader;
 pub use aztoken_core::cloud::{Cloud, Service};
-pub use aztoken_core::{ErrorKind, Signature};
+pub use aztoken_core::{ErrorKind, Prompt, Signature};
 pub use callback::AssertionRequest;
 pub use client::{Client, ClientBuilder, Stats};
 pub use clock::Clock;
@@ -56,6 +57,7 @@ pub use net::{HttpRequest, HttpResponse, Transport};
 pub use plan::ResolvedCloud;
 pub use request::TokenRequest;
 pub use settings::{Setting, SettingKind, Settings, Source};
+pub use store::clear_cache_dir;
 pub use token::Token;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

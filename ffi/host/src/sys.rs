@@ -6,9 +6,12 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
+mod private_files;
+
 pub(crate) use os::{
     PROGRAM_ENDINGS, from_local_time, is_runnable, kill_group, spawn_group, uptime_millis,
 };
+pub(crate) use private_files::*;
 
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 

@@ -3,9 +3,10 @@
 use std::mem;
 use std::sync::Arc;
 
-use aztoken_core::{ErrorKind, Flow, Now, Progress, Step, Uptime};
+use aztoken_core::{ClaimsId, ErrorKind, Flow, Now, Progress, Step, Uptime};
 
 use super::lanes::Lane;
+use super::sharing::{Admission, Sharing};
 use super::steps::{Done, Steps};
 use super::{Ask, Engine, Fetch};
 use crate::explain::explain;
@@ -16,6 +17,9 @@ use crate::{Error, Result, Token, clock, sys};
 /// Room for the fixed text of any request.
 const FIXED_ROOM: usize = 2048;
 
+/// How often a job that waits for its turn looks again. It holds no thread meanwhile.
+const TURN_POLL_MILLIS: u32 = 20;
+
 pub(super) struct Job {
     engine: Arc<Engine>,
     ask: Arc<Ask>,
@@ -25,6 +29,8 @@ pub(super) struct Job {
     buffer: SecretBytes,
     progress: Progress,
     steps: Steps,
+    sharing: Sharing,
+    admitted: bool,
     last_polled: Uptime,
 }
 
@@ -45,7 +51,7 @@ impl Job {
     ) {
         // An impatient caller must not cut short a fetch that others share.
         let deadline = now.plus_millis(ask.wait_millis.max(ask.plan.timeout_millis));
-        let mut job = Self {
+        let job = Self {
             engine,
             ask,
             fetch: Some(fetch),
@@ -53,9 +59,11 @@ impl Job {
             buffer: SecretBytes::default(),
             progress: Progress::new(deadline, sys::random()),
             steps: Steps::default(),
+            sharing: Sharing::default(),
+            admitted: false,
             last_polled: now,
         };
-        job.make_room(0);
+
         job.run(None);
     }
 
@@ -63,19 +71,24 @@ impl Job {
     fn run(mut self, lane: Option<&Lane>) {
         let engine = self.engine.clone();
         let outcome = loop {
-            match self.poll(lane) {
+            match self.admit(lane).unwrap_or_else(|| self.poll(lane)) {
                 Next::Handle(done) => {
                     self.make_room(done.len());
-                    let handled = self.with_flow(|flow, _, now| flow.handle(done.answer(), now));
-                    if let Err(failure) = handled {
-                        break Err(Error::of(failure));
+                    let handled = self.with_flow(|flow, _, now| {
+                        flow.handle(done.answer(), now)
+                            .map(|()| flow.refresh_token().map(Into::into))
+                    });
+                    match handled {
+                        Ok(refresh_token) => {
+                            refresh_token.into_iter().for_each(|token| self.sharing.renew(token))
+                        }
+                        Err(failure) => break Err(Error::of(failure)),
                     }
                 }
                 Next::MoveTo(next) => {
                     return engine.lanes.submit(next.clone(), move || self.run(Some(&next)));
                 }
                 Next::Sleep(until) => {
-                    log::debug!("pausing for {} ms", self.last_polled.millis_until(until));
                     engine.timers.set(until, move || self.run(None));
                     return;
                 }
@@ -83,6 +96,34 @@ impl Job {
             }
         };
         self.end(outcome);
+    }
+
+    /// What keeps the flow from beginning, if anything does.
+    fn admit(&mut self, lane: Option<&Lane>) -> Option<Next> {
+        if self.admitted {
+            return None;
+        }
+        if self.ask.plan.store.is_some() && lane != Some(&Lane::files()) {
+            return Some(Next::MoveTo(Lane::files()));
+        }
+        let now = self.engine.uptime();
+        match self.sharing.admit(&self.engine, &self.ask, self.cached.as_ref()) {
+            Admission::Answered(outcome) => Some(Next::End(outcome)),
+            Admission::Wait if now.has_reached(self.progress.deadline()) => {
+                let message = "another fetch or sign-in for this identity did not end in time";
+                Some(Next::End(Err(Error::new(
+                    ErrorKind::Timeout,
+                    message,
+                    "finish or stop it, or raise timeout_seconds",
+                ))))
+            }
+            Admission::Wait => Some(Next::Sleep(now.plus_millis(TURN_POLL_MILLIS))),
+            Admission::Go => {
+                self.admitted = true;
+                self.make_room(self.sharing.sign_in(false).refresh_token.map_or(0, str::len));
+                None
+            }
+        }
     }
 
     fn poll(&mut self, lane: Option<&Lane>) -> Next {
@@ -99,7 +140,10 @@ impl Job {
         self.with_flow(|flow, steps, now| {
             let time_left = clock::duration(now.uptime().millis_until(flow.progress().deadline()));
             match flow.poll(now) {
-                Step::Wait(until) => Next::Sleep(until),
+                Step::Wait(until) => {
+                    log::debug!("pausing for {} ms", now.uptime().millis_until(until));
+                    Next::Sleep(until)
+                }
                 Step::Done(token) => {
                     Next::End(Ok(SharedToken::new(token, ask.plan.source, ask.key.clone(), now)))
                 }
@@ -120,8 +164,13 @@ impl Job {
 
     fn with_flow<T>(&mut self, with: impl FnOnce(&mut Flow<'_>, &mut Steps, Now) -> T) -> T {
         let now = self.engine.clocks.now();
+        // Nobody is asked to sign in for a refresh that nobody waits for.
+        let is_served =
+            self.cached.as_ref().is_some_and(|token| token.lifetime().is_servable(now.uptime()));
+        let is_awaited = !is_served || self.ask.claims_id != ClaimsId::NONE;
+        let sign_in = self.sharing.sign_in(is_awaited && self.ask.plan.callbacks.prompt.is_some());
         self.ask.with_request(self.cached.as_ref().map(Token::value), |request| {
-            self.ask.plan.with_source(|source| {
+            self.ask.plan.with_source(sign_in, |source| {
                 let mut flow = Flow::new(source, request, &mut self.buffer, self.progress);
                 let result = with(&mut flow, &mut self.steps, now);
                 self.progress = flow.progress();
@@ -142,6 +191,7 @@ impl Job {
             Ok(_) => log::debug!("{source} gave a token for {scopes}"),
             Err(error) => log::warn!("{source} gave no token for {scopes}: {error}"),
         }
+        mem::take(&mut self.sharing).leave(&self.engine, &self.ask, &outcome);
         self.engine.finish(&self.ask.key, &fetch, outcome, mem::take(&mut self.steps.files));
     }
 }

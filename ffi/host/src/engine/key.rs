@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use aztoken_core::Fingerprint;
+use aztoken_core::{Fingerprint, Fingerprinter};
 
 use crate::TokenRequest;
 
@@ -44,6 +44,12 @@ impl Key {
             scopes: &self.scopes,
             cae: self.cae,
         }
+    }
+
+    /// Adds all but the identity, for the name of a file.
+    pub(crate) fn add_to<'a>(&self, digest: &'a mut Fingerprinter) -> &'a mut Fingerprinter {
+        digest.add(&[self.cae.into()]).add(self.tenant.as_deref().unwrap_or_default().as_bytes());
+        self.scopes.iter().fold(digest, |digest, scope| digest.add(scope.as_bytes()))
     }
 
     /// A request that leads to this key again.

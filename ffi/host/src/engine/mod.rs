@@ -6,6 +6,7 @@ mod fetch;
 mod job;
 mod key;
 mod lanes;
+mod sharing;
 mod steps;
 mod table;
 mod timers;
@@ -26,12 +27,14 @@ use aztoken_core::{ClaimsId, Decision, Fingerprint, Uptime};
 use crate::clock::Clocks;
 use crate::files::Seen;
 use crate::net::Network;
+use crate::plan::Plan;
 use crate::token::SharedToken;
 use crate::{ClientBuilder, Error, Result, Stats, Token, sys};
 use clouds::Clouds;
 use fetch::Fetch;
 use job::Job;
 use lanes::Lanes;
+use sharing::SignIns;
 use table::{Entry, Failed, Table};
 use timers::Timers;
 use warm::Warm;
@@ -51,6 +54,7 @@ pub(crate) struct Engine {
     lanes: Arc<Lanes>,
     pub(crate) timers: Arc<Timers>,
     warm: Warm,
+    sign_ins: SignIns,
     clouds: Clouds,
     pub(crate) network: Network,
     fetches: AtomicU64,
@@ -73,6 +77,7 @@ impl Engine {
             lanes: Arc::default(),
             timers: Timers::new(options.clocks.clone()),
             warm: Warm::default(),
+            sign_ins: SignIns::default(),
             clouds: Clouds::default(),
             network: Network::new(options.transport.clone()).watched_by(options.watcher.clone()),
             fetches: AtomicU64::new(0),
@@ -165,11 +170,11 @@ impl Engine {
         failed.files.iter().any(Seen::has_changed).then_some(failed)
     }
 
-    pub(crate) fn invalidate(self: &Arc<Self>, identity: &Fingerprint, rejected: &str) -> bool {
+    pub(crate) fn invalidate(self: &Arc<Self>, plan: &Plan, rejected: &str) -> bool {
         let now = self.uptime();
         let mut table = self.table.write();
         let mut dropped = Vec::new();
-        for mut entry in table.entries_of(identity) {
+        for mut entry in table.entries_of(&plan.fingerprint) {
             let named = entry.token().is_some_and(|token| token.value() == rejected);
             if named && entry.schedule.invalidate(now) {
                 entry.token = None;
@@ -178,12 +183,16 @@ impl Engine {
             }
         }
         drop(table);
-        dropped.iter().for_each(|key| self.rearm(key));
+        for key in &dropped {
+            plan.store.iter().for_each(|store| store.remove(key));
+            self.rearm(key);
+        }
         !dropped.is_empty()
     }
 
     pub(crate) fn forget(&self, identity: &Fingerprint) {
         self.table.write().remove_where(|key, _| key.identity == *identity);
+        self.sign_ins.forget(identity);
     }
 
     /// The time. Never call it with the table locked.

@@ -61,6 +61,10 @@ impl Done {
 }
 
 impl Lane {
+    pub(super) fn files() -> Self {
+        Self { name: "files".into(), width: 64 }
+    }
+
     pub(super) fn of(step: &Step<'_>) -> Self {
         let (name, width) = match step {
             Step::Http(request) => (
@@ -73,8 +77,8 @@ impl Lane {
                 (format!("run {}", program.arguments().next().unwrap_or_default()), 8)
             }
             Step::Sign(..) => ("signers".into(), 64),
-            Step::Supply(Need::Assertion { .. }) => ("callbacks".into(), 64),
-            _ => ("files".into(), 64),
+            Step::Supply(Need::Assertion { .. }) | Step::Prompt(_) => ("callbacks".into(), 64),
+            _ => return Self::files(),
         };
         Self { name, width }
     }
@@ -105,6 +109,10 @@ impl Steps {
                 let callback = plan.callbacks.assertion.as_ref().ok_or_else(unsupported)?;
                 let assertion = callback(&AssertionRequest { audience, timeout: time_left })?;
                 Ok(Done::Bytes(assertion.into_bytes().into()))
+            }
+            Step::Prompt(prompt) => {
+                plan.callbacks.prompt.as_ref().ok_or_else(unsupported)?(&prompt)?;
+                Ok(Done::Bytes(SecretBytes::default()))
             }
             Step::Sign(scheme, message) => {
                 self.sign(scheme, message, plan).map(|it| Done::Bytes(it.into()))

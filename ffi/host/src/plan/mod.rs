@@ -26,6 +26,7 @@ use aztoken_core::{Fingerprint, Fingerprinter, scope_of, source};
 use crate::callback::Callbacks;
 use crate::net::Egress;
 use crate::settings::Name;
+use crate::store::Store;
 use crate::{Client, Error, Result, Settings, Source, sys};
 use layers::Layers;
 use proof::{Draft, Proof};
@@ -38,6 +39,9 @@ pub(crate) struct Plan {
     pub(crate) values: Values,
     pub(crate) egress: Egress,
     pub(crate) callbacks: Callbacks,
+    pub(crate) store: Option<Store>,
+    /// Whether no other credential can ever use its entries in memory.
+    pub(crate) is_private: bool,
     pub(crate) timeout_millis: u32,
     /// Of all text that this identity can put into a request.
     pub(crate) text_len: usize,
@@ -73,7 +77,18 @@ impl Plan {
         values.add_to(&mut fingerprint);
         facts.add_to(&mut fingerprint);
         fingerprint.add(cloud.content().as_bytes());
-        if settings.callbacks.any() {
+        let store = values
+            .text(Name::CacheDir)
+            .map(|directory| Store::new(directory, &fingerprint.clone().finish()));
+        if store.is_some() && settings.callbacks.any() {
+            return Err(Error::config(
+                "a credential with a callback shares with no other, so it has no cache_dir",
+                "remove cache_dir",
+            ));
+        }
+        // Equal settings say nothing of what a callback proves, or of who signs in.
+        let is_unique = settings.callbacks.any() || choice.source == Source::DeviceCode;
+        if is_unique {
             let named = settings.callbacks.identity.as_ref().map(String::as_bytes);
             fingerprint.add(named.unwrap_or(&sys::random::<16>()));
         }
@@ -84,6 +99,8 @@ impl Plan {
             reason: choice.reason,
             text_len: text_len + values.text_len(),
             callbacks: settings.callbacks.clone(),
+            store,
+            is_private: is_unique && settings.callbacks.identity.is_none(),
             values,
             egress,
             timeout_millis: (timeout * 1000.0) as u32,
@@ -119,8 +136,8 @@ impl Plan {
     /// The tenant that a request moves to: `None` if it stays with the credential's own.
     pub(crate) fn other_tenant<'a>(&self, asked: Option<&'a str>) -> Result<Option<&'a str>> {
         let (Some(asked), Some(own)) = (asked, self.values.text(Name::TenantId)) else {
-            // Without a tenant, a tool passes it on and a managed identity ignores it.
-            return Ok(asked.filter(|_| self.uses_tool()));
+            // Without a tenant, a person's sign-in passes it on and a managed identity ignores it.
+            return Ok(asked.filter(|_| self.uses_tool() || self.source == Source::DeviceCode));
         };
         let allows = |listed: &String| listed == "*" || listed.eq_ignore_ascii_case(asked);
         let hint = match self.source {

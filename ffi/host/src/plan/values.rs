@@ -109,6 +109,11 @@ impl Values {
         secret.filter_map(|(name, ..)| self.text(*name))
     }
 
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        let paths = self.iter().filter(|(name, ..)| name.setting().kind() == SettingKind::Path);
+        paths.filter_map(|(name, ..)| self.text(*name))
+    }
+
     pub(super) fn text_len(&self) -> usize {
         let len = |(_, value, _): &(Name, Value, Origin)| match value {
             Value::Text(text) => text.len(),

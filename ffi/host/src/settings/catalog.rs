@@ -131,6 +131,8 @@ catalog! {
     TimeoutSeconds timeout_seconds: Seconds;
     /// Scopes that are fetched at once and refreshed without a caller.
     KeepWarm keep_warm: List;
+    /// A private directory in which tokens, sign-ins and back-off outlive the process.
+    CacheDir cache_dir: Path;
     /// A PEM file of roots to trust beside the system's.
     CaFile ca_file: Path;
     /// An HTTP proxy's URL, or `none`, in place of `HTTPS_PROXY` and `NO_PROXY`.

@@ -53,6 +53,8 @@ sources! {
     AzureCli "azure_cli",
     /// Whoever is signed in to `azd`.
     AzureDeveloperCli "azure_developer_cli",
+    /// A person who signs in once, with a code on another device.
+    DeviceCode "device_code",
 }
 
 impl FromStr for Source {

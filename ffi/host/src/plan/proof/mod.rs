@@ -7,13 +7,13 @@ mod managed;
 
 pub(crate) use azure_cli::Account;
 
-use aztoken_core::source::{self, Certificate, Material, ServiceAccount};
+use aztoken_core::source::{self, Certificate, Material, ServiceAccount, SignIn};
 
 use super::Plan;
 use super::choice::Choice;
 use super::facts::Facts;
 use super::layers;
-use super::values::Values;
+use super::values::{Origin, Values};
 use crate::config::Document;
 use crate::net::PeerRule;
 use crate::program::Launcher;
@@ -38,6 +38,7 @@ pub(super) enum Proof {
     ManagedIdentityFederation(Endpoint),
     AzureCli(Box<AzureCli>),
     AzureDeveloperCli(Launcher),
+    DeviceCode,
 }
 
 /// What a source is resolved from, and adds to.
@@ -82,6 +83,14 @@ impl Proof {
             Source::ManagedIdentityFederation => {
                 Self::ManagedIdentityFederation(Endpoint::for_assertions(draft)?)
             }
+            Source::DeviceCode => {
+                draft.values.fill(
+                    Name::ClientId,
+                    Some(SignIn::USUAL_CLIENT_ID),
+                    Origin::Implied,
+                )?;
+                Self::DeviceCode
+            }
             Source::AzureCli => Self::AzureCli(Box::new(AzureCli::resolve(draft)?)),
             Source::AzureDeveloperCli => {
                 Self::AzureDeveloperCli(azure_cli::launcher(draft, &["AZD_CONFIG_DIR", "HOME"])?)
@@ -89,9 +98,13 @@ impl Proof {
         })
     }
 
-    /// IMDS can be away for 70 seconds while it is updated.
+    /// IMDS can be away for 70 seconds while it is updated, and a person has 15 minutes to sign in.
     pub(super) fn default_timeout_seconds(&self) -> f64 {
-        if self.endpoint().is_some_and(Endpoint::is_imds) { 90.0 } else { 30.0 }
+        match self {
+            Self::DeviceCode => 900.0,
+            _ if self.endpoint().is_some_and(Endpoint::is_imds) => 90.0,
+            _ => 30.0,
+        }
     }
 
     /// Secrets that came from the machine.
@@ -119,7 +132,11 @@ impl Proof {
 
 impl Plan {
     /// Lends the core's source for this identity.
-    pub(crate) fn with_source<T>(&self, with: impl FnOnce(&dyn source::Source) -> T) -> T {
+    pub(crate) fn with_source<T>(
+        &self,
+        sign_in: SignIn<'_>,
+        with: impl FnOnce(&dyn source::Source) -> T,
+    ) -> T {
         let (mut app, values) = (self.app(), &self.values);
         let text = |name| values.text(name).unwrap_or_default();
         let material =
@@ -186,6 +203,10 @@ impl Plan {
                 with(&source::azure_cli(tenant, values.text(Name::SubscriptionId), &|local| {
                     az.real_time(local)
                 }))
+            }
+            Proof::DeviceCode => {
+                app.tenant_id = tenant.unwrap_or(SignIn::ANY_TENANT);
+                with(&source::device_code(app, sign_in))
             }
             Proof::AzureDeveloperCli(_) => with(&source::azure_developer_cli(tenant)),
         }

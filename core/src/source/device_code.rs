@@ -1,0 +1,196 @@
+//! A person's sign-in on another device, and the refresh token that follows from it.
+
+use super::entra::{write_claims, write_scopes};
+use super::{App, Protocol, Source};
+use crate::error::{Outcome, problems};
+use crate::flow::{Context, Heard, Pending, REJECTED, Reply, Retries};
+use crate::http::Peer;
+use crate::json::{self, Value};
+use crate::request::is_visible;
+use crate::time::millis;
+use crate::writer::Writer;
+use crate::{ErrorKind, ErrorReply, reply};
+
+const USUAL_INTERVAL_SECONDS: u8 = 5;
+const LONGEST_SIGN_IN_SECONDS: i64 = 1800;
+
+problems! {
+    NOBODY_TO_PROMPT: InteractionRequired, "a person must sign in, and there is nobody to prompt",
+        "give a prompt callback, or sign in once with the command and the same cache_dir";
+    NO_CODE: Protocol, "the reply holds no usable device code", "check that the authority offers the device code flow";
+    DECLINED: Rejected, "the sign-in was declined", "ask again, and accept it";
+    NOT_IN_TIME: InteractionRequired, "nobody signed in before the code expired", "ask again, and enter the new code";
+}
+
+const REFRESHING: u8 = 0;
+const AWAITING_CODE: u8 = 1;
+const PROMPTING: u8 = 2;
+const POLLING: u8 = 3;
+
+/// What is known of a person's sign-in.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct SignIn<'a> {
+    /// From an earlier flow's [`refresh_token`](crate::Flow::refresh_token), for any scope.
+    pub refresh_token: Option<&'a str>,
+    /// Whether a person can be shown a [`Step::Prompt`](crate::Step::Prompt).
+    pub may_prompt: bool,
+}
+
+impl SignIn<'_> {
+    /// The Azure CLI's client id, which every tenant knows.
+    pub const USUAL_CLIENT_ID: &'static str = "04b07795-8ddb-461a-bbee-02f9e1bf7b46";
+    /// Stands for the home tenant of whoever signs in.
+    pub const ANY_TENANT: &'static str = "organizations";
+}
+
+/// Gets a person's token: with the refresh token while that works, and else by a prompt. The
+/// flow's deadline then moves to when the code expires.
+pub fn device_code<'a>(app: App<'a>, sign_in: SignIn<'a>) -> impl Source + 'a {
+    DeviceCode { app, sign_in }
+}
+
+struct DeviceCode<'a> {
+    app: App<'a>,
+    sign_in: SignIn<'a>,
+}
+
+impl Source for DeviceCode<'_> {}
+
+impl Protocol for DeviceCode<'_> {
+    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
+        self.app.validate()?;
+        match (cx.progress.stage, heard, self.sign_in.refresh_token) {
+            (REFRESHING, Heard::Start, None) => self.ask_for_code(cx),
+            (REFRESHING, Heard::Start, Some(token)) => {
+                let [token] = cx.copy_in([token.as_bytes()])?;
+                cx.keep(token);
+                self.post(cx, "token", true, &|out, token| {
+                    _ = out.field("grant_type", b"refresh_token").field("refresh_token", token)
+                })
+            }
+            (REFRESHING | POLLING, Heard::Reply(reply @ Reply { status: 200, .. }), _) => {
+                cx.accept_with_refresh_token(reply)
+            }
+            (REFRESHING, ..) => cx.refused(heard, &Retries::USUAL, &REJECTED).or_else(|problem| {
+                let lapsed = problem.kind == ErrorKind::InteractionRequired
+                    || says(cx, heard, &["invalid_grant"]);
+                if lapsed { self.ask_for_code(cx) } else { Err(problem) }
+            }),
+            (AWAITING_CODE, Heard::Reply(reply @ Reply { status: 200, .. }), _) => {
+                prompt(cx, reply)
+            }
+            (AWAITING_CODE, ..) => cx.refused(heard, &Retries::USUAL, &REJECTED),
+            (PROMPTING, Heard::Fault(_), _) => Err(&NOBODY_TO_PROMPT),
+            (PROMPTING, ..) => pause(cx),
+            (_, Heard::Start, _) => self.post(cx, "token", false, &|out, code| {
+                out.field("grant_type", b"urn:ietf:params:oauth:grant-type:device_code")
+                    .field("device_code", code);
+            }),
+            _ => keep_polling(cx, heard),
+        }
+    }
+}
+
+impl DeviceCode<'_> {
+    fn ask_for_code(&self, cx: &mut Context<'_>) -> Outcome<Pending> {
+        if !self.sign_in.may_prompt {
+            return Err(&NOBODY_TO_PROMPT);
+        }
+        cx.forget_refusal();
+        cx.progress.stage = AWAITING_CODE;
+        self.post(cx, "devicecode", true, &|_, _| {})
+    }
+
+    /// `grant` writes its fields, given the kept value.
+    fn post(
+        &self,
+        cx: &mut Context<'_>,
+        endpoint: &str,
+        with_scopes: bool,
+        grant: &dyn Fn(&mut Writer<'_>, &[u8]),
+    ) -> Outcome<Pending> {
+        let request = cx.request;
+        let parts = cx.write(|out, kept| {
+            self.app.write_url(out, &request, endpoint);
+            let url = out.cut();
+            let headers = out.form_header().header("Accept", b"application/json").cut();
+            grant(out.text("client_id=").encoded(self.app.client_id.as_bytes()), kept);
+            if with_scopes {
+                write_scopes(out, request.scopes);
+                out.text("%20offline_access");
+            }
+            write_claims(out, &request);
+            [url, headers, out.cut()]
+        })?;
+        Ok(Pending::Http { post: true, peer: Peer::Service, parts })
+    }
+}
+
+/// Keeps the device code, and shows the rest.
+fn prompt(cx: &mut Context<'_>, reply: Reply) -> Outcome<Pending> {
+    let document = reply::document(reply.body.bytes(cx.buffer))?;
+    let seconds = |name| document.get(name).and_then(Value::as_integer);
+    let life = seconds("expires_in").unwrap_or(900).min(LONGEST_SIGN_IN_SECONDS);
+    // Never without a pause, whatever the server says.
+    let interval = seconds("interval").map_or(USUAL_INTERVAL_SECONDS, |it| it.clamp(1, 60) as u8);
+    cx.keep(reply.body);
+    let parts @ [code, url, user_code] = cx.write(|out, body| {
+        let document = json::parse(body).ok();
+        [["device_code"; 2], ["verification_uri", "verification_url"], ["user_code"; 2]].map(
+            |names| {
+                let text = names.iter().find_map(|name| document?.text(name));
+                text.into_iter()
+                    .flat_map(json::Text::chars)
+                    .fold(&mut *out, |out, it| out.byte(it.try_into().unwrap_or(0)))
+                    .cut()
+            },
+        )
+    })?;
+    if !parts.iter().all(|part| is_visible(part.bytes(cx.buffer))) {
+        cx.progress.kept = 0;
+        return Err(&NO_CODE);
+    }
+    cx.keep(code);
+    (cx.progress.stage, cx.progress.interval_seconds) = (PROMPTING, interval);
+    cx.progress.deadline = cx.now.uptime().plus_millis(millis(life));
+    Ok(Pending::Prompt { url, user_code })
+}
+
+fn pause(cx: &mut Context<'_>) -> Outcome<Pending> {
+    let asked = cx.progress.details.retry_after_millis.unwrap_or(0);
+    let until = cx.now.uptime().plus_millis(millis(cx.progress.interval_seconds.into()).max(asked));
+    cx.forget_refusal();
+    cx.progress.stage = POLLING;
+    if until.has_reached(cx.progress.deadline) {
+        Err(&NOT_IN_TIME)
+    } else {
+        Ok(Pending::Pause(until))
+    }
+}
+
+/// An outage does not end a sign-in that a person is in the middle of.
+fn keep_polling(cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
+    if says(cx, heard, &["slow_down"]) {
+        cx.progress.interval_seconds = cx.progress.interval_seconds.saturating_add(5);
+    }
+    if says(cx, heard, &["authorization_pending", "slow_down"]) {
+        return pause(cx);
+    } else if says(cx, heard, &["authorization_declined", "access_denied"]) {
+        return Err(&DECLINED);
+    } else if says(cx, heard, &["expired_token", "code_expired"]) {
+        return Err(&NOT_IN_TIME);
+    }
+    cx.refused(heard, &Retries { limit: 0, ..Retries::USUAL }, &REJECTED).or_else(|problem| {
+        match problem.kind {
+            ErrorKind::Unavailable | ErrorKind::Timeout => pause(cx),
+            _ => Err(problem),
+        }
+    })
+}
+
+fn says(cx: &Context<'_>, heard: Heard, codes: &[&str]) -> bool {
+    let Heard::Reply(reply) = heard else { return false };
+    ErrorReply::parse(reply.body.bytes(cx.buffer))
+        .is_some_and(|body| codes.iter().any(|code| body.is(code)))
+}

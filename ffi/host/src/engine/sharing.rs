@@ -1,0 +1,188 @@
+//! What a fetch shares beyond its own entry: a person's sign-in with the identity's other scopes,
+//! and its result with other processes.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use aztoken_core::source::SignIn;
+use aztoken_core::{ClaimsId, Decision, Fingerprint, Fingerprinter, Now};
+
+use super::{Ask, Engine};
+use crate::secret::Secret;
+use crate::store::{Lock, Record, Setback, Store, short_hex};
+use crate::token::SharedToken;
+use crate::{Result, Source, Token, files, lock, sys};
+
+/// Each signed-in identity's refresh token. The cache's bound never evicts one.
+#[derive(Default)]
+pub(super) struct SignIns(Mutex<HashMap<Fingerprint, Account>>);
+
+#[derive(Default)]
+struct Account {
+    refresh_token: Option<Secret>,
+    /// One fetch at a time, so that a person is prompted once.
+    in_use: bool,
+}
+
+impl SignIns {
+    pub(super) fn forget(&self, identity: &Fingerprint) {
+        lock(&self.0).remove(identity);
+    }
+}
+
+/// Whether a job may begin its flow.
+pub(super) enum Admission {
+    Go,
+    /// Another fetch has the turn.
+    Wait,
+    /// Another process has fetched already.
+    Answered(Result<SharedToken>),
+}
+
+/// What one job holds of the shared things.
+#[derive(Default)]
+pub(super) struct Sharing {
+    has_turn: bool,
+    refresh_token: Option<Secret>,
+    renewed: bool,
+    /// The store's lock, and what the store held then.
+    stored: Option<(Lock, Record)>,
+}
+
+impl Sharing {
+    /// With a store, this reads files.
+    pub(super) fn admit(
+        &mut self,
+        engine: &Engine,
+        ask: &Ask,
+        cached: Option<&Token>,
+    ) -> Admission {
+        let signs_in = ask.plan.source == Source::DeviceCode;
+        let consult = |store: &Store| {
+            let now = engine.clocks.now();
+            let mut record = store.read(&ask.key, now);
+            answer(&mut record, ask, cached, now).ok_or(record)
+        };
+        if let Some(store) = &ask.plan.store {
+            // Before any lock, so that nobody waits while a valid token is there.
+            if let Some(outcome) = store.open().err().map(Err).or_else(|| consult(store).ok()) {
+                return Admission::Answered(outcome);
+            }
+        }
+        if signs_in && !self.has_turn {
+            let mut accounts = lock(&engine.sign_ins.0);
+            let account = accounts.entry(ask.plan.fingerprint).or_default();
+            if std::mem::replace(&mut account.in_use, true) {
+                return Admission::Wait;
+            }
+            (self.has_turn, self.refresh_token) = (true, account.refresh_token.clone());
+        }
+        if let Some(store) = &ask.plan.store {
+            let Some(lock) = store.try_lock(Some(&*ask.key).filter(|_| !signs_in)) else {
+                return Admission::Wait;
+            };
+            match consult(store) {
+                Ok(outcome) => return Admission::Answered(outcome),
+                Err(record) => self.stored = Some((lock, record)),
+            }
+            self.refresh_token =
+                signs_in.then(|| store.read_sign_in()).flatten().or(self.refresh_token.take());
+        }
+        Admission::Go
+    }
+
+    pub(super) fn sign_in(&self, may_prompt: bool) -> SignIn<'_> {
+        let mut sign_in = SignIn::default();
+        (sign_in.refresh_token, sign_in.may_prompt) = (self.refresh_token.as_deref(), may_prompt);
+        sign_in
+    }
+
+    pub(super) fn renew(&mut self, refresh_token: Secret) {
+        (self.refresh_token, self.renewed) = (Some(refresh_token), true);
+    }
+
+    /// Passes on the result, and then the turn.
+    pub(super) fn leave(self, engine: &Engine, ask: &Ask, outcome: &Result<SharedToken>) {
+        if let Some((store, (_lock, mut record))) = ask.plan.store.as_ref().zip(self.stored) {
+            if let Some(token) = self.refresh_token.as_ref().filter(|_| self.renewed) {
+                store.write_sign_in(token);
+            }
+            let now = engine.clocks.now();
+            if note(&mut record, ask, outcome, now) {
+                store.write(&ask.key, &record, now);
+            }
+        }
+        // An identity that was forgotten meanwhile stays so.
+        if let Some(account) =
+            lock(&engine.sign_ins.0).get_mut(&ask.plan.fingerprint).filter(|_| self.has_turn)
+        {
+            *account = Account { refresh_token: self.refresh_token, in_use: false };
+        }
+    }
+}
+
+/// The stored token if it is newer than ours, or the stored failure while that is replayed.
+fn answer(
+    record: &mut Record,
+    ask: &Ask,
+    cached: Option<&Token>,
+    now: Now,
+) -> Option<Result<SharedToken>> {
+    if record.setback.as_ref().is_some_and(|setback| setback.files != digest_of_files(ask)) {
+        record.schedule.credential_changed();
+    }
+    if cached.is_some_and(|cached| !record.schedule.is_newer_than(cached.lifetime())) {
+        // Nothing is gained by serving it, but its back-off counts.
+        let (_, retry_at) = record.schedule.backoff();
+        return replay(record, now.uptime().millis_until(retry_at));
+    }
+    match record.schedule.decide(now.uptime(), ask.claims_id) {
+        Decision::Serve | Decision::ServeAndRefresh => {
+            let token =
+                aztoken_core::Token::new(record.token.as_ref()?, record.schedule.lifetime()?);
+            Some(Ok(SharedToken::new(token, ask.plan.source, ask.key.clone(), now)))
+        }
+        Decision::FailUntil(until) => replay(record, now.uptime().millis_until(until)),
+        _ => None,
+    }
+}
+
+fn replay(record: &Record, millis_left: u32) -> Option<Result<SharedToken>> {
+    let setback = record.setback.as_ref().filter(|_| millis_left > 0)?;
+    Some(Err(setback.error.clone().retrying_after(Some(millis_left))))
+}
+
+/// Returns whether there is anything to write.
+fn note(record: &mut Record, ask: &Ask, outcome: &Result<SharedToken>, now: Now) -> bool {
+    match outcome {
+        Ok(token) => {
+            record.schedule.succeed(token.get().lifetime());
+            (record.token, record.setback) = (Some(token.get().value().into()), None);
+        }
+        // These say nothing of how another caller would fare, who has no claims or can prompt.
+        Err(error)
+            if ask.claims_id != ClaimsId::NONE
+                || error.kind() == crate::ErrorKind::InteractionRequired =>
+        {
+            return false;
+        }
+        Err(error) => {
+            record.schedule.fail(
+                now.uptime(),
+                error.kind(),
+                error.retry_after_millis(),
+                u32::from_ne_bytes(sys::random()),
+            );
+            record.setback = Some(Setback { error: error.clone(), files: digest_of_files(ask) });
+        }
+    }
+    true
+}
+
+fn digest_of_files(ask: &Ask) -> String {
+    let mut digest = Fingerprinter::default();
+    for path in ask.plan.values.paths().filter(|path| std::path::Path::new(path).is_file()) {
+        digest.add(&files::read(path).unwrap_or_default());
+    }
+    short_hex(&mut digest)
+}
