@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::federation::user_token;
 use crate::jwt::{self, Invalid};
 use crate::state::Shared;
-use crate::{Assertion, Fault, FederatedCredential, Identity, Rule};
+use crate::{Assertion, Fault, FederatedCredential, Identity, Rule, SignInAnswer};
 
 const DEFAULT_WAIT_MILLIS: u64 = 30_000;
 const MAX_OVERSIZED: usize = 1 << 30;
@@ -60,6 +60,14 @@ pub enum Command {
         user: String,
         life_seconds: i32,
     },
+    SetPendingPolls {
+        polls: Option<u32>,
+    },
+    AnswerSignIn {
+        user_code: String,
+        answer: SignInAnswer,
+    },
+    RevokeRefreshTokens,
     AddIdentity(Identity),
     RemoveIdentity {
         client_id: String,
@@ -85,7 +93,7 @@ pub enum Command {
         timeout_millis: Option<u64>,
     },
     Requests,
-    /// Gives `request_count`, `connection_count` and `peak_in_flight`.
+    /// Gives `request_count`, `connection_count`, `peak_in_flight` and `sign_in_count`.
     Counts,
 }
 
@@ -122,6 +130,13 @@ impl Command {
             Self::MintUserToken { client_id, user, life_seconds } => {
                 return Ok(user_token(&client_id, &user, shared.now(), life_seconds).into());
             }
+            Self::SetPendingPolls { polls } => shared.lock().sign_ins.pending_polls = polls,
+            Self::AnswerSignIn { user_code, answer } => {
+                shared.lock().sign_ins.answer(&user_code, answer)?;
+            }
+            Self::RevokeRefreshTokens => {
+                shared.lock().sign_ins.grants.values_mut().for_each(|grant| grant.revoked = true);
+            }
             Self::AddIdentity(identity) => shared.lock().directory.add_identity(identity),
             Self::RemoveIdentity { client_id } => {
                 shared.lock().directory.remove_identity(&client_id)?
@@ -157,6 +172,7 @@ impl Command {
                     "request_count": state.requests.len(),
                     "connection_count": state.connections,
                     "peak_in_flight": state.peak_in_flight,
+                    "sign_in_count": state.sign_ins.completed,
                 }));
             }
         }

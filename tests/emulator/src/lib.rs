@@ -24,6 +24,7 @@ mod identity_hosts;
 mod jwt;
 mod routes;
 mod server;
+mod sign_in;
 mod state;
 mod tls;
 
@@ -39,6 +40,7 @@ pub use federation::{
 pub use http::Request;
 pub use identity_hosts::CLOUD_SHELL_OBJECT_ID;
 pub use jwt::Assertion;
+pub use sign_in::{SignInAnswer, USER_OBJECT_ID};
 
 /// The default tenant.
 pub const TENANT_ID: &str = "7e4a4700-0000-4000-8000-00000000000a";

@@ -4,7 +4,7 @@ use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 
 use super::aadsts::Refusal;
-use super::{Call, on_behalf_of};
+use super::{Call, device_code, on_behalf_of};
 use crate::directory::{App, Principal};
 use crate::http::{self, Reply};
 use crate::jwt::{self, Invalid};
@@ -12,11 +12,15 @@ use crate::{FederatedCredential, Request, federation};
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 /// MSAL adds these to every request, and Entra ignores them for an app.
-const OPENID_SCOPES: [&str; 3] = ["openid", "offline_access", "profile"];
+pub(super) const OPENID_SCOPES: [&str; 3] = ["openid", "offline_access", "profile"];
 
 pub(super) fn token(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
     check_shape(call.request)?;
-    check_tenant(call, tenant)?;
+    match call.request.form_value("grant_type") {
+        Some(device_code::GRANT) => return device_code::poll(call, tenant),
+        Some("refresh_token") => return device_code::refresh(call, tenant),
+        _ => check_tenant(call, tenant)?,
+    }
     match required(call.request, "grant_type")? {
         "client_credentials" => Ok(issue(call, &app_claims(call, tenant)?)),
         on_behalf_of::GRANT => on_behalf_of::token(call, tenant),
@@ -24,7 +28,7 @@ pub(super) fn token(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
     }
 }
 
-fn check_shape(request: &Request) -> Result<(), Refusal> {
+pub(super) fn check_shape(request: &Request) -> Result<(), Refusal> {
     if request.method != "POST" {
         Err(Refusal::about(900561, &request.method))
     } else if request.header("origin").is_some() {
@@ -71,12 +75,19 @@ pub(super) fn app_claims(call: &Call, tenant: &str) -> Result<Value, Refusal> {
 }
 
 pub(super) fn issue(call: &Call, claims: &Value) -> Reply {
+    issue_with(call, claims, None)
+}
+
+pub(super) fn issue_with(call: &Call, claims: &Value, refresh_token: Option<String>) -> Reply {
     let mut body = json!({
         "token_type": "Bearer",
         "expires_in": call.token_life,
         "ext_expires_in": call.token_life,
         "access_token": jwt::sign(claims),
     });
+    if let Some(token) = refresh_token {
+        body["refresh_token"] = token.into();
+    }
     if let Some(seconds) = call.shared.lock().refresh_in {
         body["refresh_in"] = seconds.into();
     }
@@ -108,7 +119,7 @@ fn audience(scope: &str) -> Result<&str, Refusal> {
     }
 }
 
-fn asks_for_cae(request: &Request) -> Result<bool, Refusal> {
+pub(super) fn asks_for_cae(request: &Request) -> Result<bool, Refusal> {
     let Some(claims) = request.form_value("claims") else { return Ok(false) };
     let claims = serde_json::from_str(claims)
         .ok()

@@ -4,6 +4,7 @@ mod aadsts;
 mod adfs;
 mod certificate;
 pub(crate) mod control;
+mod device_code;
 mod discovery;
 mod entra;
 mod identity_hosts;
@@ -84,6 +85,7 @@ fn route(call: &Call) -> Reply {
     }
     let answer = match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
         Some((tenant, "oauth2/v2.0/token")) => entra::token(call, tenant),
+        Some((tenant, "oauth2/v2.0/devicecode")) => device_code::start(call, tenant),
         Some((tenant, "v2.0/.well-known/openid-configuration")) => {
             discovery::configuration(call, tenant)
         }

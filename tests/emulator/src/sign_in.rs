@@ -1,0 +1,90 @@
+//! People's sign-ins by device code, and what a test can do to them.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Command, Emulator};
+
+/// The `oid` of the person who signs in.
+pub const USER_OBJECT_ID: &str = "0b1ec700-0000-4000-8000-0000000000f1";
+
+/// What becomes of a sign-in at its next poll.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SignInAnswer {
+    /// The client gets its tokens.
+    Approve,
+    /// The person refuses.
+    Decline,
+    /// The code has run out.
+    Expire,
+    /// One poll is told to slow down, and the sign-in stays open.
+    SlowDown,
+}
+
+pub(crate) struct SignIns {
+    /// By device code.
+    pub(crate) open: HashMap<String, OpenSignIn>,
+    /// By refresh token.
+    pub(crate) grants: HashMap<String, Grant>,
+    pub(crate) pending_polls: Option<u32>,
+    pub(crate) completed: usize,
+}
+
+pub(crate) struct OpenSignIn {
+    pub(crate) user_code: String,
+    pub(crate) client_id: String,
+    pub(crate) tenant_id: String,
+    pub(crate) scope: String,
+    pub(crate) expires: i64,
+    pub(crate) polls: u32,
+    pub(crate) answer: Option<SignInAnswer>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Grant {
+    pub(crate) client_id: String,
+    pub(crate) expires: i64,
+    pub(crate) revoked: bool,
+}
+
+impl Default for SignIns {
+    fn default() -> Self {
+        Self { open: HashMap::new(), grants: HashMap::new(), pending_polls: Some(0), completed: 0 }
+    }
+}
+
+impl SignIns {
+    pub(crate) fn answer(&mut self, user_code: &str, answer: SignInAnswer) -> Result<(), String> {
+        let open = self.open.values_mut().find(|open| open.user_code == user_code);
+        open.ok_or("no open sign-in has that user code")?.answer = Some(answer);
+        Ok(())
+    }
+}
+
+/// Sign-ins by device code.
+impl Emulator {
+    /// Approves each sign-in after this many pending polls, 0 by default. With `None`, each waits
+    /// for [`answer_sign_in`](Self::answer_sign_in).
+    pub fn set_pending_polls(&self, polls: Option<u32>) {
+        self.must(Command::SetPendingPolls { polls });
+    }
+
+    /// Decides the next poll of the sign-in that showed `user_code`.
+    #[track_caller]
+    pub fn answer_sign_in(&self, user_code: &str, answer: SignInAnswer) {
+        self.must(Command::AnswerSignIn { user_code: user_code.into(), answer });
+    }
+
+    /// Makes every refresh token so far fail with AADSTS50173.
+    pub fn revoke_refresh_tokens(&self) {
+        self.must(Command::RevokeRefreshTokens);
+    }
+
+    /// How many device codes have been redeemed for tokens.
+    pub fn sign_in_count(&self) -> usize {
+        self.shared.lock().sign_ins.completed
+    }
+}
