@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::federation::user_token;
+use crate::federation::user_claims;
 use crate::jwt::{self, Invalid};
 use crate::state::Shared;
 use crate::{Assertion, Fault, FederatedCredential, Identity, Rule, SignInAnswer};
@@ -55,10 +55,13 @@ pub enum Command {
         issuer: String,
         jwks: Value,
     },
+    /// With `audience`, the token is the one with which the app calls that API as the user.
     MintUserToken {
         client_id: String,
         user: String,
         life_seconds: i32,
+        audience: Option<String>,
+        scopes: Option<String>,
     },
     SetPendingPolls {
         polls: Option<u32>,
@@ -127,8 +130,16 @@ impl Command {
             }
             Self::SetKubernetesToken { token } => shared.lock().federation.kubernetes_token = token,
             Self::TrustIssuer { issuer, jwks } => shared.lock().federation.trust(issuer, &jwks)?,
-            Self::MintUserToken { client_id, user, life_seconds } => {
-                return Ok(user_token(&client_id, &user, shared.now(), life_seconds).into());
+            Self::MintUserToken { client_id, user, life_seconds, audience, scopes } => {
+                let mut claims = user_claims(&client_id, &user, shared.now(), life_seconds);
+                if let Some(audience) = audience {
+                    claims["aud"] = audience.into();
+                    claims["appid"] = client_id.into();
+                }
+                if let Some(scopes) = scopes {
+                    claims["scp"] = scopes.into();
+                }
+                return Ok(jwt::sign(&claims).into());
             }
             Self::SetPendingPolls { polls } => shared.lock().sign_ins.pending_polls = polls,
             Self::AnswerSignIn { user_code, answer } => {

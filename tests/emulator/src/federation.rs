@@ -106,16 +106,16 @@ pub(crate) fn verify(shared: &Shared, assertion: &str, now: i64) -> Result<Value
     }
 }
 
-/// The token with which `user` calls the app, in the default tenant.
-pub(crate) fn user_token(client_id: &str, user: &str, now: i64, life_seconds: i32) -> String {
+/// The claims with which `user` calls the app, in the default tenant.
+pub(crate) fn user_claims(client_id: &str, user: &str, now: i64, life_seconds: i32) -> Value {
     let expiry = now + i64::from(life_seconds);
     let issued = now.min(expiry - 1);
-    jwt::sign(&json!({
+    json!({
         "aud": client_id, "iss": format!("https://sts.windows.net/{}/", crate::TENANT_ID),
         "iat": issued, "nbf": issued, "exp": expiry, "tid": crate::TENANT_ID,
         "oid": user, "sub": user, "idtyp": "user", "scp": "user_impersonation",
         "uti": jwt::random_guid(),
-    }))
+    })
 }
 
 /// Federation and on-behalf-of. The cluster's API server is at [`https_url`](Self::https_url).
@@ -153,6 +153,6 @@ impl Emulator {
 
     /// Signs the token with which a user calls an app. `user` becomes its `oid`.
     pub fn mint_user_token(&self, client_id: &str, user: &str, life_seconds: i32) -> String {
-        user_token(client_id, user, self.shared.now(), life_seconds)
+        jwt::sign(&user_claims(client_id, user, self.shared.now(), life_seconds))
     }
 }

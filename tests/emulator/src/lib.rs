@@ -44,6 +44,8 @@ pub use sign_in::{SignInAnswer, USER_OBJECT_ID};
 
 /// The default tenant.
 pub const TENANT_ID: &str = "7e4a4700-0000-4000-8000-00000000000a";
+/// The default tenant's subscription.
+pub const SUBSCRIPTION_ID: &str = "5ab5c700-0000-4000-8000-00000000000e";
 /// The default app, which has [`CLIENT_SECRET`] and the default federated credential.
 pub const CLIENT_ID: &str = "c11e4700-0000-4000-8000-00000000000b";
 /// The default app's secret. It is refused unless it was form-encoded exactly once.

@@ -114,6 +114,7 @@ fn describe(running: &Emulator) -> Value {
         "arc_key_directory": running.arc_key_directory().to_string_lossy(),
         "ca_file": running.ca_file().to_string_lossy(),
         "tenant_id": emulator::TENANT_ID,
+        "subscription_id": emulator::SUBSCRIPTION_ID,
         "client_id": emulator::CLIENT_ID,
         "client_secret": emulator::CLIENT_SECRET,
         "certificate_file": running.certificate_file(),

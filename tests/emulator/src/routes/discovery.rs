@@ -23,6 +23,16 @@ pub(super) fn configuration(call: &Call, tenant: &str) -> Result<Reply, Refusal>
     publish(call, tenant, &document)
 }
 
+/// The v1.0 document, as far as a verifier of access tokens needs it: it names their issuer.
+pub(super) fn token_issuer(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
+    let document = json!({
+        "issuer": format!("https://sts.windows.net/{tenant}/"),
+        "jwks_uri": format!("{}/{tenant}/discovery/v2.0/keys", call.origin()),
+        "id_token_signing_alg_values_supported": ["RS256"],
+    });
+    publish(call, tenant, &document)
+}
+
 pub(super) fn keys(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
     publish(call, tenant, &jwt::key_set())
 }

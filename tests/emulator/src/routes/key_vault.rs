@@ -17,14 +17,14 @@ pub(super) fn secret(call: &Call, name: &str) -> Reply {
     if claims.is_none_or(|claims| claims["tid"] != TENANT_ID) {
         let challenge =
             format!(r#"Bearer authorization="{origin}/{TENANT_ID}", resource="{AUDIENCE}""#);
-        return refusal(401, "Unauthorized", "Send a bearer token for this vault.")
+        return resource::error(401, "Unauthorized", "Send a bearer token for this vault.")
             .header("WWW-Authenticate", &challenge);
     }
     if call.request.method != "GET" {
         return Reply::empty(405).header("Allow", "GET");
     }
     if call.request.query_value("api-version").is_none() {
-        return refusal(400, "BadParameter", "Name an api-version.");
+        return resource::error(400, "BadParameter", "Name an api-version.");
     }
     let secret = json!({
         "id": format!("{origin}{PREFIX}{name}/1"),
@@ -32,8 +32,4 @@ pub(super) fn secret(call: &Call, name: &str) -> Reply {
         "attributes": {"enabled": true},
     });
     Reply::json(200, &secret)
-}
-
-fn refusal(status: u16, code: &str, message: &str) -> Reply {
-    Reply::json(status, &json!({"error": {"code": code, "message": message}}))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Call;
+use super::{Call, graph};
 use crate::http::Reply;
 
 pub(super) const SUFFIX: &str = "/metadata/endpoints";
@@ -30,7 +30,7 @@ pub(super) fn endpoints(call: &Call, base: &str) -> Reply {
         (Some("2019-05-01"), "" | "/stack") => json!([named(cloud)]),
         (Some("2022-09-01"), "") => {
             cloud["resourceManager"] = format!("{origin}/").into();
-            cloud["microsoftGraphResourceId"] = format!("{origin}/graph").into();
+            cloud["microsoftGraphResourceId"] = graph::url(call).into();
             named(cloud)
         }
         _ => {

@@ -2,11 +2,13 @@
 
 mod aadsts;
 mod adfs;
+mod arm;
 mod certificate;
 pub(crate) mod control;
 mod device_code;
 mod discovery;
 mod entra;
+mod graph;
 mod identity_hosts;
 pub(crate) mod issuers;
 mod key_vault;
@@ -80,6 +82,12 @@ fn route(call: &Call) -> Reply {
     if let Some(reply) = identity_hosts::route(call, path.strip_suffix('/').unwrap_or(path)) {
         return reply;
     }
+    if let Some(rest) = path.strip_prefix(arm::PREFIX) {
+        return arm::answer(call, rest);
+    }
+    if let Some(rest) = path.strip_prefix(graph::PREFIX) {
+        return graph::answer(call, rest);
+    }
     if let Some(name) = path.strip_prefix(key_vault::PREFIX) {
         return key_vault::secret(call, name.split_once('/').map_or(name, |(name, _version)| name));
     }
@@ -89,6 +97,7 @@ fn route(call: &Call) -> Reply {
         Some((tenant, "v2.0/.well-known/openid-configuration")) => {
             discovery::configuration(call, tenant)
         }
+        Some((tenant, ".well-known/openid-configuration")) => discovery::token_issuer(call, tenant),
         Some((tenant, "discovery/v2.0/keys")) => discovery::keys(call, tenant),
         _ => Ok(Reply::empty(404)),
     };

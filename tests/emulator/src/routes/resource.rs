@@ -4,8 +4,9 @@ use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 
 use super::Call;
+use crate::TENANT_ID;
 use crate::http::Reply;
-use crate::jwt;
+use crate::jwt::{self, Invalid};
 
 pub(super) const PATH: &str = "/resource";
 
@@ -28,6 +29,50 @@ pub(super) fn bearer_token<'a>(call: &Call<'a>) -> Option<&'a str> {
 /// The token's claims, if it is valid and for this audience.
 pub(super) fn admit(call: &Call, token: &str, audience: &str) -> Option<Value> {
     jwt::verify(token, call.now).ok().filter(|claims| claims["aud"] == audience)
+}
+
+/// Why an API of the default tenant does not know its caller.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    NoToken,
+    Invalid,
+    Expired,
+    Audience,
+    Tenant,
+}
+
+impl Refusal {
+    pub(super) fn message(self) -> &'static str {
+        match self {
+            Self::NoToken => "Send a bearer token.",
+            Self::Invalid => "The emulator did not sign the token.",
+            Self::Expired => "The token has expired or is not valid yet.",
+            Self::Audience => "The token is for another audience.",
+            Self::Tenant => "The token is from another tenant.",
+        }
+    }
+}
+
+/// Demands a valid token of the default tenant for `url`, with or without a final slash.
+pub(super) fn authenticate(call: &Call, url: &str) -> Result<(), Refusal> {
+    let token = bearer_token(call).ok_or(Refusal::NoToken)?;
+    let claims = jwt::verify(token, call.now).map_err(|invalid| match invalid {
+        Invalid::Time => Refusal::Expired,
+        _ => Refusal::Invalid,
+    })?;
+    let audience = claims["aud"].as_str().unwrap_or_default();
+    if audience.strip_suffix('/').unwrap_or(audience) != url {
+        return Err(Refusal::Audience);
+    }
+    if claims["tid"] != TENANT_ID {
+        return Err(Refusal::Tenant);
+    }
+    Ok(())
+}
+
+/// An error in the shape that Resource Manager, Graph and Key Vault share.
+pub(super) fn error(status: u16, code: &str, message: &str) -> Reply {
+    Reply::json(status, &json!({"error": {"code": code, "message": message}}))
 }
 
 /// The refusal of a token, with the claims that the next one must be asked for with.

@@ -9,6 +9,7 @@ mod federation;
 mod identity_hosts;
 mod key_vault;
 mod managed_identity;
+mod management;
 mod program;
 mod resource;
 mod server;
