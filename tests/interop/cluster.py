@@ -1,13 +1,14 @@
 """A real Kubernetes API server on loopback, with its etcd."""
 
 import json
+import os
 import secrets
 import socket
 import ssl
 import subprocess
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ class Cluster:
     """The API, as its administrator."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.port = _free_port()
         self.ca_file = folder / "apiserver.crt"
         self.admin_token = secrets.token_hex()
@@ -42,9 +44,31 @@ class Cluster:
     def create(self, path: str, name: str, **fields: object) -> None:
         self.call(path, {"metadata": {"name": name}, **fields})
 
+    def kubectl(self, *arguments: str, user: object = None) -> subprocess.CompletedProcess[str]:
+        """Run kubectl with no terminal, as a kubeconfig's `user` or else as the administrator."""
+        url = f"https://127.0.0.1:{self.port}"
+        server = {"server": url, "certificate-authority": str(self.ca_file)}
+        config = {
+            "clusters": [{"name": "test", "cluster": server}],
+            "users": [{"name": "test", "user": user or {"token": self.admin_token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        }
+        path = self.folder / "kubeconfig"
+        path.write_text(json.dumps(config))
+        return subprocess.run(
+            [PROGRAMS / "kubectl", f"--kubeconfig={path}", *arguments],
+            env={**os.environ, "HOME": str(self.folder)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+            check=False,
+        )
+
 
 @contextmanager
-def running(folder: Path) -> Iterator[Cluster]:
+def running(folder: Path, *server_flags: str) -> Iterator[Cluster]:
     cluster = Cluster(folder)
     store, peer = (f"http://127.0.0.1:{_free_port()}" for _ in range(2))
     key, tokens = folder / "signing.key", folder / "tokens.csv"
@@ -70,6 +94,7 @@ def running(folder: Path) -> Iterator[Cluster]:
             f"--service-account-issuer={ISSUER}",
             f"--service-account-key-file={key}",
             f"--service-account-signing-key-file={key}",
+            *server_flags,
         ],
     }
     with ExitStack() as stack:
@@ -87,6 +112,14 @@ def running(folder: Path) -> Iterator[Cluster]:
                 raise RuntimeError(f"the cluster did not start:\n{logs}")
             time.sleep(0.2)
         yield cluster
+
+
+def wait_until(is_true: Callable[[], object]) -> None:
+    """The server acts on bindings and on its issuers' keys a moment after it has them."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not is_true():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def _is_up(cluster: Cluster) -> bool:

@@ -1,7 +1,6 @@
 """One controller with an identity for each tenant, against a real kube-apiserver."""
 
 import os
-import time
 
 import pytest
 
@@ -37,10 +36,7 @@ def grant(cluster, team):
     # The authorizer learns of a binding a moment after it is stored.
     review = {"spec": {"user": CONTROLLER, "resourceAttributes": {"namespace": team, **action}}}
     reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-    deadline = time.monotonic() + kubernetes.PATIENCE_SECONDS
-    while not cluster.call(reviews, review)["status"]["allowed"]:
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    kubernetes.wait_until(lambda: cluster.call(reviews, review)["status"]["allowed"])
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 mod commands;
 mod failure;
+mod kubectl;
 mod logger;
 mod options;
 mod output;

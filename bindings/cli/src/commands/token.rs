@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Subcommand;
 use crate::failure::Failure;
-use crate::{options, output};
+use crate::{kubectl, options, output};
 
 pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "token", define, run };
 
@@ -39,17 +39,26 @@ fn define(command: Command) -> Command {
             Arg::new("service")
                 .long("service")
                 .value_name("NAME")
-                .help("A service of the chosen cloud, such as graph [default: resource_manager]"),
-            options::output_flag(&["raw", "json", "header"]),
+                .help("A service of the chosen cloud, such as graph [default: resource_manager, or aks for kubectl]"),
+            options::output_flag(&["raw", "json", "header", "kubectl"]),
         ])
         .group(ArgGroup::new("target").args(["scope", "resource", "service"]))
         .args(options::settings_flags())
 }
 
 fn run(matches: &ArgMatches) -> Result<(), Failure> {
-    let credential = Credential::new(options::settings(matches)?)?;
+    let format = options::output_format(matches);
+    let kubectl = (format == "kubectl").then(kubectl::Request::from_env).transpose()?;
+    let settings = match &kubectl {
+        Some(request) if !request.is_interactive => options::settings_without_prompt(matches)?,
+        _ => options::settings(matches)?,
+    };
+    let credential = Credential::new(settings)?;
     let token = credential.token_with(&TokenRequest::new(scopes(matches, &credential)?))?;
-    match options::output_format(matches) {
+    if let Some(request) = kubectl {
+        return output::line(request.reply(&token));
+    }
+    match format {
         "json" => output::line(json!({
             "access_token": token.value(),
             "token_type": "Bearer",
@@ -71,6 +80,7 @@ fn scopes(matches: &ArgMatches, credential: &Credential) -> Result<Vec<String>, 
     }
     let service = match matches.get_one::<String>("service") {
         Some(name) => Service::from_name(name).ok_or_else(|| unknown_service(name, credential))?,
+        None if options::output_format(matches) == "kubectl" => Service::AksServer,
         None => Service::ResourceManager,
     };
     Ok(vec![credential.scope_for(service)?])

@@ -5,6 +5,7 @@ mod cloud;
 mod config;
 mod decode;
 mod doctor;
+mod kubectl;
 mod manual;
 #[cfg(unix)]
 mod programs;

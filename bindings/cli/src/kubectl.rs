@@ -1,0 +1,57 @@
+//! The exec plugin protocol of kubectl and client-go.
+
+use std::env;
+
+use aztoken::Token;
+use serde_json::{Value, json};
+use time::OffsetDateTime;
+
+use crate::failure::Failure;
+
+const VARIABLE: &str = "KUBERNETES_EXEC_INFO";
+const GROUP: &str = "client.authentication.k8s.io/";
+
+/// What kubectl asks of its plugin.
+pub(crate) struct Request {
+    api_version: String,
+    pub(crate) is_interactive: bool,
+}
+
+impl Request {
+    pub(crate) fn from_env() -> Result<Self, Failure> {
+        let Some(text) = env::var_os(VARIABLE).filter(|text| !text.is_empty()) else {
+            // Clients that are too old to set the variable are too old for v1.
+            return Ok(Self { api_version: format!("{GROUP}v1beta1"), is_interactive: true });
+        };
+        text.to_str().and_then(Self::parse).ok_or_else(|| Failure::Usage {
+            message: format!("{VARIABLE} is not an ExecCredential in JSON"),
+            hint: format!("let kubectl set {VARIABLE}, or unset it"),
+        })
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let request: Value = serde_json::from_str(text).ok()?;
+        let api_version = request["apiVersion"].as_str().filter(|it| it.starts_with(GROUP))?;
+        let is_interactive = match &request["spec"]["interactive"] {
+            Value::Null => true,
+            value => value.as_bool()?,
+        };
+        Some(Self { api_version: api_version.to_owned(), is_interactive })
+    }
+
+    pub(crate) fn reply(&self, token: &Token) -> Value {
+        let expiry = rfc3339(crate::output::unix_seconds(token.expires_on()));
+        json!({
+            "apiVersion": self.api_version,
+            "kind": "ExecCredential",
+            "status": {"token": token.value(), "expirationTimestamp": expiry},
+        })
+    }
+}
+
+/// `None` after the year 9999, which the format cannot write.
+fn rfc3339(unix_seconds: u64) -> Option<String> {
+    let time = OffsetDateTime::from_unix_timestamp(unix_seconds.try_into().ok()?).ok()?;
+    let (hour, minute, second) = time.to_hms();
+    Some(format!("{}T{hour:02}:{minute:02}:{second:02}Z", time.date()))
+}
