@@ -44,6 +44,14 @@ impl<'a> Claims<'a> {
 
     /// The `aud` claim, which is a string in Entra's tokens and an array in Kubernetes'.
     pub fn audiences(&self) -> impl Iterator<Item = impl fmt::Display + use<'a>> + use<'a> {
+        self.audience_texts()
+    }
+
+    pub(crate) fn string(&self, name: &str) -> Option<json::Text<'a>> {
+        self.0.text(name)
+    }
+
+    pub(crate) fn audience_texts(&self) -> impl Iterator<Item = json::Text<'a>> + use<'a> {
         let audience = self.0.get("aud").into_iter();
         audience
             .clone()

@@ -94,6 +94,13 @@ impl Cloud<'static> {
             None => Err(LookupError::Unknown),
         }
     }
+
+    /// The built-in cloud that alone has this audience.
+    pub(crate) fn by_audience(audience: &str) -> Option<&'static Self> {
+        let host = https_host(audience)?;
+        Self::built_in()
+            .find(|cloud| cloud.service_at(host).is_some_and(|it| !it.may_share_audience()))
+    }
 }
 
 impl<'a> Cloud<'a> {

@@ -180,7 +180,7 @@ impl Context<'_> {
         self.write(|out, _| parts.map(|part| out.bytes(part).cut()))
     }
 
-    pub(super) fn too_small(&mut self, needed: usize) -> &'static Problem {
+    pub(crate) fn too_small(&mut self, needed: usize) -> &'static Problem {
         self.progress.details.needed = Some(needed);
         &TOO_SMALL
     }
@@ -263,8 +263,14 @@ impl Context<'_> {
         Span::locate(text.escaped().as_bytes(), self.buffer)
     }
 
-    fn unescape(&mut self, token: Span) -> Outcome<Span> {
+    pub(crate) fn unescape(&mut self, token: Span) -> Outcome<Span> {
         Text::unescape_in_place(self.buffer, token).ok_or(&NO_TOKEN)
+    }
+
+    /// Ends the flow with a token that was not made for it, and so has only absolute times.
+    pub(crate) fn finish_from_now(&mut self, token: Span, expiry: Expiry) -> Outcome<Pending> {
+        self.progress.asked = self.now;
+        self.finish(token, expiry, self.now.wall())
     }
 
     /// Ends the flow with the token at `token`, whose absolute times count from `reference`.

@@ -26,6 +26,11 @@ pub fn parse(bytes: &[u8]) -> Result<Value<'_>, Error> {
     Ok(Value(value))
 }
 
+/// The JSON value that `bytes` start with, whatever follows it.
+pub(crate) fn parse_start(bytes: &[u8]) -> Option<Value<'_>> {
+    Scanner::new(core::str::from_utf8(bytes).ok()?).value().ok().map(Value)
+}
+
 /// A valid JSON value, as it was written.
 #[derive(Clone, Copy)]
 pub struct Value<'a>(&'a str);

@@ -3,6 +3,7 @@
 //! Each has its own file and constructor, and nothing names them all, so a program links only
 //! those that it uses.
 
+mod access_token;
 mod assertion_callback;
 mod assertion_command;
 mod azure_cli;
@@ -19,8 +20,13 @@ mod kubernetes;
 mod managed_identity;
 mod material;
 mod program;
+/// For the crates of this project; not covered by the promise of compatibility.
+#[doc(hidden)]
+pub mod supplied;
+mod token_command;
 mod workload_identity;
 
+pub use access_token::access_token;
 pub use assertion_callback::assertion_callback;
 pub use assertion_command::assertion_command;
 pub use azure_cli::{AzureAccount, azure_cli};
@@ -36,6 +42,8 @@ pub use managed_identity::{
     IdentityEndpoint, IdentityHost, Selector, managed_identity, managed_identity_federation,
 };
 pub use material::Material;
+pub use supplied::Holder;
+pub use token_command::token_command;
 pub use workload_identity::workload_identity;
 
 use crate::error::Outcome;

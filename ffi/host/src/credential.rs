@@ -1,6 +1,7 @@
 //! One identity, and the calls that get its tokens.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -112,8 +113,9 @@ impl Credential {
     /// Wipes this identity's tokens and remembered failures from the cache and from `cache_dir`,
     /// and ends its sign-in.
     pub fn forget(&self) {
-        self.engine().forget(&self.0.plan.fingerprint);
+        // The files go first, or another thread could read them back.
         self.0.plan.store.iter().for_each(Store::forget);
+        self.engine().forget(&self.0.plan.fingerprint);
     }
 
     /// For how long `token` may be reused without asking again: at most a second. It is for
@@ -151,12 +153,14 @@ impl Credential {
             .plan
             .values
             .text(Name::TenantId)
+            .or_else(|| self.0.plan.supplied_identity()?.tenant_id.as_deref())
             .or_else(|| self.0.plan.account()?.tenant_id.as_deref())
     }
 
-    /// The client id, if one is configured.
+    /// The client id, if one is configured or a supplied token has told it.
     pub fn client_id(&self) -> Option<&str> {
-        self.0.plan.values.text(Name::ClientId)
+        let plan = &self.0.plan;
+        plan.values.text(Name::ClientId).or_else(|| plan.supplied_identity()?.client_id.as_deref())
     }
 
     /// The subscription, if one is configured.
@@ -167,6 +171,11 @@ impl Credential {
             let in_tenant = account.tenant_id.as_deref()?.eq_ignore_ascii_case(self.tenant_id()?);
             account.subscription_id.as_deref().filter(|_| in_tenant)
         })
+    }
+
+    /// Where its tokens outlive the process, if `cache_dir` is set.
+    pub fn cache_dir(&self) -> Option<&Path> {
+        self.0.plan.store.as_ref().map(Store::directory)
     }
 
     /// The other tenants that a request may name. `*` stands for any.

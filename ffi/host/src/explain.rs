@@ -1,12 +1,14 @@
 //! Turns a flow's failure into an error that says what to change.
 
 use aztoken_core::jwt::Claims;
+use aztoken_core::source::supplied;
 use aztoken_core::{ErrorKind, Report, aadsts};
 
-use crate::Error;
-use crate::plan::Plan;
+use crate::plan::{Plan, audiences_in};
 use crate::redact::{echoes, scrub};
 use crate::secret::SecretBytes;
+use crate::settings::Name;
+use crate::{Error, Source, join};
 
 /// Real claims fit in a header. The limit bounds the search for a secret in them.
 const LONGEST_CLAIMS: usize = 16 << 10;
@@ -23,10 +25,15 @@ pub(crate) struct Circumstances {
 pub(crate) fn explain(
     report: &Report<'_>,
     plan: &Plan,
+    scopes: &[impl AsRef<str>],
     last: &Circumstances,
     token: Option<&str>,
 ) -> Error {
     let failure = report.failure;
+    let is_supplied = matches!(plan.source, Source::AccessToken | Source::TokenCommand);
+    if is_supplied && supplied::lacks_token(&failure) {
+        return missing_token(report, plan, scopes);
+    }
     let secrets: Vec<_> =
         plan.secrets().chain(token).map(str::as_bytes).chain([report.proof]).collect();
     let quote = |text: &dyn ToString| scrub(&text.to_string(), &secrets);
@@ -69,6 +76,31 @@ pub(crate) fn explain(
     // Claims go back to a server unchanged, so they are kept whole or not at all.
     facts.claims = claims.filter(|it| it.len() <= LONGEST_CLAIMS && !echoes(it, &secrets));
     error.retrying_after(failure.retry_after_millis())
+}
+
+/// Names the audience that a supplied token is needed for, and the command that gets one.
+fn missing_token(report: &Report<'_>, plan: &Plan, scopes: &[impl AsRef<str>]) -> Error {
+    let (failure, cloud) = (report.failure, plan.cloud());
+    let scopes: Vec<_> = scopes.iter().map(AsRef::as_ref).collect();
+    let needed = supplied::audience_of(&scopes, &cloud);
+    let message = if failure.kind() == ErrorKind::Expired {
+        format!("{failure} (audience {needed})")
+    } else {
+        let at_hand = join(audiences_in(report.proof), ", ");
+        let at_hand = if at_hand.is_empty() { "none" } else { &at_hand };
+        format!("{failure} {needed}; at hand: {at_hand:.1000}")
+    };
+    // A broker's client chooses the audience, and a person pastes this into a shell.
+    let resource = shlex::try_quote(needed).unwrap_or_default();
+    let renew = format!("az account get-access-token --resource {resource}");
+    let hint = match (plan.source, plan.values.text(Name::AccessTokenFile)) {
+        (Source::TokenCommand, _) => {
+            format!("the command must print a fresh token for AZTOKEN_RESOURCE, as {renew} does")
+        }
+        (_, Some(path)) => format!("run {renew}, and add its output to {path}"),
+        _ => format!("run {renew}, and add its output to access_token"),
+    };
+    Error::new(failure.kind(), message, hint)
 }
 
 /// The three values that a federated credential must match exactly.

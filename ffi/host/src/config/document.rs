@@ -122,8 +122,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn finish(mut self) -> Result<Document> {
         if let Some((source, field, certainty)) = self.source.take() {
-            let permitted =
-                self.trust.permit_source(&field, source, self.has(Name::FederatedToken));
+            let permitted = self.trust.permit_source(&field, source, |name| self.has(name));
             match certainty {
                 Certainty::Implied => {
                     self.document.implied_source = Some(permitted.map(|()| source))

@@ -20,6 +20,8 @@ const A_TENANTS_OWN: &[Name] = &[
     Name::SendCertificateChain,
     Name::FederatedToken,
     Name::UserAssertion,
+    Name::AccessToken,
+    Name::ExpiresOn,
 ];
 
 pub(super) enum Trust {
@@ -69,10 +71,19 @@ impl Trust {
         self.permit(harmless, field, &format!("sets {name}"), name.setting().name())
     }
 
-    /// `inline` says whether the document holds a federated token of its own.
-    pub(super) fn permit_source(&self, field: &Field, source: Source, inline: bool) -> Result<()> {
-        let harmless = matches!(source, Source::ClientSecret | Source::ClientCertificate)
-            || source == Source::WorkloadIdentity && inline;
+    /// `holds` says whether the document has a setting of its own.
+    pub(super) fn permit_source(
+        &self,
+        field: &Field,
+        source: Source,
+        holds: impl Fn(Name) -> bool,
+    ) -> Result<()> {
+        let harmless = match source {
+            Source::ClientSecret | Source::ClientCertificate => true,
+            Source::WorkloadIdentity => holds(Name::FederatedToken),
+            Source::AccessToken => holds(Name::AccessToken),
+            _ => false,
+        };
         self.permit(harmless, field, &format!("leads to source {source}"), source.name())
     }
 

@@ -12,7 +12,7 @@ use super::{Ask, Engine, Fetch};
 use crate::explain::explain;
 use crate::secret::{SecretBytes, grow};
 use crate::token::SharedToken;
-use crate::{Error, Result, Token, clock, sys};
+use crate::{Error, Result, Source, Token, clock, sys};
 
 /// Room for the fixed text of any request.
 const FIXED_ROOM: usize = 2048;
@@ -51,6 +51,9 @@ impl Job {
     ) {
         // An impatient caller must not cut short a fetch that others share.
         let deadline = now.plus_millis(ask.wait_millis.max(ask.plan.timeout_millis));
+        if let Some(token) = &cached {
+            ask.learn_from(token);
+        }
         let job = Self {
             engine,
             ask,
@@ -71,6 +74,10 @@ impl Job {
     fn run(mut self, lane: Option<&Lane>) {
         let engine = self.engine.clone();
         let outcome = loop {
+            if self.is_deserted_sign_in() {
+                let message = "the sign-in was given up: its credential is gone";
+                break Err(Error::new(ErrorKind::Cancelled, message, "build a new credential"));
+            }
             match self.admit(lane).unwrap_or_else(|| self.poll(lane)) {
                 Next::Handle(done) => {
                     self.make_room(done.len());
@@ -98,6 +105,13 @@ impl Job {
         self.end(outcome);
     }
 
+    /// Whether neither the cache nor a caller holds the fetch. Other flows end soon by themselves,
+    /// but this one would prompt a person and poll for minutes.
+    fn is_deserted_sign_in(&self) -> bool {
+        self.ask.plan.source == Source::DeviceCode
+            && self.fetch.as_ref().is_some_and(|fetch| Arc::strong_count(fetch) == 1)
+    }
+
     /// What keeps the flow from beginning, if anything does.
     fn admit(&mut self, lane: Option<&Lane>) -> Option<Next> {
         if self.admitted {
@@ -108,7 +122,10 @@ impl Job {
         }
         let now = self.engine.uptime();
         match self.sharing.admit(&self.engine, &self.ask, self.cached.as_ref()) {
-            Admission::Answered(outcome) => Some(Next::End(outcome)),
+            Admission::Answered(outcome) => {
+                self.steps.files = mem::take(&mut self.sharing.seen);
+                Some(Next::End(outcome))
+            }
             Admission::Wait if now.has_reached(self.progress.deadline()) => {
                 let message = "another fetch or sign-in for this identity did not end in time";
                 Some(Next::End(Err(Error::new(
@@ -149,7 +166,13 @@ impl Job {
                 }
                 Step::Failed(report) => {
                     let cached = cached.as_ref().map(Token::value);
-                    Next::End(Err(explain(&report, &ask.plan, &steps.last, cached)))
+                    Next::End(Err(explain(
+                        &report,
+                        &ask.plan,
+                        &ask.key.scopes,
+                        &steps.last,
+                        cached,
+                    )))
                 }
                 step => match Lane::of(&step) {
                     needed if Some(&needed) != lane => Next::MoveTo(needed),
@@ -190,6 +213,9 @@ impl Job {
         match &outcome {
             Ok(_) => log::debug!("{source} gave a token for {scopes}"),
             Err(error) => log::warn!("{source} gave no token for {scopes}: {error}"),
+        }
+        if let Ok(token) = &outcome {
+            self.ask.learn_from(token.get());
         }
         mem::take(&mut self.sharing).leave(&self.engine, &self.ask, &outcome);
         self.engine.finish(&self.ask.key, &fetch, outcome, mem::take(&mut self.steps.files));

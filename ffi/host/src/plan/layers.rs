@@ -20,6 +20,7 @@ const ALTERNATIVES: &[&[Name]] = &[
     &[Name::ClientSecret, Name::ClientSecretFile],
     &[Name::Certificate, Name::CertificateFile],
     &[Name::FederatedToken, Name::FederatedTokenFile],
+    &[Name::AccessToken, Name::AccessTokenFile],
     &[Name::CloudFile, Name::MetadataHost],
     SELECTORS,
 ];
@@ -209,7 +210,8 @@ fn refuse_misspelt_variables(environment: &Environment) -> Result<()> {
     let names = || Settings::catalog().iter().map(|setting| setting.name());
     for variable in environment.names() {
         let Some(typed) = variable.strip_prefix("AZTOKEN_") else { continue };
-        let is_fine = typed == "RESOURCE" || names().any(|name| name.to_ascii_uppercase() == typed);
+        let is_fine = matches!(typed, "RESOURCE" | "SCOPE")
+            || names().any(|name| name.to_ascii_uppercase() == typed);
         if let Some(meant) =
             nearest(typed, names()).filter(|_| !is_fine && environment.get(&variable).is_some())
         {

@@ -18,6 +18,7 @@ pub(crate) use facts::Facts;
 pub(crate) use layers::secret_variables;
 pub(crate) use overrides::{interpret, known_variables};
 pub(crate) use plain::without_document;
+pub(crate) use proof::audiences_in;
 pub(crate) use values::Values;
 
 use aztoken_core::cloud::Cloud;
@@ -58,12 +59,13 @@ impl Plan {
         let choice = choice::choose(&layers, settings)?;
         let mut values = layers.merge(&choice)?;
         let mut facts = Facts::new(environment);
-        let cloud = cloud::resolve(&mut values, settings, client)?;
+        let mut cloud = cloud::resolve(&mut values, settings, client)?;
         cloud.suit(choice.source, &mut values)?;
         let mut rule = None;
         let proof = Proof::resolve(&mut Draft {
             choice: &choice,
             values: &mut values,
+            cloud: &mut cloud,
             facts: &mut facts,
             rule: &mut rule,
             document: settings.document.as_deref(),
@@ -79,7 +81,11 @@ impl Plan {
         fingerprint.add(cloud.content().as_bytes());
         let store = values
             .text(Name::CacheDir)
+            // A stored copy would save nothing, and would hide a replaced file.
+            .filter(|_| choice.source != Source::AccessToken)
             .map(|directory| Store::new(directory, &fingerprint.clone().finish()));
+        // After the store's, so that a directory keeps its files under any of its names.
+        fingerprint.add(values.text(Name::CacheDir).unwrap_or_default().as_bytes());
         if store.is_some() && settings.callbacks.any() {
             return Err(Error::config(
                 "a credential with a callback shares with no other, so it has no cache_dir",
@@ -137,7 +143,8 @@ impl Plan {
     pub(crate) fn other_tenant<'a>(&self, asked: Option<&'a str>) -> Result<Option<&'a str>> {
         let (Some(asked), Some(own)) = (asked, self.values.text(Name::TenantId)) else {
             // Without a tenant, a person's sign-in passes it on and a managed identity ignores it.
-            return Ok(asked.filter(|_| self.uses_tool() || self.source == Source::DeviceCode));
+            let passes_on = matches!(self.source, Source::DeviceCode | Source::TokenCommand);
+            return Ok(asked.filter(|_| self.uses_tool() || passes_on));
         };
         let allows = |listed: &String| listed == "*" || listed.eq_ignore_ascii_case(asked);
         let hint = match self.source {

@@ -24,6 +24,8 @@ const PROOFS: &[Name] = &[
     Name::ServiceAccount,
     Name::ServiceConnectionId,
     Name::Command,
+    Name::AccessToken,
+    Name::AccessTokenFile,
     Name::ManagedIdentityObjectId,
     Name::ManagedIdentityResourceId,
     Name::SystemAssigned,

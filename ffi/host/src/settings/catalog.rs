@@ -179,7 +179,14 @@ catalog! {
     ServiceConnectionId service_connection_id: Text for AzurePipelines;
 
     /// A program and its arguments. It runs without a shell, for every exchange.
-    Command command: List for AssertionCommand;
+    Command command: List for AssertionCommand | TokenCommand;
+
+    /// Access tokens, one a line: bare, after `Bearer`, or as `az account get-access-token` prints them.
+    AccessToken access_token: Secret for AccessToken;
+    /// A file with such tokens, checked once a second.
+    AccessTokenFile access_token_file: Path for AccessToken;
+    /// When an opaque access token expires: seconds since 1970, or an RFC 3339 date.
+    ExpiresOn expires_on: Text for AccessToken;
 
     /// A user-assigned managed identity, by its object (principal) id.
     ManagedIdentityObjectId managed_identity_object_id: Text for ManagedIdentity;

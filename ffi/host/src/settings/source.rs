@@ -55,6 +55,10 @@ sources! {
     AzureDeveloperCli "azure_developer_cli",
     /// A person who signs in once, with a code on another device.
     DeviceCode "device_code",
+    /// Access tokens that were got elsewhere.
+    AccessToken "access_token",
+    /// A program that prints an access token.
+    TokenCommand "token_command",
 }
 
 impl FromStr for Source {

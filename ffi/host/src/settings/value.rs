@@ -112,7 +112,8 @@ fn checked_text(name: Name, text: &str) -> Result<&str> {
         trimmed
     };
     let names_tenant = name == Name::TenantId || name == Name::AdditionalTenants && text != "*";
-    if name != Name::Certificate && text.chars().any(char::is_control) {
+    let has_lines = matches!(name, Name::Certificate | Name::AccessToken);
+    if !has_lines && text.chars().any(char::is_control) {
         Err(Error::config(
             format!("{name} holds a line break or a control character"),
             "give the value alone",
@@ -120,6 +121,9 @@ fn checked_text(name: Name, text: &str) -> Result<&str> {
     } else if name == Name::ClientSecretFile && looks_like_a_secret(text) {
         let hint = "give the path of a file that holds it, or set AZURE_CLIENT_SECRET";
         Err(Error::config(format!("{name} looks like the secret itself"), hint))
+    } else if name == Name::AccessTokenFile && looks_like_a_token(text) {
+        let hint = "give the path of a file that holds it, or set AZTOKEN_ACCESS_TOKEN";
+        Err(Error::config(format!("{name} looks like the token itself"), hint))
     } else if names_tenant && !is_tenant(text) {
         let hint = "use the directory (tenant) id, without quotes or a URL around it";
         Err(Error::config(format!("{name} is not a GUID, a domain name or a plain word"), hint))
@@ -152,6 +156,10 @@ fn split_command(text: &str) -> Result<Vec<String>> {
 /// Entra's secrets have a `~` near their start. Taken for a path, one would be printed.
 pub(crate) fn looks_like_a_secret(text: &str) -> bool {
     text.len() >= 34 && !text.contains(['/', '\\']) && text.get(4..6) == Some("Q~")
+}
+
+fn looks_like_a_token(text: &str) -> bool {
+    text.contains(".eyJ") || text.starts_with("Bearer ") || text.starts_with("{\"")
 }
 
 fn empty(name: Name) -> Error {

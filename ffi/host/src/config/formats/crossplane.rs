@@ -23,7 +23,7 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, objects: &[Rc<Node>])
     reader.take(&spec, &[("environment", Name::Cloud)])?;
     let (holder, documents) = match method.as_str() {
         "systemassignedmanagedidentity" | "userassignedmanagedidentity" => {
-            reader.trust.permit_source(&kind, Source::ManagedIdentity, false)?;
+            reader.trust.permit_source(&kind, Source::ManagedIdentity, |_| false)?;
             reader.choose(Source::ManagedIdentity, &kind, Certainty::Named);
             if method.starts_with("system") {
                 reader.put(&kind, Name::SystemAssigned, Value::Flag(true))?;

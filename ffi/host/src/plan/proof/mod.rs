@@ -4,13 +4,16 @@ mod azure_cli;
 mod job;
 mod kubernetes;
 mod managed;
+mod supplied;
 
 pub(crate) use azure_cli::Account;
+pub(crate) use supplied::{Identity, audiences_in};
 
 use aztoken_core::source::{self, Certificate, Material, ServiceAccount, SignIn};
 
 use super::Plan;
 use super::choice::Choice;
+use super::cloud::Held;
 use super::facts::Facts;
 use super::layers;
 use super::values::{Origin, Values};
@@ -22,6 +25,7 @@ use crate::{Error, Result, Source, join};
 use azure_cli::AzureCli;
 use job::Job;
 use managed::Endpoint;
+use supplied::Supplied;
 
 /// A source, with what it took from the machine.
 pub(super) enum Proof {
@@ -39,12 +43,15 @@ pub(super) enum Proof {
     AzureCli(Box<AzureCli>),
     AzureDeveloperCli(Launcher),
     DeviceCode,
+    AccessToken(Box<Supplied>),
+    TokenCommand(Box<Supplied>),
 }
 
 /// What a source is resolved from, and adds to.
 pub(super) struct Draft<'a, 'e> {
     pub(super) choice: &'a Choice,
     pub(super) values: &'a mut Values,
+    pub(super) cloud: &'a mut Held,
     pub(super) facts: &'a mut Facts<'e>,
     /// How the source's own server is reached, where that differs from the rest.
     pub(super) rule: &'a mut Option<PeerRule>,
@@ -72,7 +79,11 @@ impl Proof {
             Source::GithubActions => Self::GithubActions(Job::github_actions(draft)?),
             Source::AzurePipelines => Self::AzurePipelines(Job::azure_pipelines(draft)?),
             Source::AssertionCommand => {
-                draft.require_app(&[Name::Command])?;
+                // `command` alone always means this source, whatever else is set or printed.
+                draft.require_app(&[Name::Command]).map_err(|error| {
+                    let other = "if it prints an access token, set source to token_command";
+                    Error::config(error.message(), format!("{}; {other}", error.hint()))
+                })?;
                 Self::AssertionCommand(draft.facts.launcher(".")?)
             }
             Source::AssertionCallback => {
@@ -91,6 +102,8 @@ impl Proof {
                 )?;
                 Self::DeviceCode
             }
+            Source::AccessToken => Self::AccessToken(Box::new(Supplied::tokens(draft)?)),
+            Source::TokenCommand => Self::TokenCommand(Box::new(Supplied::command(draft)?)),
             Source::AzureCli => Self::AzureCli(Box::new(AzureCli::resolve(draft)?)),
             Source::AzureDeveloperCli => {
                 Self::AzureDeveloperCli(azure_cli::launcher(draft, &["AZD_CONFIG_DIR", "HOME"])?)
@@ -146,6 +159,7 @@ impl Plan {
             .or(self.cloud.cloud().exchange_audience())
             .unwrap_or_default();
         let tenant = values.text(Name::TenantId);
+        let command = || values.list(Name::Command).iter().map(String::as_str).collect::<Vec<_>>();
         match &self.proof {
             Proof::ClientSecret => with(&source::client_secret(
                 app,
@@ -182,9 +196,16 @@ impl Plan {
                 text(Name::ServiceConnectionId),
             )),
             Proof::AssertionCommand(_) => {
-                let command: Vec<_> =
-                    values.list(Name::Command).iter().map(String::as_str).collect();
-                with(&source::assertion_command(app, &command, audience))
+                with(&source::assertion_command(app, &command(), audience))
+            }
+            Proof::AccessToken(it) => with(&source::access_token(
+                it.material(material(Name::AccessToken, Name::AccessTokenFile)),
+                it.expires_on,
+                it.holder(values),
+                &self.cloud(),
+            )),
+            Proof::TokenCommand(it) => {
+                with(&source::token_command(&command(), it.holder(values), &self.cloud()))
             }
             Proof::AssertionCallback => with(&source::assertion_callback(app, audience)),
             Proof::ManagedIdentity(endpoint) => {
@@ -219,7 +240,28 @@ impl Plan {
                 Some(launcher)
             }
             Proof::AzureCli(az) => Some(&az.launcher),
+            Proof::TokenCommand(it) => it.launcher.as_ref(),
             _ => None,
+        }
+    }
+
+    /// Whose tokens are supplied, once one has been seen.
+    pub(crate) fn supplied_identity(&self) -> Option<&Identity> {
+        self.supplied()?.identity.get()
+    }
+
+    /// Binds a source of supplied tokens to the identity of the first that it serves.
+    pub(crate) fn learn_from(&self, token: &str) {
+        if let Some(supplied) = self.supplied() {
+            supplied.learn(token);
+        }
+    }
+
+    fn supplied(&self) -> Option<&Supplied> {
+        if let Proof::AccessToken(it) | Proof::TokenCommand(it) = &self.proof {
+            Some(it)
+        } else {
+            None
         }
     }
 
@@ -241,11 +283,15 @@ impl Plan {
 impl Draft<'_, '_> {
     /// An app needs its ids, and one of `proofs` if there are any.
     fn require_app(&self, proofs: &[Name]) -> Result<()> {
-        let needs = [&[Name::TenantId], &[Name::ClientId], proofs];
+        self.require(&[&[Name::TenantId], &[Name::ClientId], proofs])
+    }
+
+    /// One setting of each group must be set.
+    fn require(&self, needs: &[&[Name]]) -> Result<()> {
         let is_missing = |any_of: &&[Name]| {
             !any_of.is_empty() && !any_of.iter().any(|&name| self.values.has(name))
         };
-        let missing: Vec<_> = needs.into_iter().filter(is_missing).collect();
+        let missing: Vec<_> = needs.iter().copied().filter(is_missing).collect();
         if missing.is_empty() {
             return Ok(());
         }

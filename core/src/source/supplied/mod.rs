@@ -1,0 +1,150 @@
+//! What the sources share that are handed finished access tokens.
+//!
+//! Claims are not verified. They only keep a token from the wrong audience or the wrong caller.
+
+mod audience;
+mod forms;
+
+pub use audience::{audience_of, cloud_of};
+pub use forms::{Entry, entries, parse_time};
+
+use core::fmt::Display;
+
+use crate::cloud::Cloud;
+use crate::error::{Outcome, problems};
+use crate::flow::{Context, Pending};
+use crate::json::Text;
+use crate::jwt::Claims;
+use crate::reply::Expiry;
+use crate::writer::Span;
+use crate::{ErrorKind, Failure, UnixTime};
+
+problems! {
+    NO_FIT: Config, "no supplied access token has the audience",
+        "supply one for it, from az account get-access-token";
+    STRANGER: Config, "the supplied access token is for another tenant or identity",
+        "supply one of the credential's own identity, or build a new credential";
+    OPAQUE_AMONG_OTHERS: Config, "one of several supplied access tokens is not a JWT",
+        "keep each token on one line; an opaque one has no audience, so it must be the only one";
+    NO_EXPIRY: Config, "the supplied access token does not tell its expiry",
+        "set expires_on, or supply JSON with accessToken and expires_on";
+    EXPIRED: Expired, "the supplied access token expired",
+        "supply a new one, from az account get-access-token";
+    NO_CLAIMS: InteractionRequired, "a supplied access token cannot answer a claims challenge",
+        "sign in again with the challenge's claims, and supply the new token";
+}
+
+/// Whose tokens may be served. What is `None` is not checked.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Holder<'a> {
+    /// The `tid` claim. A domain name cannot be compared with it, and passes.
+    pub tenant_id: Option<&'a str>,
+    /// The `appid` or `azp` claim.
+    pub client_id: Option<&'a str>,
+    /// The `oid` claim. With it, a token that names nobody is refused.
+    pub object_id: Option<&'a str>,
+}
+
+impl<'a> Holder<'a> {
+    /// Whether a token with these claims can be this holder's.
+    pub fn admits(&self, claims: &Claims<'_>) -> bool {
+        let agrees = |wanted: Option<&str>, claim: Option<Text<'_>>| {
+            wanted.zip(claim).is_none_or(|(wanted, claim)| claim.is_ignoring_case(wanted))
+        };
+        let is_id = |tenant: &&str| {
+            !tenant.as_bytes().contains(&b'.') && !["common", "organizations"].contains(tenant)
+        };
+        agrees(self.tenant_id.filter(is_id), claims.string("tid"))
+            && agrees(self.client_id, client(claims))
+            && self.object_id.is_none_or(|wanted| {
+                claims.string("oid").is_some_and(|claim| claim.is_ignoring_case(wanted))
+            })
+    }
+
+    /// A guest has another object id in each tenant.
+    fn moved_to(self, tenant_id: Option<&'a str>) -> Self {
+        match tenant_id {
+            Some(asked) if !self.tenant_id.is_some_and(|own| own.eq_ignore_ascii_case(asked)) => {
+                Self { tenant_id, object_id: None, ..self }
+            }
+            _ => self,
+        }
+    }
+}
+
+/// The app that a token was issued to.
+pub fn client_of<'a>(claims: &Claims<'a>) -> Option<impl Display + use<'a>> {
+    client(claims)
+}
+
+fn client<'a>(claims: &Claims<'a>) -> Option<Text<'a>> {
+    claims.string("appid").or_else(|| claims.string("azp"))
+}
+
+/// Whether a new token for the request's audience would end this failure.
+pub fn lacks_token(failure: &Failure) -> bool {
+    core::ptr::eq(failure.problem, &NO_FIT) || failure.kind() == ErrorKind::Expired
+}
+
+pub(super) fn refuse_claims(cx: &Context<'_>) -> Outcome<()> {
+    if cx.request.claims.is_some() { Err(&NO_CLAIMS) } else { Ok(()) }
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    token: Span,
+    is_escaped: bool,
+    expires_on: Option<UnixTime>,
+}
+
+/// Ends the flow with the best token in the kept value.
+pub(super) fn serve(
+    cx: &mut Context<'_>,
+    holder: Holder<'_>,
+    cloud: &Cloud<'_>,
+    expiry: Expiry,
+) -> Outcome<Pending> {
+    // Claims are decoded beside the text.
+    let needed = cx.progress.kept.saturating_mul(2);
+    if needed > cx.buffer.len() {
+        return Err(cx.too_small(needed));
+    }
+    let best = choose(cx, holder, cloud)?;
+    let on = earliest(best.expires_on, expiry.on).ok_or(&NO_EXPIRY)?;
+    if cx.now.wall().is_some_and(|now| now.millis_until(on) == 0) {
+        cx.progress.details.expired_at = Some(on);
+        return Err(&EXPIRED);
+    }
+    let token = if best.is_escaped { cx.unescape(best.token)? } else { best.token };
+    cx.finish_from_now(token, Expiry { on: Some(on), ..expiry })
+}
+
+/// Of the holder's tokens for the request's audience, the one that lives longest.
+fn choose(cx: &mut Context<'_>, holder: Holder<'_>, cloud: &Cloud<'_>) -> Outcome<Candidate> {
+    let (holder, scopes) = (holder.moved_to(cx.request.tenant_id), cx.request.scopes);
+    let (text, scratch) = cx.buffer.split_at_mut_checked(cx.progress.kept).unwrap_or_default();
+    let count = forms::read(text).try_fold(0_usize, |n, it| it.map(|_| n.saturating_add(1)))?;
+    let mut best: Outcome<Candidate> = Err(if count == 0 { &forms::NONE_GIVEN } else { &NO_FIT });
+    for entry in forms::read(text).flatten() {
+        let (is_own, exp) = match Claims::decode(entry.token, scratch) {
+            Ok(claims) if !audience::fits(&claims, scopes, cloud) => continue,
+            Ok(claims) => (holder.admits(&claims), claims.time("exp")),
+            Err(_) if count > 1 => return Err(&OPAQUE_AMONG_OTHERS),
+            Err(_) => (holder.object_id.is_none(), None),
+        };
+        let expires_on = earliest(entry.expires_on, exp);
+        let seconds = |time: Option<UnixTime>| time.map(UnixTime::as_seconds);
+        if !is_own {
+            best = best.or(Err(&STRANGER));
+        } else if !best.is_ok_and(|best| seconds(best.expires_on) > seconds(expires_on)) {
+            let token = Span::locate(entry.token, text);
+            best = Ok(Candidate { token, is_escaped: entry.is_escaped, expires_on });
+        }
+    }
+    best
+}
+
+fn earliest(one: Option<UnixTime>, other: Option<UnixTime>) -> Option<UnixTime> {
+    one.into_iter().chain(other).min_by_key(|time| time.as_seconds())
+}
