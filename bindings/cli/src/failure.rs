@@ -1,5 +1,6 @@
 //! How the command fails: a message and a hint on stderr, and an exit status.
 
+use std::ffi::OsString;
 use std::fmt;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -14,6 +15,11 @@ pub(crate) enum Failure {
         hint: String,
     },
     Output(io::Error),
+    /// The program of `exec` did not start.
+    Program {
+        name: OsString,
+        error: io::Error,
+    },
     /// The result on stdout already says what is wrong.
     Reported(ErrorKind),
 }
@@ -31,6 +37,8 @@ impl Failure {
             Self::Library(error) => exit_status(error.kind()),
             Self::Usage { .. } => exit_status(ErrorKind::Config),
             Self::Output(_) => 1,
+            Self::Program { error, .. } if error.kind() == io::ErrorKind::NotFound => 127,
+            Self::Program { .. } => 126,
             Self::Reported(kind) => exit_status(*kind),
         })
     }
@@ -67,6 +75,10 @@ impl fmt::Display for Failure {
             }
             Self::Usage { message, hint } => {
                 write!(f, "error ({}): {message}\nhint: {hint}", ErrorKind::Config)
+            }
+            Self::Program { name, error } => {
+                write!(f, "error ({}): cannot run {}: {error}", ErrorKind::Config, name.display())?;
+                write!(f, "\nhint: name an executable file, by its path or on PATH")
             }
             Self::Reported(kind) => write!(f, "error ({kind})"),
             Self::Output(error) => {

@@ -1,6 +1,8 @@
 //! The `aztoken` command. Results go to stdout, and everything else to stderr.
 
+mod broker;
 mod commands;
+mod exec;
 mod failure;
 mod kubectl;
 mod logger;
@@ -42,6 +44,10 @@ fn cli() -> Command {
 
 fn run() -> Result<(), Failure> {
     let arguments: Vec<OsString> = env::args_os().collect();
+    #[cfg(unix)]
+    if arguments == [exec::witness::NAME] {
+        return exec::witness::answer().map_err(Failure::Output);
+    }
     options::refuse_secrets(&arguments)?;
     let matches = cli().get_matches_from(arguments);
     if options::is_verbose(&matches) {

@@ -41,6 +41,19 @@ pub(crate) fn output_format(matches: &ArgMatches) -> &str {
     matches.get_one::<String>("output").map_or("", String::as_str)
 }
 
+pub(crate) fn allow_resource_flag() -> Arg {
+    Arg::new("allow-resource")
+        .long("allow-resource")
+        .value_name("RESOURCE")
+        .help("Serve only this audience or service, such as graph; may be repeated")
+        .value_parser(clap::builder::NonEmptyStringValueParser::new())
+        .action(ArgAction::Append)
+}
+
+pub(crate) fn allowed_resources(matches: &ArgMatches) -> Option<Vec<String>> {
+    matches.get_many::<String>("allow-resource").map(|resources| resources.cloned().collect())
+}
+
 /// The flags that [`settings`] reads.
 pub(crate) fn settings_flags() -> impl Iterator<Item = Arg> {
     let no_env = Arg::new("no-env")

@@ -7,6 +7,8 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 mod private_files;
+#[cfg(unix)]
+pub mod signals;
 
 pub(crate) use os::{
     PROGRAM_ENDINGS, from_local_time, is_runnable, kill_group, spawn_group, uptime_millis,

@@ -1,9 +1,11 @@
 //! The subcommands, one to a file. A new one needs its module and a line in [`ALL`].
 
+mod cache;
 mod cloud;
 mod completions;
 mod decode;
 mod doctor;
+mod exec;
 mod serve;
 mod token;
 
@@ -20,10 +22,12 @@ struct Subcommand {
 /// In the order of the help.
 const ALL: &[Subcommand] = &[
     token::SUBCOMMAND,
+    exec::SUBCOMMAND,
     doctor::SUBCOMMAND,
     decode::SUBCOMMAND,
     cloud::SUBCOMMAND,
     serve::SUBCOMMAND,
+    cache::SUBCOMMAND,
     completions::SUBCOMMAND,
 ];
 

@@ -1,15 +1,20 @@
 //! Runs the built command against the emulator.
 
 mod bad_input;
+#[cfg(unix)]
+mod cache;
 mod cloud;
 mod config;
 mod decode;
 mod doctor;
+#[cfg(unix)]
+mod exec;
 mod kubectl;
 mod manual;
 #[cfg(unix)]
 mod programs;
 mod run;
 mod serve;
+mod supplied_tokens;
 mod token;
 mod usage;

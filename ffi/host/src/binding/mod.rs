@@ -10,8 +10,11 @@ mod queue;
 mod records;
 mod session;
 mod submission;
+pub mod variables;
 
 pub use crate::sys::PerProcess;
+#[cfg(unix)]
+pub use crate::sys::signals;
 pub use crate::token::Handle as TokenHandle;
 pub use queue::{Event, Queue, Refusal};
 pub use records::listen;

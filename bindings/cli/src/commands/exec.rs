@@ -1,0 +1,75 @@
+//! `aztoken exec`
+
+use std::ffi::OsString;
+use std::net::{Ipv4Addr, TcpListener};
+use std::process;
+
+use aztoken::{Credential, Error, ErrorKind};
+use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
+
+use super::Subcommand;
+use crate::broker::{Broker, Resources, Route, Secret};
+use crate::exec::environment::{self, Endpoint};
+use crate::exec::{identity, program};
+use crate::failure::Failure;
+use crate::options;
+
+pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "exec", define, run };
+
+const EXAMPLES: &str = "\
+Examples:
+  Terraform, as the identity in the environment:
+    aztoken exec -- terraform apply
+  A program built on an Azure SDK, as yourself, and for Key Vault only:
+    aztoken exec --source device_code --allow-resource https://vault.azure.net -- python app.py
+
+The exit status is the program's: 127 if it is not found, and 126 if it cannot be run.";
+
+fn define(command: Command) -> Command {
+    let program = Arg::new("program")
+        .value_name("PROGRAM")
+        .help("The program and its arguments")
+        .value_parser(value_parser!(OsString))
+        .value_hint(ValueHint::CommandWithArguments)
+        .num_args(1..)
+        .required(true)
+        .last(true);
+    command
+        .about("Run a program that gets this identity's tokens as a managed identity's")
+        .after_help(EXAMPLES)
+        .args([options::allow_resource_flag(), program])
+        .args(options::settings_flags())
+}
+
+fn run(matches: &ArgMatches) -> Result<(), Failure> {
+    let mut words = matches.get_many::<OsString>("program").into_iter().flatten();
+    let name = words.next().expect("the parser requires a program");
+    let credential = Credential::new(options::settings(matches)?)?;
+    let allowed = options::allowed_resources(matches);
+    let identity = identity::check(&credential, allowed.as_deref())?;
+
+    let secret = Secret::random();
+    let route = Route {
+        credential: credential.clone(),
+        secret: secret.clone(),
+        allowed: allowed.map_or(Resources::Any, Resources::Only),
+    };
+    let broker = Broker::start(listen()?, vec![route])?;
+    let endpoint = Endpoint {
+        terraform_url: &broker.terraform_url(&secret),
+        sdk_url: &broker.sdk_url(),
+        secret: secret.expose(),
+    };
+    let mut command = process::Command::new(name);
+    environment::prepare(command.args(words), &credential, &identity, &endpoint);
+    let status = program::run(&mut command)
+        .map_err(|error| Failure::Program { name: name.clone(), error })?;
+    program::exit_as(status)
+}
+
+fn listen() -> aztoken::Result<TcpListener> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(|error| {
+        let message = format!("cannot listen on 127.0.0.1: {error}");
+        Error::new(ErrorKind::Unavailable, message, "check that the loopback interface is up")
+    })
+}

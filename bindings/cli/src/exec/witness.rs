@@ -1,0 +1,73 @@
+//! An idle process in our group. Nobody has reason to signal it alone, so what it gets, the whole
+//! group got.
+
+use std::env;
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+use signal_hook::iterator::Signals;
+
+/// An answer is one byte, with a bit for each of these.
+pub(super) const RELAYED: [i32; 8] =
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH];
+
+/// It is this program under another name, so that a signal to every `aztoken` misses it.
+pub(crate) const NAME: &str = "signal-witness";
+
+pub(super) struct Witness(Child);
+
+impl Witness {
+    /// Returns once it is watching.
+    pub(super) fn start() -> io::Result<Self> {
+        // Linux names a process after the path that started it.
+        let nameless = Path::new("/proc/self/exe");
+        let program = if nameless.exists() { nameless.into() } else { env::current_exe()? };
+        let mut command = Command::new(program);
+        command.arg0(NAME).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        for variable in aztoken::binding::variables::of_identity() {
+            command.env_remove(variable);
+        }
+        let mut witness = Self(command.spawn()?);
+        witness.ask()?;
+        Ok(witness)
+    }
+
+    /// Those that it got since the last call. If it was killed there are none, and none is lost.
+    pub(super) fn signals(&mut self) -> Vec<i32> {
+        let answer = self.ask().unwrap_or(0);
+        RELAYED.into_iter().filter(|&signal| answer & bit(signal) != 0).collect()
+    }
+
+    fn ask(&mut self) -> io::Result<u8> {
+        let mut byte = [0];
+        self.0.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&byte)?;
+        self.0.stdout.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.read_exact(&mut byte)?;
+        Ok(byte[0])
+    }
+}
+
+impl Drop for Witness {
+    fn drop(&mut self) {
+        // It may be stopped, and so not notice that its stdin has closed.
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// The witness's own `main`. It has one thread, so a signal is noted before a later question is read.
+pub(crate) fn answer() -> io::Result<()> {
+    let mut signals = Signals::new(RELAYED)?;
+    let mut stdout = io::stdout().lock();
+    for question in io::stdin().lock().bytes() {
+        question?;
+        stdout.write_all(&[signals.pending().fold(0, |bits, signal| bits | bit(signal))])?;
+        stdout.flush()?;
+    }
+    Ok(())
+}
+
+fn bit(signal: i32) -> u8 {
+    RELAYED.iter().position(|&relayed| relayed == signal).map_or(0, |index| 1 << index)
+}
