@@ -1,0 +1,129 @@
+"""The azurerm and azuread providers under OpenTofu, with a user's tokens from `aztoken exec`."""
+
+import base64
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.suite import ROOT
+from support import output_of
+
+PREFIX = ROOT / "target/interop/opentofu"
+TOFU = PREFIX / "bin/tofu"
+FILES = Path(__file__).with_name("opentofu")
+USER = "0b1ec700-0000-4000-8000-0000000000aa"
+SHORT_LIFE_SECONDS = 6
+
+
+class Project:
+    """An initialised folder, whose cloud is the emulator."""
+
+    def __init__(self, emulator, folder):
+        self.emulator = emulator
+        self.folder = folder
+        self.arm = emulator.https_url
+        self.graph = f"{emulator.https_url}/graph"
+        shutil.copy(FILES / "main.tf", folder)
+        output_of(self.run(TOFU, "init", f"-plugin-dir={PREFIX / 'plugins'}"))
+
+    def run(self, *command, **variables):
+        environment = {
+            **os.environ,
+            # Without these three, OpenTofu and the providers call HashiCorp and Microsoft.
+            "CHECKPOINT_DISABLE": "1",
+            "ARM_METADATA_HOSTNAME": self.arm.removeprefix("https://"),
+            "ARM_PROVIDER_ENHANCED_VALIDATION": "false",
+            "ARM_SUBSCRIPTION_ID": self.emulator.subscription_id,
+            "SSL_CERT_FILE": self.emulator.ca_file,
+            "TF_CLI_CONFIG_FILE": os.devnull,
+            **variables,
+        }
+        return subprocess.run(
+            command,
+            cwd=self.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
+
+    def apply(self, **variables):
+        tofu = [TOFU, "apply", "-auto-approve", "-input=false", "-no-color"]
+        return self.run(ROOT / "target/debug/aztoken", "exec", "--", *tofu, **variables)
+
+    def seen(self):
+        state = json.loads((self.folder / "terraform.tfstate").read_text())
+        return state["outputs"]["seen"]["value"]
+
+    def user(self, life_seconds):
+        return {"client_id": self.emulator.client_id, "user": USER, "life_seconds": life_seconds}
+
+    def token(self, audience, scopes):
+        return self.emulator.run(
+            "mint_user_token", **self.user(3600), audience=audience, scopes=scopes
+        )
+
+    def tokens_sent_to(self, prefix):
+        sent = self.emulator.headers_sent_to(prefix)
+        return {headers["authorization"].removeprefix("Bearer ") for headers in sent}
+
+
+@pytest.fixture
+def project(emulator, tmp_path):
+    return Project(emulator, tmp_path)
+
+
+def claims_of(token):
+    """Unchecked, since the token may have expired."""
+    return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+
+
+def test_each_provider_is_the_user_and_sends_the_token_for_its_api(emulator, project):
+    arm = project.token(project.arm, "user_impersonation")
+    graph = project.token(project.graph, "Domain.Read.All")
+    output_of(project.apply(AZTOKEN_ACCESS_TOKEN=f"{arm}\n{graph}"))
+
+    seen = project.seen()
+    for config in seen["azurerm"], seen["azuread"]:
+        assert config["object_id"] == USER
+        assert config["tenant_id"] == emulator.tenant_id
+        assert config["client_id"] == emulator.client_id
+    assert seen["azurerm"]["subscription_id"] == emulator.subscription_id
+    assert (seen["location"], seen["domain"]) == ("westeurope", "emulator.example.test")
+    assert project.tokens_sent_to("/subscriptions/") == {arm}
+    assert project.tokens_sent_to("/graph/") == {graph}
+    assert emulator.token_forms() == []
+
+
+def test_without_a_token_for_graph_the_error_names_its_audience(project):
+    process = project.apply(AZTOKEN_ACCESS_TOKEN=project.token(project.arm, "user_impersonation"))
+    assert process.returncode != 0
+    assert 'provider["registry.terraform.io/hashicorp/azurerm"]' in process.stderr
+    assert project.graph in process.stderr
+    assert project.tokens_sent_to("/subscriptions/") == set()
+    assert project.tokens_sent_to("/graph/") == set()
+
+
+def test_with_a_token_command_an_apply_outlasts_several_tokens(emulator, project):
+    shutil.copy(FILES / "long.tf", project.folder)
+    url = f"{emulator.http_url}/_emulator/mint_user_token"
+    user = json.dumps(project.user(SHORT_LIFE_SECONDS))
+    process = project.apply(
+        AZTOKEN_SOURCE="token_command",
+        AZTOKEN_COMMAND=json.dumps([sys.executable, str(FILES / "mint.py"), url, user]),
+        TF_VAR_pause_seconds=str(SHORT_LIFE_SECONDS),
+    )
+    output_of(process)
+
+    assert project.seen()["azuread"]["object_id"] == USER
+    for prefix, audience in ("/subscriptions/", project.arm), ("/graph/", project.graph):
+        sent = [claims_of(token) for token in project.tokens_sent_to(prefix)]
+        assert {claims["aud"].removesuffix("/") for claims in sent} == {audience}
+        assert len(sent) >= 3
+        assert max(it["exp"] for it in sent) - min(it["exp"] for it in sent) > SHORT_LIFE_SECONDS
