@@ -1,6 +1,6 @@
 //! `aztoken token`
 
-use aztoken::{Credential, Service, TokenRequest};
+use aztoken::{Credential, Service, Token, TokenRequest};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 use serde_json::json;
@@ -54,10 +54,17 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
         _ => options::settings(matches)?,
     };
     let credential = Credential::new(settings)?;
-    let token = credential.token_with(&TokenRequest::new(scopes(matches, &credential)?))?;
-    if let Some(request) = kubectl {
-        return output::line(request.reply(&token));
+    let request = TokenRequest::new(scopes(matches, &credential)?);
+    let token = credential.token_with(&request)?;
+    match kubectl {
+        Some(kubectl) => output::line(kubectl.reply(&token))?,
+        None => print(&token, format)?,
     }
+    super::cache::refresh_if_due(matches, &credential, &request, &token);
+    Ok(())
+}
+
+fn print(token: &Token, format: &str) -> Result<(), Failure> {
     match format {
         "json" => output::line(json!({
             "access_token": token.value(),

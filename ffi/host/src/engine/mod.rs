@@ -177,6 +177,8 @@ impl Engine {
         for mut entry in table.entries_of(&plan.fingerprint) {
             let named = entry.token().is_some_and(|token| token.value() == rejected);
             if named && entry.schedule.invalidate(now) {
+                // With the table locked, so that no other thread reads it back in between.
+                plan.store.iter().for_each(|store| store.invalidate(&entry.key, rejected));
                 entry.token = None;
                 dropped.push(entry.key.clone());
                 table.put(entry, now);
@@ -184,7 +186,6 @@ impl Engine {
         }
         drop(table);
         for key in &dropped {
-            plan.store.iter().for_each(|store| store.remove(key));
             self.rearm(key);
         }
         !dropped.is_empty()

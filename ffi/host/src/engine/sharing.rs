@@ -2,16 +2,19 @@
 //! and its result with other processes.
 
 use std::collections::HashMap;
+use std::io;
+use std::path::Path;
 use std::sync::Mutex;
 
 use aztoken_core::source::SignIn;
 use aztoken_core::{ClaimsId, Decision, Fingerprint, Fingerprinter, Now};
 
 use super::{Ask, Engine};
+use crate::files::Seen;
 use crate::secret::Secret;
-use crate::store::{Lock, Record, Setback, Store, short_hex};
+use crate::store::{Lock, Record, Store, short_hex};
 use crate::token::SharedToken;
-use crate::{Result, Source, Token, files, lock, sys};
+use crate::{ErrorKind, Result, Source, Token, files, lock, sys};
 
 /// Each signed-in identity's refresh token. The cache's bound never evicts one.
 #[derive(Default)]
@@ -45,8 +48,11 @@ pub(super) struct Sharing {
     has_turn: bool,
     refresh_token: Option<Secret>,
     renewed: bool,
-    /// The store's lock, and what the store held then.
-    stored: Option<(Lock, Record)>,
+    lock: Option<Lock>,
+    /// A digest of the credential's files before the fetch. They may name another identity by now.
+    files: String,
+    /// The same files, so that a change also ends the wait after another process's failure.
+    pub(super) seen: Vec<Seen>,
 }
 
 impl Sharing {
@@ -58,14 +64,16 @@ impl Sharing {
         cached: Option<&Token>,
     ) -> Admission {
         let signs_in = ask.plan.source == Source::DeviceCode;
+        if ask.plan.store.is_some() {
+            (self.files, self.seen) = read_files(ask);
+        }
         let consult = |store: &Store| {
             let now = engine.clocks.now();
-            let mut record = store.read(&ask.key, now);
-            answer(&mut record, ask, cached, now).ok_or(record)
+            answer(&store.read(&ask.key, &self.files, now), ask, cached, now)
         };
         if let Some(store) = &ask.plan.store {
             // Before any lock, so that nobody waits while a valid token is there.
-            if let Some(outcome) = store.open().err().map(Err).or_else(|| consult(store).ok()) {
+            if let Some(outcome) = store.open().err().map(Err).or_else(|| consult(store)) {
                 return Admission::Answered(outcome);
             }
         }
@@ -81,10 +89,10 @@ impl Sharing {
             let Some(lock) = store.try_lock(Some(&*ask.key).filter(|_| !signs_in)) else {
                 return Admission::Wait;
             };
-            match consult(store) {
-                Ok(outcome) => return Admission::Answered(outcome),
-                Err(record) => self.stored = Some((lock, record)),
+            if let Some(outcome) = consult(store) {
+                return Admission::Answered(outcome);
             }
+            self.lock = Some(lock);
             self.refresh_token =
                 signs_in.then(|| store.read_sign_in()).flatten().or(self.refresh_token.take());
         }
@@ -103,13 +111,16 @@ impl Sharing {
 
     /// Passes on the result, and then the turn.
     pub(super) fn leave(self, engine: &Engine, ask: &Ask, outcome: &Result<SharedToken>) {
-        if let Some((store, (_lock, mut record))) = ask.plan.store.as_ref().zip(self.stored) {
+        let held = self.lock.filter(|lock| !lock.was_cleared());
+        if let Some((store, _lock)) = ask.plan.store.as_ref().zip(held) {
             if let Some(token) = self.refresh_token.as_ref().filter(|_| self.renewed) {
                 store.write_sign_in(token);
             }
             let now = engine.clocks.now();
+            // Read again, since its token may have been invalidated meanwhile.
+            let mut record = store.read(&ask.key, &self.files, now);
             if note(&mut record, ask, outcome, now) {
-                store.write(&ask.key, &record, now);
+                store.write(&ask.key, &record, &self.files, now);
             }
         }
         // An identity that was forgotten meanwhile stays so.
@@ -123,18 +134,23 @@ impl Sharing {
 
 /// The stored token if it is newer than ours, or the stored failure while that is replayed.
 fn answer(
-    record: &mut Record,
+    record: &Record,
     ask: &Ask,
     cached: Option<&Token>,
     now: Now,
 ) -> Option<Result<SharedToken>> {
-    if record.setback.as_ref().is_some_and(|setback| setback.files != digest_of_files(ask)) {
-        record.schedule.credential_changed();
-    }
+    let is_served = cached.is_some_and(|token| token.lifetime().is_servable(now.uptime()));
+    let replay = |until| {
+        // A more patient caller may succeed, so another's timeout holds back only a refresh.
+        let error =
+            record.failure.as_ref().filter(|it| is_served || it.kind() != ErrorKind::Timeout)?;
+        let millis_left = now.uptime().millis_until(until);
+        (millis_left > 0).then(|| Err(error.clone().retrying_after(Some(millis_left))))
+    };
     if cached.is_some_and(|cached| !record.schedule.is_newer_than(cached.lifetime())) {
         // Nothing is gained by serving it, but its back-off counts.
         let (_, retry_at) = record.schedule.backoff();
-        return replay(record, now.uptime().millis_until(retry_at));
+        return replay(retry_at);
     }
     match record.schedule.decide(now.uptime(), ask.claims_id) {
         Decision::Serve | Decision::ServeAndRefresh => {
@@ -142,14 +158,9 @@ fn answer(
                 aztoken_core::Token::new(record.token.as_ref()?, record.schedule.lifetime()?);
             Some(Ok(SharedToken::new(token, ask.plan.source, ask.key.clone(), now)))
         }
-        Decision::FailUntil(until) => replay(record, now.uptime().millis_until(until)),
+        Decision::FailUntil(until) => replay(until),
         _ => None,
     }
-}
-
-fn replay(record: &Record, millis_left: u32) -> Option<Result<SharedToken>> {
-    let setback = record.setback.as_ref().filter(|_| millis_left > 0)?;
-    Some(Err(setback.error.clone().retrying_after(Some(millis_left))))
 }
 
 /// Returns whether there is anything to write.
@@ -157,12 +168,15 @@ fn note(record: &mut Record, ask: &Ask, outcome: &Result<SharedToken>, now: Now)
     match outcome {
         Ok(token) => {
             record.schedule.succeed(token.get().lifetime());
-            (record.token, record.setback) = (Some(token.get().value().into()), None);
+            (record.token, record.failure) = (Some(token.get().value().into()), None);
         }
         // These say nothing of how another caller would fare, who has no claims or can prompt.
         Err(error)
             if ask.claims_id != ClaimsId::NONE
-                || error.kind() == crate::ErrorKind::InteractionRequired =>
+                || matches!(
+                    error.kind(),
+                    ErrorKind::InteractionRequired | ErrorKind::Cancelled
+                ) =>
         {
             return false;
         }
@@ -173,16 +187,25 @@ fn note(record: &mut Record, ask: &Ask, outcome: &Result<SharedToken>, now: Now)
                 error.retry_after_millis(),
                 u32::from_ne_bytes(sys::random()),
             );
-            record.setback = Some(Setback { error: error.clone(), files: digest_of_files(ask) });
+            record.failure = Some(error.clone());
         }
     }
     true
 }
 
-fn digest_of_files(ask: &Ask) -> String {
-    let mut digest = Fingerprinter::default();
-    for path in ask.plan.values.paths().filter(|path| std::path::Path::new(path).is_file()) {
-        digest.add(&files::read(path).unwrap_or_default());
+fn read_files(ask: &Ask) -> (String, Vec<Seen>) {
+    let (mut digest, mut seen) = (Fingerprinter::default(), Vec::new());
+    for path in ask.plan.values.paths() {
+        // A pipe can be read only once.
+        let content = if Path::new(path).is_file() {
+            files::read(path)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        };
+        seen.push(Seen::new(path, &content));
+        if let Ok(content) = content {
+            digest.add(&content);
+        }
     }
-    short_hex(&mut digest)
+    (short_hex(&mut digest), seen)
 }

@@ -135,7 +135,13 @@ impl Values {
 
     /// Adds all but the settings that cannot change a token. `source` is added in its one spelling.
     pub(super) fn add_to(&self, fingerprint: &mut Fingerprinter) {
-        let neutral = [Name::TimeoutSeconds, Name::KeepWarm, Name::UseEnvironment, Name::Source];
+        let neutral = [
+            Name::TimeoutSeconds,
+            Name::KeepWarm,
+            Name::UseEnvironment,
+            Name::Source,
+            Name::CacheDir,
+        ];
         for (name, value, _) in
             self.iter().filter(|(name, value, _)| !neutral.contains(name) && value.is_on())
         {

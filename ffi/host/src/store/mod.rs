@@ -5,12 +5,12 @@
 
 mod record;
 
-pub(crate) use record::{Record, Setback};
+pub(crate) use record::Record;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use aztoken_core::{Fingerprint, Fingerprinter, Now};
 
@@ -32,7 +32,16 @@ pub(crate) struct Store {
 }
 
 /// Keeps other processes from fetching the same thing until it is dropped.
+///
+/// It has no file where none can be made or locked, and then keeps nobody from anything.
 pub(crate) struct Lock(Option<File>);
+
+impl Lock {
+    /// Clearing removes the locks too, which tells a fetch under way to leave nothing behind.
+    pub(crate) fn was_cleared(&self) -> bool {
+        self.0.as_ref().is_some_and(sys::is_removed)
+    }
+}
 
 impl Drop for Lock {
     fn drop(&mut self) {
@@ -47,6 +56,10 @@ impl Store {
             directory: directory.into(),
             identity: short_hex(Fingerprinter::default().add(identity.as_bytes())),
         }
+    }
+
+    pub(crate) fn directory(&self) -> &Path {
+        &self.directory
     }
 
     /// Makes the directory if it is missing, and refuses one in which others could plant a token.
@@ -72,33 +85,36 @@ impl Store {
     pub(crate) fn try_lock(&self, key: Option<&Key>) -> Option<Lock> {
         let file = sys::private_file().create(true).truncate(false).open(self.path(key, LOCK));
         match file.and_then(|file| sys::try_lock(&file).map(|()| file)) {
+            Ok(file) => {
+                // So that it is not taken for a leftover.
+                let _ = file.set_modified(SystemTime::now());
+                Some(Lock(Some(file))).filter(|lock| !lock.was_cleared())
+            }
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
-            locked => Some(Lock(locked.ok())),
+            Err(_) => Some(Lock(None)),
         }
     }
 
-    pub(crate) fn read(&self, key: &Key, now: Now) -> Record {
+    /// The entry, if it was made from credential files with the digest `files`.
+    pub(crate) fn read(&self, key: &Key, files: &str, now: Now) -> Record {
         self.read_file(Some(key), TOKEN)
-            .and_then(|bytes| Record::parse(&bytes, now))
+            .and_then(|bytes| Record::parse(&bytes, files, now))
             .unwrap_or_default()
     }
 
-    pub(crate) fn write(&self, key: &Key, record: &Record, now: Now) {
-        self.replace(&self.path(Some(key), TOKEN), &record.to_json(now));
+    pub(crate) fn write(&self, key: &Key, record: &Record, files: &str, now: Now) {
+        self.replace(&self.path(Some(key), TOKEN), &record.to_json(files, now));
+        // One write in 64, since it reads the whole directory.
         if sys::random::<1>()[0] < 4 {
-            let is_old = |path: &Path| {
-                path.metadata()
-                    .and_then(|it| it.modified())
-                    .is_ok_and(|it| it.elapsed().is_ok_and(|age| age > LEFTOVER_AGE))
-            };
-            let _ = remove_where(&self.directory, |path| {
-                path.extension().is_some_and(|it| it != SIGN_IN) && is_old(path)
-            });
+            self.remove_leftovers();
         }
     }
 
-    pub(crate) fn remove(&self, key: &Key) {
-        let _ = fs::remove_file(self.path(Some(key), TOKEN));
+    /// Another process may have stored a newer token, and that one stays.
+    pub(crate) fn invalidate(&self, key: &Key, rejected: &str) {
+        if self.read_file(Some(key), TOKEN).is_some_and(|bytes| record::holds(&bytes, rejected)) {
+            let _ = fs::remove_file(self.path(Some(key), TOKEN));
+        }
     }
 
     pub(crate) fn read_sign_in(&self) -> Option<Secret> {
@@ -114,7 +130,20 @@ impl Store {
         let ours = |path: &Path| {
             path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.identity))
         };
-        let _ = remove_where(&self.directory, ours);
+        match remove_where(&self.directory, ours) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                log::warn!("cannot clear {}: {error}", self.directory.display());
+            }
+            _ => {}
+        }
+    }
+
+    fn remove_leftovers(&self) {
+        let is_old = |path: &Path| {
+            let modified = path.metadata().and_then(|it| it.modified());
+            modified.is_ok_and(|it| it.elapsed().is_ok_and(|age| age > LEFTOVER_AGE))
+        };
+        let _ = remove_where(&self.directory, |path| !ends_in(path, SIGN_IN) && is_old(path));
     }
 
     fn path(&self, key: Option<&Key>, ending: &str) -> PathBuf {
@@ -124,21 +153,20 @@ impl Store {
     }
 
     fn read_file(&self, key: Option<&Key>, ending: &str) -> Option<SecretBytes> {
-        files::read_plain(self.path(key, ending).to_str()?).ok()
+        // The directory may have been open to others once, or swapped since it was checked.
+        files::read_limited(sys::open_own_file(&self.path(key, ending))?).ok()
     }
 
     /// A reader sees the old content or the new, whenever this is interrupted.
     fn replace(&self, path: &Path, content: &str) {
-        let unfinished = self.directory.join(format!(
-            "{}-{:016x}.{UNFINISHED}",
-            self.identity,
-            u64::from_ne_bytes(sys::random())
-        ));
+        // The writer has the lock, so a file of this name is what a killed one left.
+        let unfinished = path.with_extension(UNFINISHED);
+        let _ = fs::remove_file(&unfinished);
         let written =
             sys::private_file().create_new(true).open(&unfinished).and_then(|mut file| {
                 file.write_all(content.as_bytes())?;
                 // A lost token costs a request, but a lost sign-in costs a person's time.
-                if path.extension().is_some_and(|it| it == SIGN_IN) {
+                if ends_in(path, SIGN_IN) {
                     file.sync_all()?;
                 }
                 fs::rename(&unfinished, path)
@@ -150,8 +178,8 @@ impl Store {
     }
 }
 
-/// Removes every token and sign-in from a `cache_dir`, and returns how many files that was.
-/// Other files stay.
+/// Removes every token and sign-in from a `cache_dir`, and returns how many entries and sign-ins
+/// that was. Other files stay.
 pub fn clear_cache_dir(directory: impl AsRef<Path>) -> Result<usize> {
     match remove_where(directory.as_ref(), |_| true) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
@@ -164,25 +192,32 @@ pub fn clear_cache_dir(directory: impl AsRef<Path>) -> Result<usize> {
     }
 }
 
+/// Returns how many entries and sign-ins went.
 fn remove_where(directory: &Path, unwanted: impl Fn(&Path) -> bool) -> io::Result<usize> {
-    let is_ours = |name: &str| {
-        name.split_once('.').is_some_and(|(stem, ending)| {
-            [TOKEN, SIGN_IN, LOCK, UNFINISHED].contains(&ending)
-                && stem.len() >= 32
-                && stem.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-')
-        })
-    };
     let mut count = 0;
-    for entry in fs::read_dir(directory)? {
-        let entry = entry?;
-        if entry.file_name().to_str().is_some_and(is_ours) && unwanted(&entry.path()) {
-            match fs::remove_file(entry.path()) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                removed => count += usize::from(removed.is_ok()),
+    // Locks go first: a fetch that ends later writes nothing, and the second pass sees the others.
+    for endings in [&[LOCK][..], &[UNFINISHED, TOKEN, SIGN_IN]] {
+        for entry in fs::read_dir(directory)? {
+            let path = entry?.path();
+            if is_ours(&path) && endings.iter().any(|it| ends_in(&path, it)) && unwanted(&path) {
+                match fs::remove_file(&path) {
+                    Ok(()) if ends_in(&path, TOKEN) || ends_in(&path, SIGN_IN) => count += 1,
+                    Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                    _ => {}
+                }
             }
         }
     }
     Ok(count)
+}
+
+fn is_ours(path: &Path) -> bool {
+    let is_digest = |text: &str| text.len() == 32 && text.bytes().all(|it| it.is_ascii_hexdigit());
+    path.file_stem().and_then(|it| it.to_str()).is_some_and(|it| it.splitn(2, '-').all(is_digest))
+}
+
+fn ends_in(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|it| it == ending)
 }
 
 pub(crate) fn short_hex(digest: &mut Fingerprinter) -> String {

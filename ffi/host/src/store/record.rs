@@ -15,18 +15,13 @@ const VERSION: u64 = 1;
 pub(crate) struct Record {
     pub(crate) schedule: Schedule,
     pub(crate) token: Option<Secret>,
-    pub(crate) setback: Option<Setback>,
-}
-
-pub(crate) struct Setback {
-    pub(crate) error: Error,
-    /// A digest of the credential's files at the time.
-    pub(crate) files: String,
+    pub(crate) failure: Option<Error>,
 }
 
 impl Record {
-    /// `None` for a damaged file, another version, or times that no longer mean anything.
-    pub(super) fn parse(bytes: &[u8], now: Now) -> Option<Self> {
+    /// `None` for a damaged file, another version, other credential files, or times that no longer
+    /// mean anything.
+    pub(super) fn parse(bytes: &[u8], files: &str, now: Now) -> Option<Self> {
         let record = open(bytes)?;
         let uptime = |object: Value<'_>, key| {
             Some(Uptime::from_millis(object.get(key)?.as_integer()?.try_into().ok()?))
@@ -36,7 +31,8 @@ impl Record {
             uptime(record, "uptime_ms")?,
             Some(UnixTime::from_seconds(record.get("wall")?.as_integer()?)),
         );
-        if text(record, "boot") != sys::boot_id() || !now.continues(written) {
+        let same_boot = text(record, "boot") == sys::boot_id() && now.continues(written);
+        if !same_boot || text(record, "files")? != files {
             return None;
         }
         let token = record.get("token").and_then(|token| {
@@ -54,21 +50,16 @@ impl Record {
         let backoff = failure.and_then(|it| {
             Some((it.get("count")?.as_integer()?.try_into().ok()?, uptime(it, "retry_at_ms")?))
         });
-        let setback = failure.and_then(|it| {
-            Some(Setback { error: parse_error(it.get("error")?)?, files: text(it, "files")? })
-        });
+        let (backoff, failure) = backoff.zip(failure.and_then(parse_error)).unzip();
         let (token, lifetime) = token.unzip();
         Some(Self {
-            schedule: Schedule::restored(
-                lifetime,
-                backoff.filter(|_| setback.is_some()).unwrap_or_default(),
-            ),
+            schedule: Schedule::restored(lifetime, backoff.unwrap_or_default()),
             token,
-            setback,
+            failure,
         })
     }
 
-    pub(super) fn to_json(&self, now: Now) -> Secret {
+    pub(super) fn to_json(&self, files: &str, now: Now) -> Secret {
         let token = self.schedule.lifetime().zip(self.token.as_deref()).map(|(lifetime, value)| {
             Object::new()
                 .with("value", value)
@@ -77,11 +68,10 @@ impl Record {
                 .with("expires_at_ms", lifetime.expires_at().as_millis())
         });
         let (count, retry_at) = self.schedule.backoff();
-        let failure = self.setback.as_ref().map(|Setback { error, files }| {
+        let failure = self.failure.as_ref().map(|error| {
             Object::new()
                 .with("count", u64::from(count))
                 .with("retry_at_ms", retry_at.as_millis())
-                .with("files", files.as_str())
                 .with("error", write::error(error))
         });
         let wall = now.wall_at(now.uptime()).map_or(0, UnixTime::as_seconds);
@@ -89,9 +79,15 @@ impl Record {
             .with("version", VERSION)
             .with_known("boot", sys::boot_id().as_deref())
             .with("uptime_ms", now.uptime().as_millis())
-            .with("wall", wall.unsigned_abs());
+            .with("wall", wall.unsigned_abs())
+            .with("files", files);
         seal(&record.with_known("token", token).with_known("failure", failure))
     }
+}
+
+pub(super) fn holds(bytes: &[u8], token: &str) -> bool {
+    let stored = open(bytes).and_then(|record| secret(record.get("token")?, "value"));
+    stored.as_deref() == Some(token)
 }
 
 pub(super) fn parse_sign_in(bytes: &[u8]) -> Option<Secret> {
@@ -125,7 +121,8 @@ fn secret(object: Value<'_>, key: &str) -> Option<Secret> {
     Some(Secret::collect(text.escaped().len(), text.chars()))
 }
 
-fn parse_error(object: Value<'_>) -> Option<Error> {
+fn parse_error(failure: Value<'_>) -> Option<Error> {
+    let object = failure.get("error")?;
     let text = |key| object.text(key).map(|text| text.to_string());
     let number = |key| object.get(key)?.as_integer();
     let mut error =

@@ -18,13 +18,31 @@ pub(crate) fn create_private_directory(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// For writing, and never through a link.
+/// For writing.
 pub(crate) fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    options.mode(0o600).custom_flags(libc::O_NOFOLLOW);
+    let mut options = plain_file();
     options.write(true);
     options
+}
+
+/// For reading, if nobody else can have written it.
+pub(crate) fn open_own_file(path: &Path) -> Option<File> {
+    let file = plain_file().read(true).open(path).ok()?;
+    file.metadata().is_ok_and(|it| it.is_file() && only_we_can_write(&it)).then_some(file)
+}
+
+/// Follows no link, and waits for no pipe.
+fn plain_file() -> OpenOptions {
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    options
+}
+
+#[cfg(unix)]
+pub(crate) fn is_removed(file: &File) -> bool {
+    file.metadata().is_ok_and(|it| it.nlink() == 0)
 }
 
 #[cfg(unix)]
@@ -54,6 +72,11 @@ fn flock(file: &File, operation: libc::c_int) -> io::Result<()> {
 /// Access lists are not read, so no directory is known to be safe.
 #[cfg(not(unix))]
 pub(crate) fn only_we_can_write(_: &Metadata) -> bool {
+    false
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_removed(_: &File) -> bool {
     false
 }
 

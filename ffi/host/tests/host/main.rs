@@ -8,6 +8,8 @@ mod asynchronous;
 mod azure_core;
 mod bad_replies;
 mod cache;
+#[cfg(unix)]
+mod cache_dir;
 #[cfg(feature = "pfx")]
 mod certificates;
 mod challenges;
@@ -19,6 +21,7 @@ mod config;
 mod custom_clouds;
 #[cfg(unix)]
 mod developer_tools;
+mod device_code;
 mod environment;
 #[cfg(unix)]
 mod every_cloud;
@@ -38,3 +41,5 @@ mod refresh;
 mod secrets;
 mod settings;
 mod sharing;
+#[cfg(unix)]
+mod supplied_tokens;

@@ -1,0 +1,140 @@
+//! `cache_dir` between real processes, and `aztoken cache`.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+
+use aztoken_emulator::{CLIENT_SECRET, Emulator, Fault, TENANT_ID};
+use tempfile::TempDir;
+
+use crate::run::{Run, aztoken, token};
+
+fn cached(mut command: Command, home: &TempDir) -> Command {
+    command.env("AZTOKEN_CACHE_DIR", home.path().join("cache"));
+    command
+}
+
+/// The different tokens that the runs printed, and all that they said on stderr.
+fn side_by_side(commands: impl Iterator<Item = Command>) -> (HashSet<Vec<u8>>, String) {
+    let start = |mut it: Command| it.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let children: Vec<_> = commands.map(start).collect();
+    let (mut tokens, mut said) = (HashSet::new(), String::new());
+    for child in children {
+        let output = child.wait_with_output().unwrap();
+        said += &String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{said}");
+        tokens.insert(output.stdout);
+    }
+    (tokens, said)
+}
+
+/// Makes the stored token's refresh due, in place of waiting for it.
+fn make_due(home: &TempDir) {
+    let mut paths = fs::read_dir(home.path().join("cache")).unwrap().map(|it| it.unwrap().path());
+    let path = paths.find(|it| it.extension().unwrap() == "token").unwrap();
+    let text = fs::read_to_string(&path).unwrap();
+    let mut record: serde_json::Value = text.lines().next().unwrap().parse().unwrap();
+    record["token"]["refresh_at_ms"] = 0.into();
+    let json = record.to_string();
+    let digest = aztoken_core::Fingerprinter::default().add(json.as_bytes()).finish();
+    let sum = u128::from_be_bytes(*digest.as_bytes().first_chunk().unwrap());
+    fs::write(path, format!("{json}\n{sum:032x}\n")).unwrap();
+}
+
+#[test]
+fn a_hundred_runs_side_by_side_cause_one_request() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let (tokens, said) = side_by_side((0..100).map(|_| cached(token(&emulator, &[]), &home)));
+    assert_eq!((tokens.len(), said.as_str(), emulator.request_count()), (1, "", 1));
+}
+
+#[test]
+fn a_hundred_runs_for_two_services_cause_one_sign_in() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let run = |service| {
+        let mut command = aztoken(&["token", "--source", "device_code", "--service", service]);
+        command.args(["--tenant-id", TENANT_ID, "--authority-host", &emulator.https_url()]);
+        command.args(["--timeout-seconds", "60"]).env("AZTOKEN_CA_FILE", emulator.ca_file());
+        cached(command, &home)
+    };
+    let (tokens, said) = side_by_side(["graph", "storage"].into_iter().cycle().take(100).map(run));
+    assert_eq!((tokens.len(), said.matches("To sign in").count()), (2, 1), "{said}");
+    run("key_vault").succeeds();
+    cached(aztoken(&["cache", "clear"]), &home).succeeds();
+    assert!(run("graph").outcome().stderr.contains("To sign in"));
+}
+
+#[test]
+fn a_run_prints_a_due_token_and_leaves_a_new_one() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let run = || cached(token(&emulator, &[]), &home).succeeds();
+    let first = run();
+    make_due(&home);
+    assert_eq!((run(), emulator.request_count()), (first.clone(), 2));
+    assert_ne!(run(), first);
+    assert_eq!(emulator.request_count(), 2);
+}
+
+#[test]
+fn a_failed_refresh_fails_no_run_and_holds_back_the_next() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let run = || cached(token(&emulator, &[]), &home).succeeds();
+    let first = run();
+    make_due(&home);
+    emulator.fail_always(Fault::throttled(600));
+    assert_eq!([run(), run()], [first.as_str(); 2]);
+    assert_eq!(emulator.request_count(), 2);
+}
+
+#[test]
+fn a_refresh_that_hangs_does_not_hold_the_run() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let run = || cached(token(&emulator, &["--timeout-seconds", "3600"]), &home).succeeds();
+    let first = run();
+    make_due(&home);
+    emulator.fail_always(Fault::Hang);
+    assert_eq!(run(), first);
+    assert!(emulator.request_count() > 1);
+}
+
+#[test]
+fn back_off_is_shared_until_the_credential_file_changes() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let secret = home.path().join("secret");
+    let mut run =
+        cached(token(&emulator, &["--client-secret-file", secret.to_str().unwrap()]), &home);
+    run.env_remove("AZURE_CLIENT_SECRET");
+    fs::write(&secret, "old").unwrap();
+    emulator.fail_next(1, Fault::throttled(600));
+    for _ in 0..3 {
+        run.fails(4, "unavailable", "retry after: ");
+    }
+    assert_eq!(emulator.request_count(), 1);
+    fs::write(&secret, CLIENT_SECRET).unwrap();
+    run.succeeds();
+}
+
+#[test]
+fn a_directory_that_others_can_write_is_refused() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    fs::set_permissions(&home, PermissionsExt::from_mode(0o777)).unwrap();
+    let mut run = token(&emulator, &["--cache-dir", home.path().to_str().unwrap()]);
+    run.fails(2, "config", "only this user can write");
+    assert_eq!(emulator.request_count(), 0);
+}
+
+#[test]
+fn clear_removes_our_files_and_no_others() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let directory = home.path().join("cache");
+    let mut clear = aztoken(&["cache", "clear", "--cache-dir", directory.to_str().unwrap()]);
+    assert_eq!(clear.succeeds(), "Removed 0 entries\n");
+    cached(token(&emulator, &[]), &home).succeeds();
+    let foreign = directory.join("3f2504e0-4f89-41d3-9a0c-0305e82c3301.token");
+    fs::write(&foreign, "").unwrap();
+    assert_eq!(clear.succeeds(), "Removed 1 entry\n");
+    let left: Vec<_> = fs::read_dir(directory).unwrap().map(|it| it.unwrap().path()).collect();
+    assert_eq!(left, [foreign]);
+    aztoken(&["cache", "clear"]).fails(2, "config", "no cache_dir is set");
+}
