@@ -14,7 +14,7 @@ docs:
 check: venv
 	$(VENV)/bin/ruff format --no-cache --check .
 	$(VENV)/bin/ruff check --no-cache .
-	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy run.py harness suites
+	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy run.py harness suites broker
 	$(VENV)/bin/mypy --strict --cache-dir $(ROOT)/target/mypy --ignore-missing-imports python
 	$(PYTHON) -m unittest --quiet test_harness
 	! gofmt -l go | grep .
