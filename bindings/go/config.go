@@ -41,6 +41,12 @@ const (
 	AzureCLI Source = "azure_cli"
 	// AzureDeveloperCLI is whoever is signed in to azd.
 	AzureDeveloperCLI Source = "azure_developer_cli"
+	// DeviceCode is a person who signs in once, with a code on another device.
+	DeviceCode Source = "device_code"
+	// AccessToken is access tokens that were got elsewhere.
+	AccessToken Source = "access_token"
+	// TokenCommand is a program that prints an access token.
+	TokenCommand Source = "token_command"
 )
 
 // Config holds the settings of a credential. A field at its zero value is unset.
@@ -75,6 +81,8 @@ type Config struct {
 	TimeoutSeconds float64 `json:"timeout_seconds,omitempty"`
 	// KeepWarm lists scopes that are fetched at once and refreshed without a caller.
 	KeepWarm []string `json:"keep_warm,omitempty"`
+	// CacheDir is a private directory in which tokens, sign-ins and back-off outlive the process.
+	CacheDir string `json:"cache_dir,omitempty"`
 	// CAFile is a PEM file of roots to trust beside the system's.
 	CAFile string `json:"ca_file,omitempty"`
 	// Proxy is an HTTP proxy's URL, or "none", in place of HTTPS_PROXY and NO_PROXY. It is hidden
@@ -121,11 +129,23 @@ type Config struct {
 	// Command is a program and its arguments. It runs without a shell, for every exchange.
 	Command []string `json:"command,omitempty"`
 
+	// AccessToken is access tokens, one a line: bare, after "Bearer", or as az account
+	// get-access-token prints them.
+	AccessToken string `json:"access_token,omitempty" aztoken:"secret"`
+	// AccessTokenFile is a file with such tokens, checked once a second.
+	AccessTokenFile string `json:"access_token_file,omitempty"`
+	// ExpiresOn is when an opaque access token expires: seconds since 1970, or an RFC 3339 date.
+	ExpiresOn string `json:"expires_on,omitempty"`
+
 	// AssertionCallback returns a federated assertion (a JWT) for the audience. It is called for
 	// every exchange, on a goroutine of its own, and calls may overlap. The context ends at the
 	// fetch's deadline and on Close. The text of its error or panic is shown, so keep secrets out.
 	// A credential with a callback shares its tokens with no other.
 	AssertionCallback func(ctx context.Context, audience string) (string, error) `json:"-"`
+
+	// Prompt shows a person where to sign in, for the source device_code. Other sources ignore it.
+	// It runs on a goroutine of its own and should return at once. An error ends the sign-in.
+	Prompt func(ctx context.Context, prompt Prompt) error `json:"-"`
 
 	// ManagedIdentityObjectID names a user-assigned managed identity by its object (principal) id.
 	ManagedIdentityObjectID string `json:"managed_identity_object_id,omitempty"`
@@ -225,8 +245,11 @@ func (c Config) document() (json.RawMessage, error) {
 }
 
 func settingName(field reflect.StructField) string {
-	if field.Name == "AssertionCallback" {
+	switch field.Name {
+	case "AssertionCallback":
 		return string(AssertionCallback)
+	case "Prompt":
+		return "prompt"
 	}
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return name

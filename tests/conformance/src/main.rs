@@ -62,7 +62,12 @@ fn run(scenario: &Value, emulator: &Emulator, subject: &mut dyn Subject) {
         } else {
             let token = outcome.unwrap();
             assert_eq!(if token == last { "same" } else { "new" }, expected["token"], "in {step}");
-            let claims = emulator.post("verify_token", &json!({"token": token}));
+            // Without a request, the token is not the emulator's.
+            let claims = if step["requests"] == 0 {
+                json!({})
+            } else {
+                emulator.post("verify_token", &json!({"token": token}))
+            };
             for (name, value) in expected["claims"].as_object().into_iter().flatten() {
                 assert_eq!(&claims[name], value, "in {step}");
             }

@@ -11,7 +11,7 @@ use crate::support::stand_in::Home;
 use crate::support::*;
 
 /// One reply that every issuer, identity endpoint and tool could have given.
-const ANY_REPLY: &str = r#"{"access_token":"A","token_type":"Bearer","expires_in":3600,"accessToken":"A","token":"A","expires_on":1800003600,"expiresOn":"2027-01-15T09:00:00Z","value":"J","oidcToken":"J","status":{"token":"J"}}"#;
+const ANY_REPLY: &str = r#"{"access_token":"A","token_type":"Bearer","expires_in":3600,"accessToken":"A","token":"A","expires_on":1800003600,"expiresOn":"2027-01-15T09:00:00Z","value":"J","oidcToken":"J","status":{"token":"J"},"device_code":"D","user_code":"U","verification_uri":"https://localhost:3/device","interval":1}"#;
 const ISSUER: &str = "https://localhost:3/issuer";
 
 fn home() -> Home {
@@ -48,12 +48,16 @@ fn settings(source: Source, home: &Home) -> Settings {
         Source::ManagedIdentity => bare.msi_endpoint(IMDS).system_assigned(true),
         Source::ManagedIdentityFederation => app.msi_endpoint(IMDS).managed_identity_client_id("m"),
         Source::AzureCli | Source::AzureDeveloperCli => bare,
+        Source::AccessToken => bare.access_token(ANY_REPLY),
+        Source::TokenCommand => bare.command(["/bin/sh", "-c", "az $AZTOKEN_RESOURCE"]),
+        Source::DeviceCode => bare.prompt(|_| Ok(())),
         _ => panic!("add {source} to this walk"),
     }
 }
 
 fn calls_the_authority(source: Source) -> bool {
-    !matches!(source, Source::ManagedIdentity | Source::AzureCli | Source::AzureDeveloperCli)
+    use Source::*;
+    !matches!(source, ManagedIdentity | AzureCli | AzureDeveloperCli | AccessToken | TokenCommand)
 }
 
 fn chooses_its_assertions_audience(source: Source) -> bool {
@@ -118,7 +122,8 @@ fn assert_stays_in(cloud: &Cloud<'_>, name: &str) {
         for service in [Service::ResourceManager, Service::Graph] {
             let Some(audience) = cloud.audience(service) else { continue };
             let mut seen = fetch(source, name, service, None);
-            let mut expected = vec![audience];
+            // A supplied token is served without a word to anyone.
+            let mut expected = if source == Source::AccessToken { vec![] } else { vec![audience] };
             if calls_the_authority(source) {
                 seen.extend(fetch(source, name, service, Some(AUTHORITY)));
                 expected.push(cloud.authority_host());

@@ -101,6 +101,21 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
                 differ(app().environment(job), ["a", "b"])
             }
             "command" => differ(app().environment(home.variables()), ["mint a b", "mint 'a b'"]),
+            "access_token" => differ(machine(&[]).expires_on("1900000000"), ["a", "b"]),
+            "access_token_file" => {
+                let paths = ["a", "b"].map(|token| files(token, token)[0].clone());
+                differ(machine(&[]).expires_on("1900000000"), [&paths[0], &paths[1]])
+            }
+            "expires_on" => {
+                let pair = differ(machine(&[]).access_token("same"), ["1800000600", "1800000900"]);
+                let [a, b] = pair.map(|it| rig.ask(&rig.credential(it)).unwrap().expires_on());
+                assert_ne!(a, b);
+                continue;
+            }
+            "cache_dir" => {
+                let paths = ["a", "b"].map(|end| format!("{}/{end}", folder.path().display()));
+                differ(secret(), [&paths[0], &paths[1]])
+            }
             _ => panic!("add two values of {name} to this test"),
         };
         assert_eq!(share(&rig, pair), matches!(name, "timeout_seconds" | "keep_warm"), "{name}");

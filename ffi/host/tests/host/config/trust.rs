@@ -5,7 +5,7 @@ use aztoken::SettingKind;
 use super::formats::spellings;
 use super::*;
 
-const A_TENANTS_OWN: [&str; 10] = [
+const A_TENANTS_OWN: [&str; 12] = [
     "tenant_id",
     "client_id",
     "subscription_id",
@@ -16,6 +16,8 @@ const A_TENANTS_OWN: [&str; 10] = [
     "send_certificate_chain",
     "federated_token",
     "user_assertion",
+    "access_token",
+    "expires_on",
 ];
 
 fn controller() -> Settings {
@@ -41,7 +43,9 @@ pub(super) fn in_controller(config: &Config) -> Result<Settings, Error> {
 
 /// One setting beside a tenant, under its own name and as a variable.
 fn documents(name: &str, value: &str) -> Vec<Config> {
-    let own = with(json!({"tenant_id": "tenant-a"}), json!({name: value}));
+    // An expiry alone would ask for this process's token.
+    let beside = if name == "expires_on" { "access_token" } else { "tenant_id" };
+    let own = with(json!({beside: "tenant-a"}), json!({name: value}));
     let variable = |(key, value): (&String, &Value)| {
         (format!("AZTOKEN_{}", key.to_uppercase()), value.clone())
     };
