@@ -42,6 +42,9 @@ impl SignIn<'_> {
     pub const USUAL_CLIENT_ID: &'static str = "04b07795-8ddb-461a-bbee-02f9e1bf7b46";
     /// Stands for the home tenant of whoever signs in.
     pub const ANY_TENANT: &'static str = "organizations";
+    /// The longest that one request may take. The flow's deadline is meant for a person, and a
+    /// silent connection must not use it up.
+    pub const LONGEST_REQUEST_MILLIS: u32 = 30_000;
 }
 
 /// Gets a person's token: with the refresh token while that works, and else by a prompt. The
@@ -74,7 +77,7 @@ impl Protocol for DeviceCode<'_> {
             }
             (REFRESHING, ..) => cx.refused(heard, &Retries::USUAL, &REJECTED).or_else(|problem| {
                 let lapsed = problem.kind == ErrorKind::InteractionRequired
-                    || says(cx, heard, &["invalid_grant"]);
+                    || problem.kind == ErrorKind::Rejected && says(cx, heard, &["invalid_grant"]);
                 if lapsed { self.ask_for_code(cx) } else { Err(problem) }
             }),
             (AWAITING_CODE, Heard::Reply(reply @ Reply { status: 200, .. }), _) => {

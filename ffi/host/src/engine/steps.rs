@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use aztoken_core::http::{Peer, Request};
+use aztoken_core::source::SignIn;
 use aztoken_core::{Answer, Fault, Need, Program, Signature, Step};
 
 use super::lanes::Lane;
@@ -15,7 +16,7 @@ use crate::plan::Plan;
 use crate::program::Output;
 use crate::secret::SecretBytes;
 use crate::settings::Name;
-use crate::{AssertionRequest, Error, HttpResponse, Result};
+use crate::{AssertionRequest, Error, HttpResponse, Result, Source, clock};
 
 /// A program is killed this long before its caller gives up, so that the caller hears why.
 const KILL_MARGIN: Duration = Duration::from_millis(100);
@@ -128,7 +129,11 @@ impl Steps {
         network: &Network,
         time_left: Duration,
     ) -> Result<Done> {
-        let reply = network.send(request, &plan.egress, time_left);
+        let timeout = match plan.source {
+            Source::DeviceCode => time_left.min(clock::duration(SignIn::LONGEST_REQUEST_MILLIS)),
+            _ => time_left,
+        };
+        let reply = network.send(request, &plan.egress, timeout);
         if let Ok(reply) = &reply {
             log::debug!("{} answered {}", request.url.authority(), reply.borrowed().status);
         }

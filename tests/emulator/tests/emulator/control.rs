@@ -13,7 +13,9 @@ fn control_routes_get_no_faults_and_are_not_counted() {
     control(&emulator, "add_fault", &json!({"fault": {"kind": "status", "status": 503}}));
     assert_eq!(token(&emulator, &[]).status, 503);
     let counts = control(&emulator, "counts", &json!({})).json();
-    assert_eq!(counts, json!({"request_count": 1, "connection_count": 1, "peak_in_flight": 1}));
+    let expected =
+        json!({"request_count": 1, "connection_count": 1, "peak_in_flight": 1, "sign_in_count": 0});
+    assert_eq!(counts, expected);
     let requests: Vec<Request> =
         serde_json::from_value(control(&emulator, "requests", &json!({})).json()).unwrap();
     assert_eq!(requests, emulator.requests());
