@@ -11,10 +11,19 @@ import (
 	"weak"
 )
 
-// callback is one credential's [Config.AssertionCallback].
+// Prompt is what a person needs to sign in.
+type Prompt struct {
+	// URL is the page to open, on any device.
+	URL string
+	// UserCode is what to enter there.
+	UserCode string
+}
+
+// callback is one credential's [Config.AssertionCallback] and [Config.Prompt].
 type callback struct {
 	name   string
 	assert func(ctx context.Context, audience string) (string, error)
+	prompt func(ctx context.Context, prompt Prompt) error
 	// open ends with Close.
 	open   context.Context
 	cancel context.CancelFunc
@@ -24,12 +33,12 @@ type callback struct {
 // refer to its own credential, which could then never be dropped.
 var callbacks sync.Map
 
-// newCallback lasts until it is closed or dropped. A nil function gives nil.
-func newCallback(assert func(context.Context, string) (string, error)) *callback {
-	if assert == nil {
+// newCallback lasts until it is closed or dropped. A config with no function gives nil.
+func newCallback(config Config) *callback {
+	if config.AssertionCallback == nil && config.Prompt == nil {
 		return nil
 	}
-	c := &callback{name: strconv.FormatUint(lastID.Add(1), 10), assert: assert}
+	c := &callback{name: strconv.FormatUint(lastID.Add(1), 10), assert: config.AssertionCallback, prompt: config.Prompt}
 	c.open, c.cancel = context.WithCancel(context.Background())
 	callbacks.Store(c.name, weak.Make(c))
 	runtime.AddCleanup(c, releaseCallback, c.name)
@@ -41,6 +50,24 @@ func findCallback(name string) *callback {
 		return found.(weak.Pointer[callback]).Value()
 	}
 	return nil
+}
+
+func (c *callback) nameIn(e *envelope) {
+	if c != nil && c.assert != nil {
+		e.Callback = c.name
+	}
+	if c != nil && c.prompt != nil {
+		e.Prompt = c.name
+	}
+}
+
+// call gives the key and the value of the answer.
+func (c *callback) call(ctx context.Context, request event) (string, any, error) {
+	if request.Type == "prompt" {
+		return "shown", true, c.prompt(ctx, Prompt{URL: request.URL, UserCode: request.UserCode})
+	}
+	assertion, err := c.assert(ctx, request.Audience)
+	return "assertion", assertion, err
 }
 
 func (c *callback) close() {
@@ -84,7 +111,7 @@ func (s *session) serveCallback(request event) {
 		}
 	}()
 
-	assertion, err := "", errors.New("it ended its goroutine")
+	key, result, err := "", any(nil), errors.New("it ended its goroutine")
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v", value)
@@ -94,15 +121,15 @@ func (s *session) serveCallback(request event) {
 			return
 		}
 		if err == nil {
-			err = s.answer(request.Request, "assertion", assertion)
+			err = s.answer(request.Request, key, result)
 		}
 		if err != nil {
 			_ = s.answer(request.Request, "error", fmt.Sprintf("%.1000v", err))
 		}
 	}()
-	assertion, err = c.assert(ctx, request.Audience)
+	key, result, err = c.call(ctx, request)
 }
 
-func (s *session) answer(request uint64, key, text string) error {
-	return s.call(context.Background(), operation{name: "answer", args: map[string]any{"request": request, key: text}}, nil)
+func (s *session) answer(request uint64, key string, value any) error {
+	return s.call(context.Background(), operation{name: "answer", args: map[string]any{"request": request, key: value}}, nil)
 }

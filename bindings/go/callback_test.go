@@ -53,6 +53,27 @@ func TestACallbackIsAskedForEachExchangeAndSharesNoToken(t *testing.T) {
 	e.expectRequests(3)
 }
 
+func TestOnePromptServesEveryScope(t *testing.T) {
+	e := startEmulator(t)
+	e.run("set_pending_polls", object{}, nil)
+	var prompts atomic.Int32
+	config := e.config()
+	config.ClientSecret, config.Source = "", "device_code"
+	config.Prompt = func(_ context.Context, prompt Prompt) error {
+		prompts.Add(1)
+		if !strings.HasSuffix(prompt.URL, "/devicelogin") {
+			return fmt.Errorf("the wrong URL %q", prompt.URL)
+		}
+		e.run("answer_sign_in", object{"user_code": prompt.UserCode, "answer": "approve"}, nil)
+		return nil
+	}
+	credential := newCredential(t, config)
+	tokenOf(t, credential)
+	_, err := credential.Token(t.Context(), "api://b/user_impersonation")
+	check(t, err)
+	equal(t, "prompts", prompts.Load(), 1)
+}
+
 func TestACallbacksFailureIsTheCallersError(t *testing.T) {
 	e := startEmulator(t)
 	for mentions, callback := range map[string]assertFunc{

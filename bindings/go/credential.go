@@ -50,7 +50,7 @@ func New(config Config) (*Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	return build(envelope{Settings: settings}, newCallback(config.AssertionCallback))
+	return build(envelope{Settings: settings}, newCallback(config))
 }
 
 // FromEnv is [New] with environment variables filling the gaps. A field that is set in an override
@@ -64,9 +64,7 @@ func FromEnv(overrides ...Config) (*Credential, error) {
 }
 
 func build(from envelope, callback *callback) (*Credential, error) {
-	if callback != nil {
-		from.Callback = callback.name
-	}
+	callback.nameIn(&from)
 	identity, err := from.capture()
 	if err != nil {
 		return nil, err

@@ -70,10 +70,8 @@ func (l Loader) load(args map[string]any, overrides []Config) (*Credential, erro
 	if l.Identity != "" {
 		args["identity"] = l.Identity
 	}
-	from, callback := envelope{Settings: settings}, newCallback(config.AssertionCallback)
-	if callback != nil {
-		from.Callback = callback.name
-	}
+	from, callback := envelope{Settings: settings}, newCallback(config)
+	callback.nameIn(&from)
 	identity, err := from.capture()
 	if err != nil {
 		return nil, err

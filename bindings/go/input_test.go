@@ -22,7 +22,7 @@ func TestConfigHasAFieldForEachSetting(t *testing.T) {
 		want[row[1]] = types[row[2]]
 	}
 	want["proxy"], want["msi_endpoint"] = "hidden", "hidden"
-	want["assertion_callback"] = "func"
+	want["assertion_callback"], want["prompt"] = "func", "func"
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Config]()) {
 		name := settingName(field)
 		equal(t, "the field's name", strings.ToLower(field.Name), strings.ReplaceAll(name, "_", ""))

@@ -18,6 +18,7 @@ type envelope struct {
 	Environment map[string]string `json:"environment"`
 	Directory   string            `json:"directory,omitempty"`
 	Callback    string            `json:"callback,omitempty"`
+	Prompt      string            `json:"prompt,omitempty"`
 }
 
 // identity is an envelope's members, encoded once. It is a function so that no printer that uses
@@ -85,6 +86,8 @@ type event struct {
 	Request       uint64 `json:"request"`
 	Callback      string `json:"callback"`
 	Audience      string `json:"audience"`
+	URL           string `json:"url"`
+	UserCode      string `json:"user_code"`
 	TimeoutMillis int64  `json:"timeout_ms"`
 }
 
@@ -92,7 +95,7 @@ type event struct {
 func decodeEvent(message []byte) (event, error) {
 	var e event
 	err := json.Unmarshal(message, &e)
-	if err != nil && (e.Type == "" || e.Type == "result" || e.Type == "callback" || e.Type == "error") {
+	if err != nil && (e.Type == "" || e.Type == "result" || e.Type == "callback" || e.Type == "prompt" || e.Type == "error") {
 		return event{}, unreadable()
 	}
 	return e, nil

@@ -167,7 +167,7 @@ func (s *session) read(b backend) error {
 			if result := s.take(e.ID); result != nil {
 				result <- e
 			}
-		case "callback":
+		case "callback", "prompt":
 			go s.serveCallback(e)
 		case "log":
 			record(parseLevel(e.Level), e.Message)

@@ -316,6 +316,12 @@ typedef struct aztoken_secret_entry {
 typedef void (*aztoken_log_callback)(void *userdata, uint32_t level, const char *message);
 
 /**
+ * Tells a person to open `url` and enter `user_code`, and returns AZTOKEN_OK at once. Both texts
+ * end when it returns. Any other code ends the sign-in, as for an aztoken_assertion_callback.
+ */
+typedef uint32_t (*aztoken_prompt_callback)(void *userdata, const char *url, const char *user_code);
+
+/**
  * Sets `proof` to a fresh JWT for `audience` within `timeout_millis`, and returns AZTOKEN_OK.
  * A code from 1 to 9 fails the fetch with that code, and any other with AZTOKEN_UNAVAILABLE.
  */
@@ -705,6 +711,16 @@ aztoken_result aztoken_set_log_callback(uint32_t max_level,
                                         aztoken_log_callback callback,
                                         void *userdata,
                                         struct aztoken_error **error);
+
+/**
+ * Lets the source `device_code` ask a person to sign in. Other sources ignore it. `release` may
+ * be NULL, and is not called if this fails.
+ */
+aztoken_result aztoken_settings_set_prompt(struct aztoken_settings *settings,
+                                           aztoken_prompt_callback callback,
+                                           void *userdata,
+                                           aztoken_release_callback release,
+                                           struct aztoken_error **error);
 
 /**
  * Proves the identity with the JWT that `callback` gives, afresh for every exchange. It may

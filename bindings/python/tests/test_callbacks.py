@@ -137,3 +137,18 @@ def test_the_choice_is_logged_once(emulator, caplog, monkeypatch):
     while "last" not in (message := records.get(timeout=PATIENCE)):
         before.append(message)
     assert sum(message.startswith("using ") for message in before) == 1
+
+
+def test_one_prompt_serves_every_scope(settings, emulator):
+    emulator.run("set_pending_polls")
+    shown = []
+
+    def prompt(url, user_code):
+        shown.append(url)
+        emulator.run("answer_sign_in", user_code=user_code, answer="approve")
+
+    credential = aztoken.Credential(**settings, source="device_code", prompt=prompt)
+    assert credential.get_token(SCOPE) != credential.get_token("api://b/user_impersonation")
+    assert [url.rpartition("/")[2] for url in shown] == ["devicelogin"]
+    with pytest.raises(aztoken.InteractionRequiredError, match="nobody to prompt"):
+        aztoken.Credential(**settings, source="device_code").get_token(SCOPE)

@@ -16,6 +16,7 @@ pub mod config;
 pub mod credential;
 pub mod error;
 pub mod logging;
+pub mod prompt;
 pub mod proof;
 pub mod queue;
 pub mod request;

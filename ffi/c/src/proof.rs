@@ -64,6 +64,12 @@ const KINDS: [ErrorKind; 9] = [
     ErrorKind::TooLarge,
 ];
 
+/// What a callback's result means, unless it is a success.
+pub(crate) fn failure_kind(result: u32) -> Option<ErrorKind> {
+    let kind = KINDS.into_iter().find(|&kind| aztoken_result::from(kind) as u32 == result);
+    (result != aztoken_result::AZTOKEN_OK as u32).then(|| kind.unwrap_or(ErrorKind::Unavailable))
+}
+
 /// Runs the callback that errors call `name`, and takes its proof.
 fn ask(
     name: &str,
@@ -72,13 +78,12 @@ fn ask(
 ) -> aztoken::Result<Vec<u8>> {
     let mut proof = aztoken_proof::default();
     let result = callback(userdata.pointer, &raw mut proof);
-    if result != aztoken_result::AZTOKEN_OK as u32 {
-        let kind = KINDS.into_iter().find(|&kind| aztoken_result::from(kind) as u32 == result);
+    if let Some(kind) = failure_kind(result) {
         let (message, hint) = proof.explanation.unwrap_or_else(|| {
             let hint = "have it say why with aztoken_proof_explain";
             (format!("the {name} returned {result}"), hint.into())
         });
-        return Err(Error::new(kind.unwrap_or(ErrorKind::Unavailable), message, hint));
+        return Err(Error::new(kind, message, hint));
     }
     if proof.bytes.is_empty() {
         let hint = "call aztoken_proof_set before returning AZTOKEN_OK";

@@ -198,6 +198,24 @@ static void userdata_is_released_when_replaced_and_not_when_refused(void) {
   CHECK(sem_trywait(&released) != 0);
 }
 
+static uint32_t show(void *count, const char *url, const char *user_code) {
+  CHECK(strstr(url, "/devicelogin") && strlen(user_code) == 8);
+  ++*(atomic_int *)count;
+  return AZTOKEN_OK;
+}
+
+static void one_prompt_serves_every_scope(void) {
+  aztoken_settings *settings = without_a_secret();
+  OK(aztoken_settings_set(settings, "source", "device_code", &error));
+  OK(aztoken_settings_set_prompt(settings, show, &calls, release, &error));
+  aztoken_credential *credential = finish(settings, NULL);
+  aztoken_token_free(get_token(credential, SCOPE));
+  aztoken_token_free(get_token(credential, "api://b/user_impersonation"));
+  CHECK(calls == 1 && sem_trywait(&released) != 0);
+  aztoken_credential_free(credential);
+  CHECK(sem_wait(&released) == 0);
+}
+
 int main(void) {
   CHECK(sem_init(&released, 0, 0) == 0 && sem_init(&entered, 0, 0) == 0);
   CHECK(sem_init(&may_return, 0, 0) == 0);
@@ -205,6 +223,7 @@ int main(void) {
   CHECK(body && sscanf(body, " \"%4095[^\"]", assertion) == 1);
   RUN(every_exchange_asks_for_an_assertion);
   RUN(a_failing_callback_gives_its_error_and_sends_nothing);
+  RUN(one_prompt_serves_every_scope);
   RUN(a_signers_bytes_complete_the_assertion);
   RUN(userdata_is_released_when_replaced_and_not_when_refused);
   RUN(userdata_outlives_the_credential_while_its_callback_runs);

@@ -27,6 +27,18 @@ fn prints_the_bare_token_after_one_request_over_https() {
 }
 
 #[test]
+fn a_sign_in_is_shown_on_stderr_and_the_token_alone_on_stdout() {
+    let emulator = Emulator::start();
+    let mut command = aztoken(&["token", "--no-env", "--source", "device_code"]);
+    command.args(["--authority-host", &emulator.https_url(), "--ca-file"]).arg(emulator.ca_file());
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    let invitation = format!("open {}/devicelogin and enter the code", emulator.https_url());
+    assert!(output.status.success() && stderr.contains(&invitation), "{stderr}");
+    assert_eq!(claims(&emulator, &stdout)["oid"], USER_OBJECT_ID);
+}
+
+#[test]
 fn prints_a_header() {
     let emulator = Emulator::start();
     let stdout = token(&emulator, &["--output", "header"]).succeeds();

@@ -45,7 +45,8 @@ class BaseCredential:
         """Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
 
         Each keyword is a setting, and `None` leaves one unset. `assertion_callback` is a function
-        from an audience to a JWT. Raises `ConfigError`.
+        from an audience to a JWT. `prompt` takes a URL and a user code, and shows them to the person
+        who signs in with `device_code`. Raises `ConfigError`.
         """
         self._open(settings, _settings.working_directory())
 
@@ -176,7 +177,7 @@ class BaseCredential:
         self._open_envelope()
         if self._callback is not None:
             raise ConfigError(
-                "a credential with an assertion_callback cannot be pickled",
+                f"a credential's {self._callback.keyword} cannot be pickled",
                 "build it in the process that uses it",
             )
         for name in secret_settings():
@@ -203,10 +204,14 @@ class BaseCredential:
     ) -> None:
         settings = dict(settings)
         self._callback: Callback | None = None
-        if (function := settings.pop("assertion_callback", None)) is not None:
+        # With an assertion callback the source is not one that prompts.
+        key, keyword, function = "prompt", "prompt", settings.pop("prompt", None)
+        if (assertion_callback := settings.pop("assertion_callback", None)) is not None:
+            key, keyword, function = "callback", "assertion_callback", assertion_callback
+        if function is not None:
             from . import _callbacks
 
-            self._callback = _callbacks.Callback(function, self._awaiter())
+            self._callback = _callbacks.Callback(keyword, function, self._awaiter())
         self._settings = _settings.plain(settings)
         self._directory = directory
         self._envelope: str | None = _operations.members(
@@ -214,7 +219,7 @@ class BaseCredential:
                 "settings": self._settings,
                 "environment": _settings.environment(),
                 "directory": directory,
-                "callback": self._callback.name if self._callback else None,
+                key: self._callback.name if self._callback else None,
             }
         )
         self._leases: dict[Hashable, Lease] = {}

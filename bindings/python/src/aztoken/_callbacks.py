@@ -1,4 +1,4 @@
-"""Assertion callbacks.
+"""Assertion callbacks and prompts.
 
 A callback belongs to the session that names it, and is asked when no caller waits too. So every
 operation of a credential that has one goes through one lasting session.
@@ -24,18 +24,24 @@ from ._operations import Json
 if TYPE_CHECKING:
     from ._awaiting import Awaiter
 
+_DUTIES = {
+    "assertion_callback": "takes the audience and returns a JWT",
+    "prompt": "takes a URL and a user code, and shows them",
+}
+
 
 class Callback:
     """One credential's callback. Closing or dropping it ends `keep_warm` and wipes its tokens."""
 
-    def __init__(self, function: object, awaiter: Awaiter | None) -> None:
+    def __init__(self, keyword: str, function: object, awaiter: Awaiter | None) -> None:
         if not callable(function):
-            hint = "pass a function that takes the audience and returns a JWT"
-            raise ConfigError("assertion_callback is not callable", hint)
+            hint = f"pass a function that {_DUTIES[keyword]}"
+            raise ConfigError(f"{keyword} is not callable", hint)
         if awaiter is None and inspect.iscoroutinefunction(function):
             hint = "use aztoken.aio.Credential, or a plain function"
-            raise ConfigError("assertion_callback is a coroutine function", hint)
-        self._function: Callable[[str], object] = function
+            raise ConfigError(f"{keyword} is a coroutine function", hint)
+        self._function: Callable[..., object] = function
+        self.keyword = keyword
         self.awaiter = awaiter
         self.calls = _calls
         # Its name is also the id of its `keep_warm` operation.
@@ -60,7 +66,7 @@ class Callback:
         seconds = request["timeout_ms"] / 1000
         deadline = time.monotonic() + seconds
         try:
-            answer = {"assertion": self._assertion(request["audience"], seconds)}
+            answer = self._answer(request, seconds)
         except BaseException as error:  # noqa: BLE001
             if time.monotonic() >= deadline:
                 # The library's own timeout says more.
@@ -68,17 +74,27 @@ class Callback:
             answer = {"error": f"{type(error).__name__}: {error}"}
         _send(session, "answer", {"request": request["request"], **answer})
 
-    def _assertion(self, audience: str, seconds: float) -> str:
-        assertion = self._function(audience)
-        if self.awaiter is not None and inspect.isawaitable(assertion):
-            assertion = self.awaiter.wait(assertion, seconds)
+    def _answer(self, request: Json, seconds: float) -> Json:
+        if request["type"] == "prompt":
+            self._call(seconds, request["url"], request["user_code"])
+            return {"shown": True}
+        assertion = self._call(seconds, request["audience"])
         if not isinstance(assertion, str):
             raise TypeError(f"it returned {type(assertion).__name__}, not str")
-        return assertion
+        return {"assertion": assertion}
+
+    def _call(self, seconds: float, *arguments: str) -> object:
+        result = self._function(*arguments)
+        if self.awaiter is not None and inspect.isawaitable(result):
+            return self.awaiter.wait(result, seconds)
+        return result
 
 
 def _hear(message: Json) -> None:
-    if message["type"] != "callback" or (session := _calls.listener.current()) is None:
+    if (
+        message["type"] not in {"callback", "prompt"}
+        or (session := _calls.listener.current()) is None
+    ):
         return
     if (callback := _by_name.get(message["callback"])) is None:
         _release(message["callback"])

@@ -32,6 +32,7 @@ def read(overrides: Mapping[str, object], args: Mapping[str, object], content: J
     """A constructor's keywords, from a document under `overrides`."""
     overrides = dict(overrides)
     callback = overrides.pop("assertion_callback", None)
+    prompt = overrides.pop("prompt", None)
     request = {
         "op": "read_config",
         "args": {name: _operations.plain(value) for name, value in args.items()} | content,
@@ -42,7 +43,7 @@ def read(overrides: Mapping[str, object], args: Mapping[str, object], content: J
         "callback": None if callback is None else "unasked",
     }
     settings: Json = _operations.run(json.dumps(request))["settings"]
-    return settings | {"assertion_callback": callback}
+    return settings | {"assertion_callback": callback, "prompt": prompt}
 
 
 def environment() -> dict[str, str]:

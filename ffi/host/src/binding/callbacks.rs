@@ -1,4 +1,4 @@
-//! Assertion callbacks that live in a session's parent: a fetch asks, and an operation answers.
+//! Callbacks that live in a session's parent: a fetch asks, and an operation answers.
 
 use std::collections::HashMap;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -10,12 +10,16 @@ use zeroize::Zeroizing;
 
 use super::json::Object;
 use super::session::Outbox;
-use crate::{AssertionRequest, Client, Credential, Error, ErrorKind, Result, Settings, lock, sys};
+use crate::{Client, Credential, Error, ErrorKind, Result, Settings, Source, lock, sys};
 
 /// A request ends this long before its caller gives up, so that the caller hears why.
 const MARGIN: Duration = Duration::from_millis(100);
 
-type Answer = Result<Zeroizing<String>>;
+/// The usual life of a device code.
+const PROMPT_TIMEOUT: Duration = Duration::from_secs(900);
+
+/// An `Err` is the parent's own words.
+type Answer = Result<Zeroizing<String>, String>;
 
 /// One session's callbacks.
 #[derive(Default)]
@@ -38,26 +42,53 @@ struct State {
 pub(super) struct Request {
     number: u64,
     callback: Arc<str>,
-    audience: String,
+    question: Question,
     made: Instant,
     timeout: Duration,
 }
 
+enum Question {
+    Assertion { audience: String },
+    Prompt { url: String, user_code: String },
+}
+
+impl Question {
+    /// What errors call the function that answers it.
+    fn function(&self) -> &'static str {
+        match self {
+            Self::Assertion { .. } => "assertion callback",
+            Self::Prompt { .. } => "prompt",
+        }
+    }
+}
+
 impl Request {
     pub(super) fn message(&self) -> Object {
-        Object::new()
-            .with("type", "callback")
-            .with("request", self.number)
-            .with("callback", &*self.callback)
-            .with("audience", &self.audience)
-            .with("timeout_ms", self.timeout.saturating_sub(self.made.elapsed()).as_millis())
+        let begin = |kind| {
+            let message = Object::new().with("type", kind);
+            message.with("request", self.number).with("callback", &*self.callback)
+        };
+        let message = match &self.question {
+            Question::Assertion { audience } => begin("callback").with("audience", audience),
+            Question::Prompt { url, user_code } => {
+                begin("prompt").with("url", url).with("user_code", user_code)
+            }
+        };
+        message.with("timeout_ms", self.timeout.saturating_sub(self.made.elapsed()).as_millis())
     }
+}
+
+/// Which of the parent's functions a name stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Assertion,
+    Prompt,
 }
 
 /// What `build` makes of `settings` with the callback `name`. It must start no fetch.
 pub(super) fn credential(
     outbox: &Arc<Outbox>,
-    name: &str,
+    (role, name): (Role, &str),
     settings: Settings,
     build: fn(Client, &Settings) -> Result<Credential>,
 ) -> Result<Credential> {
@@ -67,11 +98,24 @@ pub(super) fn credential(
     let salt = outbox.callbacks.salt.get_or_init(|| u128::from_ne_bytes(sys::random()));
     let identity = Arc::new(OnceLock::new());
     let (session, callback, own) = (Arc::downgrade(outbox), Arc::from(name), identity.clone());
-    let settings = settings
-        .callback_identity(&format!("{salt} {name}"))
-        .assertion_callback(move |request| ask(&session, &callback, own.get(), request));
+    let ask = move |question, timeout| ask(&session, &callback, own.get(), question, timeout);
+    let settings = settings.callback_identity(&format!("{salt} {name}"));
+    let settings = match role {
+        Role::Assertion => settings.assertion_callback(move |asked| {
+            let timeout = asked.timeout() - MARGIN.min(asked.timeout() / 10);
+            ask(Question::Assertion { audience: asked.audience().to_owned() }, timeout)
+        }),
+        Role::Prompt => settings.prompt(move |prompt| {
+            let (url, user_code) = (prompt.url.to_owned(), prompt.user_code.to_owned());
+            ask(Question::Prompt { url, user_code }, PROMPT_TIMEOUT).map(drop)
+        }),
+    };
     let credential = build(Client::shared(), &settings)?;
-    identity.get_or_init(|| credential.plan().fingerprint);
+    let identity = identity.get_or_init(|| credential.plan().fingerprint);
+    // A sign-in that comes from cache_dir asks nothing, and must be wiped all the same.
+    if credential.source() == Source::DeviceCode {
+        lock(&outbox.callbacks.state).note(&name.into(), Some(identity));
+    }
     Ok(credential)
 }
 
@@ -80,28 +124,33 @@ fn ask(
     session: &Weak<Outbox>,
     callback: &Arc<str>,
     identity: Option<&Fingerprint>,
-    asked: &AssertionRequest<'_>,
+    question: Question,
+    timeout: Duration,
 ) -> Result<String> {
-    let timeout = asked.timeout() - MARGIN.min(asked.timeout() / 10);
+    let function = question.function();
     let (sender, answer) = mpsc::channel();
     let number = session.upgrade().and_then(|outbox| {
         let number = lock(&outbox.callbacks.state).admit(callback, identity, sender)?;
-        let (callback, audience) = (callback.clone(), asked.audience().to_owned());
-        outbox.ask(Request { number, callback, audience, made: Instant::now(), timeout });
+        let callback = callback.clone();
+        outbox.ask(Request { number, callback, question, made: Instant::now(), timeout });
         Some(number)
     });
     let Some(number) = number else {
         forget(identity);
-        return Err(gone());
+        return Err(gone(function));
     };
     match answer.recv_timeout(timeout) {
-        Ok(answer) => answer.map(|mut assertion| std::mem::take(&mut *assertion)),
-        Err(RecvTimeoutError::Disconnected) => Err(gone()),
+        Ok(Ok(mut assertion)) => Ok(std::mem::take(&mut *assertion)),
+        Ok(Err(words)) => {
+            let message = format!("the {function} failed: {words:.500}");
+            Err(Error::new(ErrorKind::Unavailable, message, "check the callback and what it calls"))
+        }
+        Err(RecvTimeoutError::Disconnected) => Err(gone(function)),
         Err(RecvTimeoutError::Timeout) => {
             if let Some(outbox) = session.upgrade() {
                 lock(&outbox.callbacks.state).waiting.remove(&number);
             }
-            let message = "the assertion callback did not answer in time";
+            let message = format!("the {function} did not answer in time");
             let hint = "make it return sooner, or raise timeout_seconds";
             Err(Error::new(ErrorKind::Timeout, message, hint))
         }
@@ -109,6 +158,12 @@ fn ask(
 }
 
 impl State {
+    fn note(&mut self, callback: &Arc<str>, identity: Option<&Fingerprint>) {
+        let known = self.identities.entry(callback.clone()).or_default();
+        let new = identity.filter(|identity| !known.contains(identity));
+        known.extend(new);
+    }
+
     fn admit(
         &mut self,
         callback: &Arc<str>,
@@ -118,9 +173,7 @@ impl State {
         if self.closed {
             return None;
         }
-        let known = self.identities.entry(callback.clone()).or_default();
-        let new = identity.filter(|identity| !known.contains(identity));
-        known.extend(new);
+        self.note(callback, identity);
         self.last_request += 1;
         self.waiting.insert(self.last_request, (callback.clone(), sender));
         Some(self.last_request)
@@ -128,12 +181,8 @@ impl State {
 }
 
 impl Callbacks {
-    /// Returns whether a fetch was still waiting. An `Err` is the parent's own words.
-    pub(super) fn answer(&self, request: u64, answer: Result<Zeroizing<String>, String>) -> bool {
-        let answer = answer.map_err(|words| {
-            let message = format!("the assertion callback failed: {words:.500}");
-            Error::new(ErrorKind::Unavailable, message, "check the callback and what it calls")
-        });
+    /// Returns whether a fetch was still waiting.
+    pub(super) fn answer(&self, request: u64, answer: Answer) -> bool {
         let waiting = lock(&self.state).waiting.remove(&request);
         waiting.is_some_and(|(_, sender)| sender.send(answer).is_ok())
     }
@@ -162,7 +211,7 @@ fn forget<'a>(identities: impl IntoIterator<Item = &'a Fingerprint>) {
     }
 }
 
-fn gone() -> Error {
-    let message = "the assertion callback is gone: its credential or session was closed";
+fn gone(function: &str) -> Error {
+    let message = format!("the {function} is gone: its credential or session was closed");
     Error::new(ErrorKind::Cancelled, message, "build a new credential")
 }

@@ -169,13 +169,14 @@ fn keep_warm(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
 }
 
 fn answer(call: &Submission<'_>, outbox: &Arc<Outbox>) -> Result<Work> {
-    let args = call.args(&["request", "assertion", "error"])?;
-    let assertion = args.text("assertion")?.map(Zeroizing::new);
+    let args = call.args(&["request", "assertion", "shown", "error"])?;
+    let shown = args.flag("shown")?.filter(|&shown| shown).map(|_| String::new());
+    let assertion = args.text("assertion")?.or(shown).map(Zeroizing::new);
     let (request, answer) = match (args.count("request")?, assertion, args.text("error")?) {
         (Some(request), Some(assertion), None) => (request, Ok(assertion)),
         (Some(request), None, Some(words)) => (request, Err(words)),
         _ => {
-            let hint = "give request, and either assertion or error";
+            let hint = "give request, and either assertion or error, or shown for a prompt";
             return Err(Error::config("the answer has the wrong keys", hint));
         }
     };

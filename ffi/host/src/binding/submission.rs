@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use aztoken_core::json::{self, Value};
 
-use super::callbacks;
+use super::callbacks::{self, Role};
 use super::session::Outbox;
 use crate::{Client, Credential, Error, Result, Settings, join};
 
 const KEYS: &[&str] =
-    &["type", "id", "op", "settings", "environment", "directory", "callback", "args"];
+    &["type", "id", "op", "settings", "environment", "directory", "callback", "prompt", "args"];
 
 /// One operation, with all that it needs.
 pub(super) struct Submission<'a>(Fields<'a>, &'a Arc<Outbox>, Thread);
@@ -74,10 +74,13 @@ impl<'a> Submission<'a> {
     }
 
     fn build(&self, build: fn(Client, &Settings) -> Result<Credential>) -> Result<Credential> {
-        match self.0.text("callback")? {
-            Some(name) => callbacks::credential(self.1, &name, self.settings()?, build),
-            None => build(Client::shared(), &self.settings()?),
-        }
+        // With an assertion callback the source is not one that prompts.
+        let (role, name) = match (self.0.text("callback")?, self.0.text("prompt")?) {
+            (Some(name), _) => (Role::Assertion, name),
+            (None, Some(name)) => (Role::Prompt, name),
+            (None, None) => return build(Client::shared(), &self.settings()?),
+        };
+        callbacks::credential(self.1, (role, &name), self.settings()?, build)
     }
 }
 
