@@ -134,7 +134,7 @@ fn a_changed_file_ends_the_back_off_of_a_process_that_only_read_of_it() {
     let (_rig, credential) = machine.process(machine.secret_file("wrong"));
     failure(credential.token(SCOPE), ErrorKind::Rejected);
     machine.rig.script.recover();
-    machine.secret_file("right");
+    let _ = machine.secret_file("right");
     assert_eq!(credential.token(SCOPE).unwrap().value(), "T2");
 }
 
