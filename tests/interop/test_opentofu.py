@@ -14,6 +14,7 @@ from harness.suite import ROOT
 from support import output_of
 
 PREFIX = ROOT / "target/interop/opentofu"
+AZTOKEN = ROOT / "target/debug/aztoken"
 TOFU = PREFIX / "bin/tofu"
 FILES = Path(__file__).with_name("opentofu")
 USER = "0b1ec700-0000-4000-8000-0000000000aa"
@@ -55,7 +56,7 @@ class Project:
 
     def apply(self, **variables):
         tofu = [TOFU, "apply", "-auto-approve", "-input=false", "-no-color"]
-        return self.run(ROOT / "target/debug/aztoken", "exec", "--", *tofu, **variables)
+        return self.run(AZTOKEN, "exec", "--", *tofu, **variables)
 
     def seen(self):
         state = json.loads((self.folder / "terraform.tfstate").read_text())
@@ -64,9 +65,9 @@ class Project:
     def user(self, life_seconds):
         return {"client_id": self.emulator.client_id, "user": USER, "life_seconds": life_seconds}
 
-    def token(self, audience, scopes):
+    def token(self, audience, scopes, life_seconds=3600):
         return self.emulator.run(
-            "mint_user_token", **self.user(3600), audience=audience, scopes=scopes
+            "mint_user_token", **self.user(life_seconds), audience=audience, scopes=scopes
         )
 
     def tokens_sent_to(self, prefix):
@@ -105,7 +106,7 @@ def test_without_a_token_for_graph_the_error_names_its_audience(project):
     process = project.apply(AZTOKEN_ACCESS_TOKEN=project.token(project.arm, "user_impersonation"))
     assert process.returncode != 0
     assert 'provider["registry.terraform.io/hashicorp/azurerm"]' in process.stderr
-    assert project.graph in process.stderr
+    assert f"has the audience {project.graph}" in process.stderr
     assert project.tokens_sent_to("/subscriptions/") == set()
     assert project.tokens_sent_to("/graph/") == set()
 
@@ -127,3 +128,11 @@ def test_with_a_token_command_an_apply_outlasts_several_tokens(emulator, project
         assert {claims["aud"].removesuffix("/") for claims in sent} == {audience}
         assert len(sent) >= 3
         assert max(it["exp"] for it in sent) - min(it["exp"] for it in sent) > SHORT_LIFE_SECONDS
+
+
+def test_a_token_in_its_last_second_is_not_said_to_last_for_ever(project):
+    token = project.token(project.arm, "user_impersonation", SHORT_LIFE_SECONDS)
+    poll = [sys.executable, FILES / "poll.py", project.arm]
+    process = project.run(AZTOKEN, "exec", "--", *poll, AZTOKEN_ACCESS_TOKEN=token)
+    assert min(map(int, output_of(process).split())) >= 1
+    assert json.loads(process.stderr)["error"] == "expired"
