@@ -1,10 +1,11 @@
-"""An OAuth server that we did not write judges our secret and certificate requests."""
+"""An OAuth server that we did not write judges our secret, certificate and device-code requests."""
 
 import base64
 import json
 import os
 import subprocess
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -39,11 +40,13 @@ def ask(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Ask]:
         url = next((line.strip() for line in server.stdout or () if line.startswith("https:")), "")
         assert url, "oidc-provider did not start"
 
-        def run(**settings: object) -> subprocess.CompletedProcess[str]:
+        def run(
+            resource: str = "api://orders", **settings: object
+        ) -> subprocess.CompletedProcess[str]:
             settings |= {"authority_host": url, "ca_file": tls}
             settings |= {"allowed_hosts": "127.0.0.1,localhost,::1"}
             return subprocess.run(
-                [ROOT / "target/debug/aztoken", "token", "--resource", "api://orders"],
+                [ROOT / "target/debug/aztoken", "token", "--resource", resource],
                 env={f"AZTOKEN_{name.upper()}": str(it) for name, it in settings.items()},
                 capture_output=True,
                 text=True,
@@ -80,3 +83,13 @@ def test_only_the_right_key_is_accepted(ask: Ask, tenant: str) -> None:
         process = ask(**app, certificate_file=KEYS / name, send_certificate_chain=chain)
         assert claims_of(process)["client_id"] == "with-certificate"
     assert_refused(ask(**app, certificate_file=KEYS / "other.pem"))
+
+
+def test_one_sign_in_serves_other_scopes_by_refresh_token(ask: Ask, tmp_path: Path) -> None:
+    app = {"source": "device_code", "tenant_id": "people", "client_id": "public"}
+    for resource, prompts in [("api://orders", True), ("api://billing", False)]:
+        process = ask(resource, **app, cache_dir=tmp_path / "cache")
+        claims = claims_of(process)
+        assert claims["sub"] == "ada"
+        assert f"{resource}/.default" in claims["scope"].split()
+        assert ("enter the code" in process.stderr) == prompts

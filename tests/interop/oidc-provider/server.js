@@ -47,8 +47,42 @@ function provider(token, algorithm) {
   }).callback();
 }
 
+// A public client, whose person consents to two scopes as soon as a device code exists.
+function deviceProvider(base) {
+  const [resource, scope] = ["api://default", "api://orders/.default api://billing/.default"];
+  const device = new Provider(origin, {
+    routes: { token: `${base}/token`, device_authorization: `${base}/devicecode` },
+    clients: [
+      {
+        ...common,
+        client_id: "public",
+        grant_types: ["urn:ietf:params:oauth:grant-type:device_code", "refresh_token"],
+        token_endpoint_auth_method: "none",
+      },
+    ],
+    features: {
+      deviceFlow: { enabled: true },
+      devInteractions: { enabled: false },
+      resourceIndicators: {
+        defaultResource: () => resource,
+        useGrantedResource: () => true,
+        getResourceServerInfo: () => ({ scope, accessTokenFormat: "jwt" }),
+      },
+    },
+  });
+  device.on("device_authorization.success", async (context) => {
+    const grant = new device.Grant({ accountId: "ada", clientId: "public" });
+    grant.addOIDCScope("offline_access");
+    grant.addResourceScope(resource, scope);
+    const consent = { accountId: "ada", grantId: await grant.save(), resource, scope: `${scope} offline_access` };
+    await Object.assign(context.oidc.entities.DeviceCode, consent).save();
+  });
+  return device.callback();
+}
+
 const entra = provider("/tenant-a/oauth2/v2.0/token", "PS256");
 const adfs = provider("/adfs/oauth2/token", "RS256");
-server.on("request", (request, reply) => (request.url.startsWith("/adfs/") ? adfs : entra)(request, reply));
+const byTenant = { adfs, people: deviceProvider("/people/oauth2/v2.0") };
+server.on("request", (request, reply) => (byTenant[request.url.split("/")[1]] ?? entra)(request, reply));
 process.stdin.on("end", () => process.exit()).resume();
 console.log(origin);

@@ -45,8 +45,8 @@ class BaseCredential:
         """Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
 
         Each keyword is a setting, and `None` leaves one unset. `assertion_callback` is a function
-        from an audience to a JWT. `prompt` takes a URL and a user code, and shows them to the person
-        who signs in with `device_code`. Raises `ConfigError`.
+        from an audience to a JWT. `prompt` takes a URL and a user code, and shows them to the
+        person who signs in with `device_code`. Raises `ConfigError`.
         """
         self._open(settings, _settings.working_directory())
 
