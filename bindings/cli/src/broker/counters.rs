@@ -1,0 +1,42 @@
+//! What became of each connection.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+#[derive(Clone, Copy)]
+pub(super) enum Outcome {
+    Served,
+    /// The credential gave no token.
+    Failed,
+    Unauthorized,
+    /// Not allowed, whatever the secret.
+    Refused,
+    Malformed,
+    TimedOut,
+    /// Turned away to make room.
+    Shed,
+}
+
+impl Outcome {
+    pub(super) const LABELS: [(Self, &str); 7] = [
+        (Self::Served, "served"),
+        (Self::Failed, "failed"),
+        (Self::Unauthorized, "unauthorized"),
+        (Self::Refused, "refused"),
+        (Self::Malformed, "malformed"),
+        (Self::TimedOut, "timed_out"),
+        (Self::Shed, "shed"),
+    ];
+}
+
+#[derive(Default)]
+pub(super) struct Counters([AtomicU64; Outcome::LABELS.len()]);
+
+impl Counters {
+    pub(super) fn add(&self, outcome: Outcome) {
+        self.0[outcome as usize].fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn get(&self, outcome: Outcome) -> u64 {
+        self.0[outcome as usize].load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,61 @@
+//! Who gets in.
+
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::sync::Arc;
+
+use super::TOKEN_PATH;
+use super::counters::Outcome;
+use super::http::{Request, Response, Status};
+use super::tokens::Identity;
+
+/// A browser or a proxy adds these, so the request was made for someone else.
+const RELAY_HEADERS: [&str; 3] = ["Origin", "X-Forwarded-For", "Forwarded"];
+
+/// The identity whose secret the request holds.
+pub(super) fn admit<'a>(
+    request: &Request<'_>,
+    identities: &'a [Arc<Identity>],
+) -> Result<&'a Arc<Identity>, Response> {
+    let forbidden = |text| Response::error(Status::Forbidden, Outcome::Refused, "forbidden", text);
+    if !request.header("Host").and_then(|host| str::from_utf8(host).ok()).is_some_and(is_loopback) {
+        return Err(forbidden("the Host header must be localhost or a loopback address"));
+    }
+    if RELAY_HEADERS.iter().any(|name| request.has_header(name)) {
+        return Err(forbidden("browsers and proxies are refused; add loopback to NO_PROXY"));
+    }
+    if request.method != "GET" {
+        return Err(Response::only_get());
+    }
+    let offered = offered_secret(request).unwrap_or_default();
+    // Every secret is compared, so that the time taken does not tell which one matched.
+    let found = identities.iter().fold(None, |found, identity| {
+        if identity.secret.matches(offered) { Some(identity) } else { found }
+    });
+    found.ok_or_else(|| {
+        let message = "the secret is missing or wrong; ask at /token with X-IDENTITY-HEADER, \
+                       or at /token/SECRET with Metadata: true";
+        Response::error(Status::Unauthorized, Outcome::Unauthorized, "unauthorized", message)
+    })
+}
+
+fn offered_secret<'a>(request: &Request<'a>) -> Option<&'a [u8]> {
+    match request.path.strip_prefix(TOKEN_PATH)? {
+        "" | "/" => request.header("X-IDENTITY-HEADER"),
+        // A program that is tricked into fetching a leaked URL sends no such header.
+        rest if request.header("Metadata")?.eq_ignore_ascii_case(b"true") => {
+            rest.strip_prefix('/').map(str::as_bytes)
+        }
+        _ => None,
+    }
+}
+
+/// Any other name may be a web page's, made to resolve to loopback.
+fn is_loopback(host: &str) -> bool {
+    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let name = name.map_or(host, |(name, _)| name);
+    match name.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
+        Some(address) => address.parse().is_ok_and(|address: Ipv6Addr| address.is_loopback()),
+        None if name.eq_ignore_ascii_case("localhost") => true,
+        None => name.parse().is_ok_and(|address: Ipv4Addr| address.is_loopback()),
+    }
+}

@@ -1,0 +1,143 @@
+//! `--secret-file`: each identity's secret, and the URLs that its clients need.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use zeroize::Zeroizing;
+
+use super::{Broker, Secret};
+use crate::failure::Failure;
+
+const VERSION: u64 = 1;
+const MAX_BYTES: u64 = 16 << 20;
+const START_AFRESH: &str = "correct it, or remove it to get new secrets";
+
+pub(crate) struct SecretFile {
+    path: PathBuf,
+    /// As it was read, so that a rewrite keeps what this run does not serve.
+    document: Value,
+    secrets: BTreeMap<String, Secret>,
+}
+
+impl SecretFile {
+    /// A file that does not exist yet is empty.
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        let document = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                json!({"version": VERSION, "identities": {}})
+            }
+            Err(error) => return Err(unreadable(path, &error)),
+            Ok(metadata) => parse(path, &metadata)?,
+        };
+        Ok(Self { path: path.into(), secrets: secrets(path, &document)?, document })
+    }
+
+    pub(crate) fn secret(&self, name: &str) -> Option<Secret> {
+        self.secrets.get(name).cloned()
+    }
+
+    /// Writes only if a secret is new or a URL is out of date, so a mounted file may be read-only.
+    pub(crate) fn save(
+        mut self,
+        served: &[(String, Secret)],
+        broker: &Broker,
+    ) -> Result<(), Failure> {
+        let mut has_changed = false;
+        for (name, secret) in served {
+            let entry = &mut self.document["identities"][name];
+            has_changed |= entry.is_null();
+            entry["secret"] = secret.expose().into();
+            for (key, url) in
+                [("terraform_url", broker.terraform_url(secret)), ("sdk_url", broker.sdk_url())]
+            {
+                has_changed |= entry.get(key).is_some_and(|old| *old != url);
+                entry[key] = url.into();
+            }
+        }
+        if !has_changed {
+            return Ok(());
+        }
+        replace(&self.path, &Zeroizing::new(format!("{:#}\n", self.document))).map_err(|error| {
+            let names: Vec<&str> = served.iter().map(|(name, _)| name.as_str()).collect();
+            let hint = format!(
+                "use a folder that you can write, or give it a secret and no URL for each of: {}",
+                names.join(", ")
+            );
+            wrong(&self.path, &format!("cannot be written: {error}"), &hint)
+        })
+    }
+}
+
+fn parse(path: &Path, metadata: &fs::Metadata) -> Result<Value, Failure> {
+    if !metadata.is_file() || metadata.len() > MAX_BYTES {
+        return Err(wrong(path, "is not a plain file of at most 16 MiB", "name another file"));
+    }
+    // The group may read, since that is how Kubernetes hands a Secret to a user other than root.
+    #[cfg(unix)]
+    if metadata.permissions().mode() & 0o027 != 0 {
+        let hint = "run chmod 600 on it, or mount it with defaultMode 0400";
+        return Err(wrong(path, "is open to other users", hint));
+    }
+    let mut bytes = Zeroizing::new(Vec::new());
+    File::open(path)
+        .and_then(|mut file| file.read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, &error))?;
+    serde_json::from_slice(&bytes).map_err(|error| {
+        wrong(path, &format!("is not JSON at line {}", error.line()), START_AFRESH)
+    })
+}
+
+fn secrets(path: &Path, document: &Value) -> Result<BTreeMap<String, Secret>, Failure> {
+    if document["version"] != VERSION {
+        let hint = "use the aztoken that wrote it, or remove it to get new secrets";
+        return Err(wrong(path, &format!("does not have version {VERSION}"), hint));
+    }
+    let entries = document["identities"].as_object();
+    let entries =
+        entries.ok_or_else(|| wrong(path, "has no object called identities", START_AFRESH))?;
+    let (mut secrets, mut owners) = (BTreeMap::new(), BTreeMap::new());
+    for (name, entry) in entries {
+        let text = entry["secret"].as_str().unwrap_or_default();
+        let secret = Secret::parse(text).ok_or_else(|| {
+            wrong(path, &format!("needs a secret of {} for {name:?}", Secret::RULE), START_AFRESH)
+        })?;
+        if let Some(other) = owners.insert(text, name) {
+            return Err(wrong(
+                path,
+                &format!("gives {other:?} and {name:?} the same secret"),
+                START_AFRESH,
+            ));
+        }
+        secrets.insert(name.clone(), secret);
+    }
+    Ok(secrets)
+}
+
+/// A reader sees the old file or the whole new one.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let draft = path.with_file_name(format!(".aztoken-{}", &Secret::random().expose()[..16]));
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.mode(0o600);
+    let mut file = options.write(true).create_new(true).open(&draft)?;
+    file.write_all(text.as_bytes())
+        .and_then(|()| file.sync_all())
+        .and_then(|()| fs::rename(&draft, path))
+        .inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Failure {
+    wrong(path, &format!("cannot be read: {error}"), "check its path and its owner")
+}
+
+fn wrong(path: &Path, problem: &str, hint: &str) -> Failure {
+    Failure::Usage {
+        message: format!("the secret file {} {problem}", path.display()),
+        hint: hint.into(),
+    }
+}
