@@ -2,6 +2,8 @@
 
 mod bad_input;
 #[cfg(unix)]
+mod broker;
+#[cfg(unix)]
 mod cache;
 mod cloud;
 mod config;
