@@ -50,6 +50,8 @@ pub fn of_cloud(credential: &Credential) -> Vec<(String, String)> {
     let of_others = [
         ("ARM_ENVIRONMENT", name_in("terraform").filter(|_| metadata.is_none())),
         ("ARM_METADATA_HOSTNAME", metadata.map(without_scheme)),
+        // The state backend's name for it.
+        ("ARM_METADATA_HOST", metadata.map(without_scheme)),
         ("AZURE_AUTHORITY_HOST", Some(credential.authority_host())),
         (
             "AZURE_ENVIRONMENT",
