@@ -121,4 +121,9 @@ impl<'a> Response<'a> {
     pub const fn new(status: u16, headers: Headers<'a>, body: &'a [u8]) -> Self {
         Self { status, headers, body }
     }
+
+    /// How long the server asks to be left alone. `wall` is for a date in a reply without `Date`.
+    pub fn retry_after_millis(&self, wall: Option<crate::UnixTime>) -> Option<u32> {
+        crate::reply::retry_after_millis(self.headers, wall)
+    }
 }

@@ -12,6 +12,8 @@
 //! Ask for the token every time that you need it. While a valid one is cached no call waits for
 //! the network, and an expired one is never returned.
 
+#[cfg(feature = "access")]
+pub mod access;
 mod auxiliary;
 #[cfg(feature = "azure-core")]
 mod azure;
@@ -44,7 +46,7 @@ mod token;
 
 pub use auxiliary::AuxiliaryHeader;
 pub use aztoken_core::cloud::{Cloud, Service};
-pub use aztoken_core::{ErrorKind, Prompt, Signature};
+pub use aztoken_core::{ErrorKind, IdError, Prompt, ResourceId, Signature};
 pub use callback::AssertionRequest;
 pub use client::{Client, ClientBuilder, Stats};
 pub use clock::Clock;

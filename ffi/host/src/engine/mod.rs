@@ -196,6 +196,11 @@ impl Engine {
         self.sign_ins.forget(identity);
     }
 
+    #[cfg(feature = "access")]
+    pub(crate) fn now(&self) -> aztoken_core::Now {
+        self.clocks.now()
+    }
+
     /// The time. Never call it with the table locked.
     #[inline]
     pub(crate) fn uptime(&self) -> Uptime {

@@ -125,6 +125,16 @@ pub(crate) fn nearest<'a>(
     typed: &str,
     candidates: impl Iterator<Item = &'a str>,
 ) -> Option<&'a str> {
+    closest(typed, candidates)
+        .filter(|(distance, _)| *distance <= 2)
+        .map(|(_, candidate)| candidate)
+}
+
+/// The candidate that is the fewest edits from `typed`, and how many that is.
+pub(crate) fn closest<'a>(
+    typed: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<(usize, &'a str)> {
     let letters = |text: &str| -> Vec<u8> {
         text.bytes()
             .filter(u8::is_ascii_alphanumeric)
@@ -135,7 +145,7 @@ pub(crate) fn nearest<'a>(
     let typed = letters(typed);
     let scored =
         candidates.map(|candidate| (edit_distance(&typed, &letters(candidate)), candidate));
-    scored.min().filter(|(distance, _)| *distance <= 2).map(|(_, candidate)| candidate)
+    scored.min()
 }
 
 fn edit_distance(from: &[u8], to: &[u8]) -> usize {

@@ -19,6 +19,7 @@ use crate::Result;
 pub(super) const KNOWN: &str = "give aztoken's settings, the output of az ad sp create-for-rbac, a ProviderConfig, \
     an AzureClusterIdentity, a provider's Secret, azure.json or a .env file";
 
+type Recognises = fn(&Node) -> bool;
 /// Reads the identity at a node. The last argument is every object of the file, for references.
 type Read = fn(&mut Reader<'_>, &Node, &[Rc<Node>]) -> Result<()>;
 
@@ -123,7 +124,7 @@ fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
 }
 
 fn format_of(node: &Node) -> Option<Read> {
-    let formats: [(fn(&Node) -> bool, Read); 5] = [
+    let formats: [(Recognises, Read); 5] = [
         (azure_json::recognises, azure_json::read),
         (service_principal::is_plain, service_principal::read_plain),
         (service_principal::recognises, service_principal::read),

@@ -1,0 +1,306 @@
+//! Azure Resource Manager's ids, borrowed and parsed by position.
+//!
+//! `subscriptions` and `resourceGroups` also occur as child types, so an id is never searched for
+//! them.
+
+use core::fmt;
+
+const RESOURCES: &str = "Microsoft.Resources";
+
+/// The id of a resource or a scope, in its original spelling. Ids compare without letter case.
+#[derive(Clone, Copy, Debug)]
+pub struct ResourceId<'a>(&'a str);
+
+/// Why a text is no [`ResourceId`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdError<'a> {
+    /// The number of the segment at fault, from 1.
+    pub position: usize,
+    /// That segment.
+    pub segment: &'a str,
+    /// What is wrong with it.
+    pub problem: &'static str,
+}
+
+impl fmt::Display for IdError<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "segment {} (\"", self.position)?;
+        self.segment
+            .chars()
+            .take(64)
+            .try_for_each(|letter| write!(f, "{}", letter.escape_debug()))?;
+        write!(f, "\") {}", self.problem)
+    }
+}
+
+impl core::error::Error for IdError<'_> {}
+
+/// One step down from a parent.
+#[derive(Clone, Copy)]
+struct Level<'a> {
+    role: Role,
+    /// Where the parent's id ends.
+    start: usize,
+    /// The provider, where this level names a new one.
+    namespace: Option<&'a str>,
+    kind: &'a str,
+    name: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Root,
+    Subscription,
+    Group,
+    Resource,
+}
+
+impl<'a> ResourceId<'a> {
+    /// The tenant's root scope, `/`.
+    pub const ROOT: Self = Self("/");
+
+    /// Reads an id. One slash at its end is dropped.
+    pub fn parse(text: &'a str) -> Result<Self, IdError<'a>> {
+        if !text.starts_with('/') {
+            let segment = text.split('/').next().unwrap_or_default();
+            return Err(IdError { position: 1, segment, problem: "has no / before it" });
+        }
+        let id = Self(text.strip_suffix('/').filter(|rest| rest.len() > 1).unwrap_or(text));
+        let mut levels = Levels::new(id.0);
+        while levels.try_next()?.is_some() {}
+        Ok(id)
+    }
+
+    /// The id as it was written.
+    pub const fn as_str(&self) -> &'a str {
+        self.0
+    }
+
+    /// The subscription that it lies in.
+    pub fn subscription_id(&self) -> Option<&'a str> {
+        self.name_of(Role::Subscription)
+    }
+
+    /// The resource group that it lies in.
+    pub fn resource_group(&self) -> Option<&'a str> {
+        self.name_of(Role::Group)
+    }
+
+    /// Its last name. The root has none.
+    pub fn name(&self) -> Option<&'a str> {
+        Levels::new(self.0).last().map(|level| level.name)
+    }
+
+    /// Its type, such as `Microsoft.ContainerService/managedClusters/namespaces`. The root has none.
+    pub fn resource_type(&self) -> Option<impl fmt::Display + use<'a>> {
+        self.name().map(|_| Joined(self.type_parts()))
+    }
+
+    /// Whether that is its type, in any letter case.
+    pub fn has_type(&self, resource_type: &str) -> bool {
+        let mut wanted = resource_type.split('/');
+        self.type_parts().all(|part| wanted.next().is_some_and(|it| same(it, part)))
+            && wanted.next().is_none()
+    }
+
+    /// What it lies directly in. For an extension resource, such as a role assignment, that is
+    /// its scope.
+    pub fn parent(&self) -> Option<Self> {
+        let start = Levels::new(self.0).last()?.start;
+        Some(self.0.get(..start).filter(|parent| !parent.is_empty()).map_or(Self::ROOT, Self))
+    }
+
+    /// The id of a child. `kind` is a type, or `Namespace/type` for a resource of another provider.
+    pub fn child<'c>(
+        &self,
+        kind: &'c str,
+        name: &'c str,
+    ) -> Result<impl fmt::Display + use<'a, 'c>, IdError<'c>> {
+        let (namespace, kind) =
+            kind.split_once('/').map_or((None, kind), |(namespace, kind)| (Some(namespace), kind));
+        let parent = self.0.trim_end_matches('/');
+        let added = namespace
+            .into_iter()
+            .flat_map(|namespace| ["providers", namespace])
+            .chain([kind, name]);
+        let positions = parent.split('/').count()..;
+        for (position, segment) in positions.clone().zip(added.clone()) {
+            check_segment(position, segment)?;
+        }
+        let misplaced = namespace.is_none()
+            && (same(kind, "providers") || parent.is_empty() && !same(kind, "subscriptions"));
+        if misplaced {
+            return Err(IdError {
+                position: positions.start,
+                segment: kind,
+                problem: "must be Namespace/type here",
+            });
+        }
+        Ok(Joined(
+            [parent]
+                .into_iter()
+                .map(|it| -> Segment<'a, 'c> { Segment::Old(it) })
+                .chain(added.map(Segment::New)),
+        ))
+    }
+
+    /// Whether `other` is this or lies below it. An id does not show its management group, so
+    /// that containment is not seen.
+    pub fn contains(&self, other: &ResourceId<'_>) -> bool {
+        let mut theirs = other.0.split_terminator('/');
+        self.0
+            .split_terminator('/')
+            .all(|ours| theirs.next().is_some_and(|theirs| same(ours, theirs)))
+            && core::iter::successors(Some(*other), ResourceId::parent)
+                .any(|it| it.0.matches('/').count() == self.0.matches('/').count())
+    }
+
+    fn name_of(&self, role: Role) -> Option<&'a str> {
+        Levels::new(self.0).take(2).find(|level| level.role == role).map(|level| level.name)
+    }
+
+    /// The last provider, and the types from there on.
+    fn type_parts(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        let last =
+            Levels::new(self.0).filter_map(|level| Some((level.start, level.namespace?))).last();
+        let kinds = Levels::new(self.0)
+            .filter(move |level| last.is_some_and(|(start, _)| level.start >= start));
+        last.map(|(_, namespace)| namespace).into_iter().chain(kinds.map(|level| level.kind))
+    }
+}
+
+impl PartialEq for ResourceId<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        same(self.0, other.0)
+    }
+}
+
+impl Eq for ResourceId<'_> {}
+
+impl fmt::Display for ResourceId<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+#[derive(Clone)]
+struct Levels<'a> {
+    len: usize,
+    /// Empty, or a slash and what follows it.
+    rest: &'a str,
+    position: usize,
+    last: Role,
+}
+
+impl<'a> Levels<'a> {
+    fn new(id: &'a str) -> Self {
+        Self { len: id.len(), rest: if id == "/" { "" } else { id }, position: 0, last: Role::Root }
+    }
+
+    fn try_next(&mut self) -> Result<Option<Level<'a>>, IdError<'a>> {
+        let start = self.len.saturating_sub(self.rest.len());
+        let Some(word) = self.segment()? else { return Ok(None) };
+        let (role, namespace, kind) = match self.last {
+            Role::Root if same(word, "subscriptions") => {
+                (Role::Subscription, Some(RESOURCES), "subscriptions")
+            }
+            Role::Subscription if same(word, "resourceGroups") => {
+                (Role::Group, Some(RESOURCES), "resourceGroups")
+            }
+            last if same(word, "providers") => {
+                let namespace = self.required(word, "needs a provider's namespace after it")?;
+                if last == Role::Subscription && self.rest.is_empty() {
+                    // A subscription's registration of the provider itself.
+                    return Ok(Some(Level {
+                        role: Role::Resource,
+                        start,
+                        namespace: Some(RESOURCES),
+                        kind: "providers",
+                        name: namespace,
+                    }));
+                }
+                (
+                    Role::Resource,
+                    Some(namespace),
+                    self.required(namespace, "needs a type after it")?,
+                )
+            }
+            Role::Root => return Err(self.error(word, "must be subscriptions or providers")),
+            _ => (Role::Resource, None, word),
+        };
+        let name = self
+            .required(if role == Role::Resource { kind } else { word }, "needs a name after it")?;
+        self.last = role;
+        Ok(Some(Level { role, start, namespace, kind, name }))
+    }
+
+    fn segment(&mut self) -> Result<Option<&'a str>, IdError<'a>> {
+        let Some(rest) = self.rest.strip_prefix('/') else { return Ok(None) };
+        let (segment, rest) =
+            rest.find('/').and_then(|at| rest.split_at_checked(at)).unwrap_or((rest, ""));
+        (self.rest, self.position) = (rest, self.position.saturating_add(1));
+        check_segment(self.position, segment).map(|()| Some(segment))
+    }
+
+    fn required(&mut self, after: &'a str, problem: &'static str) -> Result<&'a str, IdError<'a>> {
+        self.segment()?.ok_or(self.error(after, problem))
+    }
+
+    fn error(&self, segment: &'a str, problem: &'static str) -> IdError<'a> {
+        IdError { position: self.position, segment, problem }
+    }
+}
+
+impl<'a> Iterator for Levels<'a> {
+    type Item = Level<'a>;
+
+    fn next(&mut self) -> Option<Level<'a>> {
+        self.try_next().ok()?
+    }
+}
+
+fn check_segment(position: usize, segment: &str) -> Result<(), IdError<'_>> {
+    let problem = match segment {
+        "" => "is empty",
+        "." | ".." => "would lead to another path",
+        _ if segment.trim() != segment => "starts or ends with white space",
+        _ if segment.chars().any(|letter| letter.is_control() || matches!(letter, '/' | '\\')) => {
+            "holds a slash or a control character"
+        }
+        _ => return Ok(()),
+    };
+    Err(IdError { position, segment, problem })
+}
+
+fn same(one: &str, other: &str) -> bool {
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+}
+
+/// A part of a child's id. The two are borrowed for different times.
+#[derive(Clone, Copy)]
+enum Segment<'a, 'c> {
+    Old(&'a str),
+    New(&'c str),
+}
+
+impl fmt::Display for Segment<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Old(text) => f.write_str(text),
+            Self::New(text) => f.write_str(text),
+        }
+    }
+}
+
+/// Displays its parts with slashes between them.
+struct Joined<I>(I);
+
+impl<I: Iterator<Item: fmt::Display> + Clone> fmt::Display for Joined<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0
+            .clone()
+            .enumerate()
+            .try_for_each(|(index, part)| write!(f, "{}{part}", if index == 0 { "" } else { "/" }))
+    }
+}

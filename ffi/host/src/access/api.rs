@@ -1,0 +1,395 @@
+//! One authorised call, with its retries, its challenge, its pages and its errors.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use aztoken_core::http::{Headers, Request, Url};
+use aztoken_core::json::{self, Value};
+use aztoken_core::{ErrorKind, ErrorReply, Fault};
+
+use super::Access;
+use crate::binding::json::Object;
+use crate::redact::scrub;
+use crate::secret::Secret;
+use crate::{Error, HttpResponse, Result, Service, Token, TokenRequest, clock, net};
+
+const RETRIES: u32 = 4;
+/// A server that asks for more is not waited for.
+const LONGEST_RETRY_AFTER_MILLIS: u32 = 120_000;
+/// Replication is waited for three minutes.
+const LAG_TRIES: u32 = 36;
+const LAG_PAUSE_MILLIS: u32 = 5000;
+const MOST_PAGES: usize = 10_000;
+
+pub(super) struct Call<'a> {
+    service: Service,
+    method: &'static str,
+    /// The path and query, encoded.
+    target: String,
+    body: Option<Object>,
+    header: &'static str,
+    /// The permission that it takes, and where, for a 403.
+    needs: (&'a str, &'a str),
+}
+
+impl<'a> Call<'a> {
+    /// `scope` is where `action` is needed, and `below` the path from there.
+    pub(super) fn arm(
+        method: &'static str,
+        scope: &'a str,
+        below: &str,
+        version: &str,
+        action: &'a str,
+    ) -> Self {
+        let path = [scope.trim_end_matches('/'), below].concat();
+        let path: Vec<_> = path.split('/').map(encode).collect();
+        let target = format!("{}?api-version={version}", path.join("/"));
+        Self {
+            service: Service::ResourceManager,
+            method,
+            target,
+            body: None,
+            header: "",
+            needs: (action, scope),
+        }
+    }
+
+    pub(super) fn graph(method: &'static str, path: &str, permission: &'a str) -> Self {
+        Self {
+            service: Service::Graph,
+            method,
+            target: format!("/v1.0{path}"),
+            body: None,
+            header: "",
+            needs: (permission, "Microsoft Graph"),
+        }
+    }
+
+    pub(super) fn filter(mut self, filter: &str) -> Self {
+        self.target += &format!(
+            "{}$filter={}",
+            if self.target.contains('?') { '&' } else { '?' },
+            encode(filter)
+        );
+        self
+    }
+
+    /// Keeps what has this value for `property`. OData doubles a quote inside a string.
+    pub(super) fn filter_eq(self, property: &str, value: &str) -> Self {
+        self.filter(&format!("{property} eq '{}'", value.replace('\'', "''")))
+    }
+
+    pub(super) fn body(self, body: Object) -> Self {
+        Self { body: Some(body), ..self }
+    }
+
+    /// A whole line.
+    pub(super) fn header(self, header: &'static str) -> Self {
+        Self { header, ..self }
+    }
+}
+
+/// A reply of any status, to a call that can name its own refusal.
+pub(super) struct Reply {
+    response: HttpResponse,
+    /// What it is as an error, unless it is a success.
+    refusal: Option<Error>,
+}
+
+impl Reply {
+    pub(super) fn status(&self) -> u16 {
+        self.response.borrowed().status
+    }
+
+    /// Whether it is a refusal with this code.
+    pub(super) fn says(&self, code: &str) -> bool {
+        let said = ErrorReply::parse(self.response.borrowed().body)
+            .and_then(|reply| Some(reply.code()?.to_string()));
+        self.refusal.is_some() && said.is_some_and(|said| said.eq_ignore_ascii_case(code))
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn json(&self) -> Result<Value<'_>> {
+        self.check()?;
+        json::parse(self.response.borrowed().body)
+            .ok()
+            .filter(|it| it.is_object())
+            .ok_or_else(|| malformed("a JSON object"))
+    }
+}
+
+/// The string at `path`.
+pub(super) fn text(object: Value<'_>, path: &[&str]) -> Result<String> {
+    optional_text(object, path).ok_or_else(|| malformed(&path.join(".")))
+}
+
+pub(super) fn optional_text(object: Value<'_>, path: &[&str]) -> Option<String> {
+    Some(path.iter().try_fold(object, |object, key| object.get(key))?.as_text()?.to_string())
+}
+
+impl Access {
+    /// Every call here is idempotent, so any may be sent again.
+    pub(super) fn send(&self, call: &Call<'_>) -> Result<Reply> {
+        self.send_to(&[self.endpoint(call.service)?, &call.target].concat(), call)
+    }
+
+    /// Sends `call` until its reply is no longer `lagging`, for three minutes at most.
+    pub(super) fn send_patiently(
+        &self,
+        call: &Call<'_>,
+        awaited: &str,
+        lagging: impl Fn(&Reply) -> bool,
+    ) -> Result<Reply> {
+        for tries in 1..LAG_TRIES {
+            let reply = self.send(call)?;
+            if !lagging(&reply) {
+                return Ok(reply);
+            }
+            let asked =
+                self.retry_after(&reply.response).unwrap_or(0).min(LONGEST_RETRY_AFTER_MILLIS);
+            // Most lag is over in a moment.
+            self.pause(
+                asked.max((500 << tries.min(4)).min(LAG_PAUSE_MILLIS)),
+                &format!("waiting for {awaited} (try {tries} of {LAG_TRIES})"),
+            )?;
+        }
+        self.send(call)
+    }
+
+    /// What `read` makes of each item on each page. Only one page is held at a time.
+    pub(super) fn list<T>(
+        &self,
+        call: &Call<'_>,
+        mut read: impl FnMut(Value<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let endpoint = self.endpoint(call.service)?;
+        let (mut items, mut seen, mut url) =
+            (Vec::new(), HashSet::new(), [endpoint, &call.target].concat());
+        loop {
+            let reply = self.send_to(&url, call)?;
+            let page = reply.json()?;
+            for item in page
+                .get("value")
+                .filter(|it| it.is_array())
+                .ok_or_else(|| malformed("value"))?
+                .elements()
+            {
+                items.push(read(item)?);
+            }
+            let Some(next) = page.text("nextLink").or(page.text("@odata.nextLink")) else {
+                return Ok(items);
+            };
+            url = next.to_string().replace(' ', "%20");
+            let origin = |url| {
+                Url::parse(url)
+                    .map(|url| (url.is_https(), url.host().to_ascii_lowercase(), url.port()))
+            };
+            let problem = match origin(&url) {
+                other if other != origin(endpoint) => {
+                    "the next page is on another host, which was not sent the token"
+                }
+                _ if !seen.insert(super::stable_guid(&[&url])) || seen.len() > MOST_PAGES => {
+                    "the pages never end"
+                }
+                _ => continue,
+            };
+            return Err(Error::new(
+                ErrorKind::Protocol,
+                problem,
+                "check the cloud's endpoints, and that no proxy answers for them",
+            ));
+        }
+    }
+
+    fn endpoint(&self, service: Service) -> Result<&str> {
+        let cloud = self.credential.cloud();
+        let endpoint = if service == Service::Graph {
+            cloud.audience(service)
+        } else {
+            cloud.resource_manager_endpoint()
+        };
+        endpoint.map(|url| url.trim_end_matches('/')).ok_or_else(|| {
+            Error::config(
+                format!("no {} endpoint is known in cloud {}", service.name(), cloud.name()),
+                "give the cloud's own table in cloud_file or metadata_host",
+            )
+        })
+    }
+
+    fn send_to(&self, url: &str, call: &Call<'_>) -> Result<Reply> {
+        let url = Url::parse(url).ok_or_else(|| {
+            Error::config("the cloud's endpoint is not a URL", "check cloud_file or metadata_host")
+        })?;
+        let mut request =
+            TokenRequest::new([self.credential.scope_for(call.service)?]).enable_cae(true);
+        let (mut retries, mut challenged) = (0, false);
+        loop {
+            self.unless_cancelled()?;
+            let token = self.credential.token_with(&request)?;
+            let (result, asked) = match self.exchange(url, call, &token) {
+                Ok(response) if response.borrowed().status == 401 && !challenged => {
+                    let headers = response
+                        .borrowed()
+                        .headers
+                        .iter()
+                        .filter(|(name, _)| name.eq_ignore_ascii_case(b"www-authenticate"));
+                    let challenge =
+                        crate::join(headers.map(|(_, value)| String::from_utf8_lossy(value)), ", ");
+                    request = self.credential.answer_challenge(
+                        &request,
+                        Some(token.value()),
+                        &challenge,
+                        url.host(),
+                    )?;
+                    challenged = true;
+                    continue;
+                }
+                Ok(response) => {
+                    let asked = self.retry_after(&response);
+                    let refusal = refusal(&response, call, url.host(), &token)
+                        .map(|it| it.retrying_after(asked));
+                    (Ok(Reply { response, refusal }), asked)
+                }
+                Err(error) => (Err(error), None),
+            };
+            let error = result.as_ref().map_or_else(Some, |reply| reply.refusal.as_ref());
+            let pause = asked.unwrap_or(0).max(1000 << retries);
+            match error.filter(|it| {
+                it.kind() == ErrorKind::Unavailable
+                    && retries < RETRIES
+                    && pause <= LONGEST_RETRY_AFTER_MILLIS
+            }) {
+                Some(error) => self.pause(pause, &format!("{}; trying again", error.message()))?,
+                None => return result,
+            }
+            retries += 1;
+        }
+    }
+
+    fn exchange(&self, url: Url<'_>, call: &Call<'_>, token: &Token) -> Result<HttpResponse> {
+        let content_type =
+            if call.body.is_some() { "Content-Type: application/json\r\n" } else { "" };
+        let headers = Secret::from(
+            [
+                "Authorization: Bearer ",
+                token.value(),
+                "\r\nAccept: application/json\r\n",
+                content_type,
+                call.header,
+            ]
+            .concat(),
+        );
+        let body = call.body.as_ref().map_or("", Object::as_str);
+        let request =
+            Request::new(call.method, url, Headers::new(headers.as_bytes()), body.as_bytes());
+        let plan = self.credential.plan();
+        self.credential
+            .engine()
+            .network
+            .send(request, &plan.egress, clock::duration(plan.timeout_millis))
+            .map_err(|error| {
+                let (kind, hint) = match net::fault(&error) {
+                    Fault::Untrusted => (ErrorKind::Config, "name the issuing CA in ca_file"),
+                    Fault::TimedOut => (
+                        ErrorKind::Timeout,
+                        "run it again, which is safe, or raise timeout_seconds",
+                    ),
+                    Fault::TooLarge => {
+                        (ErrorKind::TooLarge, "a reply may have 1 MiB; ask at a narrower scope")
+                    }
+                    Fault::Malformed => (ErrorKind::Protocol, "check the cloud's endpoints"),
+                    _ => (ErrorKind::Unavailable, "check the network and the proxy"),
+                };
+                error.downcast().unwrap_or_else(|error| {
+                    Error::new(
+                        kind,
+                        format!(
+                            "no reply from {}: {}",
+                            url.host(),
+                            scrub(&error.to_string(), &[token.value().as_bytes()])
+                        ),
+                        hint,
+                    )
+                })
+            })
+    }
+
+    fn retry_after(&self, response: &HttpResponse) -> Option<u32> {
+        response.borrowed().retry_after_millis(self.credential.engine().now().wall())
+    }
+
+    /// Waits by the client's clock.
+    fn pause(&self, millis: u32, why: &str) -> Result<()> {
+        let sentence = format!("{why} in {:?}", clock::duration(millis));
+        let engine = self.credential.engine();
+        let (ring, bell) = mpsc::channel();
+        let timer =
+            engine.timers.set(engine.uptime().plus_millis(millis), move || _ = ring.send(()));
+        self.progress
+            .as_ref()
+            .map_or_else(|| log::info!("{sentence}"), |progress| progress(&sentence));
+        while bell.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout)
+            && self.unless_cancelled().is_ok()
+        {}
+        timer.into_iter().for_each(|timer| engine.timers.cancel(timer));
+        self.unless_cancelled()
+    }
+
+    fn unless_cancelled(&self) -> Result<()> {
+        let cancelled =
+            || Error::new(ErrorKind::Cancelled, "the call was cancelled", "it is safe to repeat");
+        if self.cancelled.load(Ordering::Relaxed) { Err(cancelled()) } else { Ok(()) }
+    }
+}
+
+fn refusal(response: &HttpResponse, call: &Call<'_>, host: &str, token: &Token) -> Option<Error> {
+    let response = response.borrowed();
+    let body = ErrorReply::parse(response.body);
+    let quote = |words: Option<String>| {
+        words.map(|it| format!(": {}", scrub(&it, &[token.value().as_bytes()]))).unwrap_or_default()
+    };
+    let said = quote(body.and_then(|it| Some(it.code()?.to_string())))
+        + &quote(body.and_then(|it| Some(it.description()?.to_string())));
+    let (status, (action, scope)) = (response.status, call.needs);
+    let answered = format!("{host} answered HTTP {status}{said}");
+    let mut error = match status {
+        200..300 => return None,
+        300..400 => Error::new(
+            ErrorKind::Protocol,
+            format!("{host} answered with a redirect, which is never followed"),
+            "check the cloud's endpoints",
+        ),
+        403 => Error::new(
+            ErrorKind::Rejected,
+            format!("the caller lacks {action} on {scope} ({answered})"),
+            format!("grant the caller {action} there; that can take minutes to arrive"),
+        ),
+        408 | 429 | 500.. => {
+            Error::new(ErrorKind::Unavailable, answered, "run it again later, which is safe")
+        }
+        _ => Error::new(ErrorKind::Rejected, answered, "check the ids, the tenant and the cloud"),
+    };
+    error.facts_mut().status = Some(status);
+    Some(error)
+}
+
+fn malformed(missing: &str) -> Error {
+    Error::new(
+        ErrorKind::Protocol,
+        format!("the reply lacks {missing}"),
+        "check the cloud's endpoints, and that no proxy answers for them",
+    )
+}
+
+/// Percent-encodes all but RFC 3986's unreserved characters.
+fn encode(text: &str) -> String {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+    text.bytes()
+        .map(|byte| if plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") })
+        .collect()
+}

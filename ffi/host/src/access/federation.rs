@@ -1,0 +1,233 @@
+//! An identity's federated credentials: whose assertions it accepts.
+
+use aztoken_core::json::Value;
+use aztoken_core::source::ServiceAccount;
+
+use super::api::{Call, optional_text, text};
+use super::identities::{API_VERSION, parse_identity};
+use super::{Access, Change, Outcome, parse_id_of_type, stable_guid};
+use crate::binding::json::Object;
+use crate::settings::Name;
+use crate::{Error, Result};
+
+const CREDENTIALS: &str = "/federatedIdentityCredentials";
+const READ: &str =
+    "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials/read";
+const WRITE: &str =
+    "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials/write";
+const DELETE: &str =
+    "Microsoft.ManagedIdentity/userAssignedIdentities/federatedIdentityCredentials/delete";
+const CLUSTER: &str = "Microsoft.ContainerService/managedClusters";
+const CLUSTER_API_VERSION: &str = "2024-09-01";
+const LONGEST_FIELD: usize = 600;
+
+/// Who signs the assertions.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Issuer<'a> {
+    /// By its URL, exactly as in `iss`: a slash at the end counts.
+    Url(&'a str),
+    /// An AKS cluster, by its ARM id.
+    Cluster(&'a str),
+}
+
+/// What an assertion must match to be exchanged for an identity's token.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FederatedCredential {
+    /// Its name under the identity.
+    pub name: String,
+    /// The assertion's `iss`.
+    pub issuer: String,
+    /// The assertion's `sub`.
+    pub subject: String,
+    /// The assertion's `aud`.
+    pub audience: String,
+}
+
+impl FederatedCredential {
+    fn read(item: Value<'_>) -> Result<Self> {
+        let audience =
+            item.get("properties").and_then(|it| it.get("audiences")?.elements().next()?.as_text());
+        Ok(Self {
+            name: text(item, &["name"])?,
+            issuer: text(item, &["properties", "issuer"])?,
+            // One that matches claims by an expression has none.
+            subject: optional_text(item, &["properties", "subject"]).unwrap_or_default(),
+            audience: audience.map(|it| it.to_string()).unwrap_or_default(),
+        })
+    }
+}
+
+/// The subject of a Kubernetes service account, from `namespace/name`.
+pub fn service_account_subject(account: &str) -> Result<String> {
+    let malformed = || {
+        Error::config(
+            "the service account is not NAMESPACE/NAME",
+            "each part is letters, digits, dots and dashes",
+        )
+    };
+    ServiceAccount::split_name(account)
+        .map(|(namespace, name)| format!("system:serviceaccount:{namespace}:{name}"))
+        .ok_or_else(malformed)
+}
+
+impl Access {
+    /// Lets `subject` of `issuer` use the identity, with the cloud's audience or `exchange_audience`.
+    pub fn federate(
+        &self,
+        identity: &str,
+        issuer: Issuer<'_>,
+        subject: &str,
+    ) -> Result<Change<FederatedCredential>> {
+        let identity = parse_identity(identity)?.as_str();
+        let (wanted, existing) = self.look_up(identity, issuer, subject)?;
+        let (outcome, value) = match existing {
+            Some(value) if value.audience == wanted.audience => {
+                return Ok(Change { outcome: Outcome::Unchanged, value });
+            }
+            Some(FederatedCredential { name, .. }) => {
+                (Outcome::Updated, FederatedCredential { name, ..wanted })
+            }
+            None => (Outcome::Created, wanted),
+        };
+        let properties = Object::new()
+            .with("issuer", &value.issuer)
+            .with("subject", &value.subject)
+            .with("audiences", &[&value.audience][..]);
+        self.write_credential(
+            credential_call("PUT", identity, &value, WRITE)?
+                .body(Object::new().with("properties", properties)),
+        )?;
+        Ok(Change { outcome, value })
+    }
+
+    /// Removes the identity's credential for `subject` of `issuer`, whatever it is called.
+    pub fn unfederate(
+        &self,
+        identity: &str,
+        issuer: Issuer<'_>,
+        subject: &str,
+    ) -> Result<Change<FederatedCredential>> {
+        let identity = parse_identity(identity)?.as_str();
+        match self.look_up(identity, issuer, subject)? {
+            (value, None) => Ok(Change { outcome: Outcome::Unchanged, value }),
+            (_, Some(value)) => {
+                self.write_credential(credential_call("DELETE", identity, &value, DELETE)?)?;
+                Ok(Change { outcome: Outcome::Removed, value })
+            }
+        }
+    }
+
+    /// Resource Manager takes one write at a time under an identity.
+    fn write_credential(&self, call: Call<'_>) -> Result<()> {
+        if self.dry_run {
+            Ok(())
+        } else {
+            self.send_patiently(&call, "another write to the identity", |reply| {
+                reply.status() == 409
+            })?
+            .check()
+        }
+    }
+
+    /// The credential as it would be made, and the one that has its issuer and subject.
+    fn look_up(
+        &self,
+        identity: &str,
+        issuer: Issuer<'_>,
+        subject: &str,
+    ) -> Result<(FederatedCredential, Option<FederatedCredential>)> {
+        let is_exact = |text: &str| {
+            (1..=LONGEST_FIELD).contains(&text.len())
+                && text.trim() == text
+                && !text.contains(|it: char| it == '*' || it.is_control())
+        };
+        if !is_exact(subject) {
+            return Err(Error::config(
+                "the subject is empty, too long, or holds a wildcard or stray white space",
+                "give the assertion's sub exactly, in at most 600 characters",
+            ));
+        }
+        let issuer = self.issuer_url(issuer)?;
+        if !is_exact(&issuer) || !issuer.starts_with("https://") {
+            return Err(Error::config(
+                "the issuer is not an https URL of at most 600 characters",
+                "give the assertion's iss exactly",
+            ));
+        }
+        let configured = self.credential.plan().values.text(Name::ExchangeAudience);
+        let audience = configured.or(self.credential.cloud().exchange_audience());
+        let audience = audience.ok_or_else(|| {
+            Error::config("the cloud's exchange audience is not known", "set exchange_audience")
+        })?;
+        let all = self.list(
+            &Call::arm("GET", identity, CREDENTIALS, API_VERSION, READ),
+            FederatedCredential::read,
+        )?;
+        let existing = all.into_iter().find(|it| it.issuer == issuer && it.subject == subject);
+        Ok((
+            FederatedCredential {
+                name: name_for(&issuer, subject),
+                issuer,
+                subject: subject.into(),
+                audience: audience.into(),
+            },
+            existing,
+        ))
+    }
+
+    fn issuer_url(&self, issuer: Issuer<'_>) -> Result<String> {
+        let cluster = match issuer {
+            Issuer::Url(url) => return Ok(url.into()),
+            Issuer::Cluster(id) => parse_id_of_type("the cluster", id, CLUSTER)?.as_str(),
+        };
+        let reply = self.send(&Call::arm(
+            "GET",
+            cluster,
+            "",
+            CLUSTER_API_VERSION,
+            &format!("{CLUSTER}/read"),
+        ))?;
+        optional_text(reply.json()?, &["properties", "oidcIssuerProfile", "issuerURL"]).ok_or_else(
+            || {
+                Error::config(
+                    "the cluster has no OIDC issuer",
+                    "turn it on: az aks update --enable-oidc-issuer",
+                )
+            },
+        )
+    }
+}
+
+/// Readable, and different for the same account in two clusters.
+fn name_for(issuer: &str, subject: &str) -> String {
+    let subject_words = subject
+        .trim_start_matches("system:serviceaccount:")
+        .split(|it: char| !it.is_ascii_alphanumeric());
+    let readable = crate::join(subject_words.filter(|word| !word.is_empty()), "-");
+    format!("{readable:.100}-{:.8}", stable_guid(&[issuer, subject])).trim_start_matches('-').into()
+}
+
+fn credential_call<'a>(
+    method: &'static str,
+    identity: &'a str,
+    credential: &FederatedCredential,
+    action: &'a str,
+) -> Result<Call<'a>> {
+    // The name may be the server's, and must stay one segment.
+    if !credential.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return Err(Error::new(
+            crate::ErrorKind::Protocol,
+            "the server gave a credential a name that none can have",
+            "check the cloud's endpoints",
+        ));
+    }
+    Ok(Call::arm(
+        method,
+        identity,
+        &format!("{CREDENTIALS}/{}", credential.name),
+        API_VERSION,
+        action,
+    ))
+}

@@ -1,0 +1,107 @@
+//! Security groups, by display name, through Microsoft Graph.
+
+use aztoken_core::json::Value;
+
+use super::api::{Call, text};
+use super::{Access, Change, Outcome, stable_guid};
+use crate::binding::json::Object;
+use crate::{Error, Result, join};
+
+const READ: &str = "Group.Read.All";
+const WRITE: &str = "Group.ReadWrite.All";
+const LONGEST_NAME: usize = 256;
+
+/// A group in Entra ID.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Group {
+    /// Its object id, which is the principal of its roles.
+    pub id: String,
+    /// Its display name.
+    pub name: String,
+}
+
+impl Group {
+    fn read(item: Value<'_>) -> Result<Self> {
+        Ok(Self { id: text(item, &["id"])?, name: text(item, &["displayName"])? })
+    }
+}
+
+impl Access {
+    /// The one group with this display name. Several are an error that lists their ids.
+    pub fn find_group(&self, name: &str) -> Result<Option<Group>> {
+        if name.trim().is_empty()
+            || name.chars().count() > LONGEST_NAME
+            || name.contains(char::is_control)
+        {
+            return Err(Error::config(
+                "the group's name is empty, too long or holds a control character",
+                "give 1 to 256 characters",
+            ));
+        }
+        let mut groups = self.list(
+            &Call::graph("GET", "/groups", READ).filter_eq("displayName", name),
+            Group::read,
+        )?;
+        if groups.len() > 1 {
+            let ids = join(groups.iter().map(|group| &group.id), ", ");
+            return Err(Error::config(
+                format!("{} groups are called \"{name}\": {ids}", groups.len()),
+                "use one's object id, or rename the others",
+            ));
+        }
+        if groups.is_empty() {
+            // The search lags behind a new group, which is found by its key at once.
+            let reply = self.send(&by_key("GET", name, READ))?;
+            groups.extend((reply.status() != 404).then(|| Group::read(reply.json()?)).transpose()?);
+        }
+        match groups.pop() {
+            Some(group) if group.name.to_lowercase() != name.to_lowercase() => Err(Error::config(
+                format!(
+                    "the group {} that was made as \"{name}\" is now called \"{}\"",
+                    group.id, group.name
+                ),
+                "use its new name",
+            )),
+            group => Ok(group),
+        }
+    }
+
+    /// Creates a security group, unless one has this name. Two calls at once make one group.
+    pub fn ensure_group(&self, name: &str) -> Result<Change<Group>> {
+        if let Some(value) = self.find_group(name)? {
+            return Ok(Change { outcome: Outcome::Unchanged, value });
+        }
+        if self.dry_run {
+            return Ok(Change {
+                outcome: Outcome::Created,
+                value: Group { id: String::new(), name: name.into() },
+            });
+        }
+        let body = Object::new()
+            .with("displayName", name)
+            .with("mailNickname", key(name))
+            .with("mailEnabled", false)
+            .with("securityEnabled", true);
+        let reply = self.send(
+            &by_key("PATCH", name, WRITE).header("Prefer: create-if-missing\r\n").body(body),
+        )?;
+        if !matches!(reply.status(), 204 | 409) {
+            return Ok(Change { outcome: Outcome::Created, value: Group::read(reply.json()?)? });
+        }
+        let reply =
+            self.send_patiently(&by_key("GET", name, READ), "the group to replicate", |reply| {
+                reply.status() == 404
+            })?;
+        Ok(Change { outcome: Outcome::Unchanged, value: Group::read(reply.json()?)? })
+    }
+}
+
+/// Display names are not unique, but Graph keeps `uniqueName` so.
+fn key(name: &str) -> String {
+    format!("aztoken-{}", stable_guid(&[&name.to_lowercase()]))
+}
+
+fn by_key<'a>(method: &'static str, name: &str, permission: &'a str) -> Call<'a> {
+    Call::graph(method, &format!("/groups(uniqueName='{}')", key(name)), permission)
+}
