@@ -3,7 +3,7 @@
 //! Futures are polled only inside [`Queue::next`], so a result is made when it is collected and
 //! cannot go stale in the queue. They must not block.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
@@ -46,7 +46,7 @@ struct Shared<T, E> {
 }
 
 struct State<T, E> {
-    calls: BTreeMap<u64, Call<T>>,
+    calls: HashMap<u64, Call<T>>,
     due: VecDeque<Due<E>>,
     closed: bool,
     announced_ready: bool,
@@ -77,7 +77,7 @@ impl<T: 'static, E: Send + 'static> Queue<T, E> {
     /// `on_readiness` hears each change in whether [`next`](Self::next) has work, beginning with
     /// `true`. It runs under the queue's lock, so it must neither block nor use the queue.
     pub fn new(on_readiness: impl Fn(bool) + Send + Sync + 'static) -> Self {
-        let (calls, due) = (BTreeMap::new(), VecDeque::new());
+        let (calls, due) = (HashMap::new(), VecDeque::new());
         Self(Arc::new(Shared {
             state: Mutex::new(State { calls, due, closed: false, announced_ready: false }),
             changed: Condvar::new(),
@@ -153,7 +153,8 @@ impl<T: 'static, E: Send + 'static> Queue<T, E> {
     pub fn close(&self) {
         let mut state = lock(&self.0.state);
         state.closed = true;
-        let ids: Vec<_> = state.calls.keys().copied().collect();
+        let mut ids: Vec<_> = state.calls.keys().copied().collect();
+        ids.sort_unstable();
         let _work: Vec<_> = ids.into_iter().map(|id| state.cancel(id)).collect();
         self.0.announce(&mut state);
         drop(state);

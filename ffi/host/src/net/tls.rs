@@ -141,13 +141,31 @@ pub(super) fn wrap(
     Ok(Box::new(stream))
 }
 
+/// No client certificate is ever sent, and saying so keeps the code for their keys out.
+#[cfg(feature = "ring")]
+#[derive(Debug)]
+struct NoKeys;
+
+#[cfg(feature = "ring")]
+impl crypto::KeyProvider for NoKeys {
+    fn load_private_key(
+        &self,
+        _: rustls::pki_types::PrivateKeyDer<'static>,
+    ) -> Result<Arc<dyn rustls::sign::SigningKey>, rustls::Error> {
+        Err(rustls::Error::General("client certificates are not supported".into()))
+    }
+}
+
 fn provider() -> Result<Arc<CryptoProvider>> {
     #[cfg(feature = "ring")]
     #[allow(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but is small and starts at once"
     )]
-    let provider = Some(Arc::new(crypto::ring::default_provider()));
+    let provider = Some(Arc::new(CryptoProvider {
+        key_provider: &NoKeys,
+        ..crypto::ring::default_provider()
+    }));
     #[cfg(not(feature = "ring"))]
     let provider = CryptoProvider::get_default().cloned();
     provider.ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! The process's variables and directory, or what stands in for them.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::env;
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 #[derive(Clone, Default)]
 pub(crate) struct Environment {
-    pub(super) variables: Option<BTreeMap<String, Secret>>,
+    pub(super) variables: Option<HashMap<String, Secret>>,
     pub(super) directory: Option<PathBuf>,
 }
 

@@ -131,7 +131,7 @@ pub(crate) fn audiences_in(text: &[u8]) -> Vec<String> {
             audiences.extend(claims.audiences().map(|it| format!("{:.200}", it.to_string())));
         });
     }
-    audiences.sort();
+    audiences.sort_unstable();
     audiences.dedup();
     audiences
 }
