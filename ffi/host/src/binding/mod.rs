@@ -1,5 +1,9 @@
 //! What this project's own bindings need beyond the Rust API. Any release may change it.
 
+#[cfg(feature = "access")]
+mod access;
+#[cfg(feature = "access")]
+mod access_json;
 mod blocking;
 mod callbacks;
 mod challenges;

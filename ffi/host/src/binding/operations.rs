@@ -20,7 +20,7 @@ use crate::settings::Name;
 use crate::{Client, Cloud, Credential, Error, Result, Service, Source, join};
 
 pub(super) type Work = Pin<Box<dyn Future<Output = Result<Object>> + Send>>;
-type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
+pub(super) type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
 
 const ALL: &[(&str, Operation)] = &[
     ("describe", describe),
@@ -39,6 +39,11 @@ const ALL: &[(&str, Operation)] = &[
     ("stats", stats),
     ("log", log),
 ];
+
+#[cfg(feature = "access")]
+const ACCESS: &[(&str, Operation)] = super::access::ALL;
+#[cfg(not(feature = "access"))]
+const ACCESS: &[(&str, Operation)] = &[];
 
 /// A submission that is wrong gives work that fails.
 pub(super) fn start(text: &str, outbox: &Arc<Outbox>) -> Work {
@@ -62,8 +67,9 @@ fn start_apart(text: &str, outbox: &Arc<Outbox>) -> Result<Work> {
 }
 
 fn find(name: &str) -> Result<Operation> {
-    ALL.iter().find(|row| row.0 == name).map(|row| row.1).ok_or_else(|| {
-        let known = join(ALL.iter().map(|row| row.0), ", ");
+    let all = || ALL.iter().chain(ACCESS);
+    all().find(|row| row.0 == name).map(|row| row.1).ok_or_else(|| {
+        let known = join(all().map(|row| row.0), ", ");
         Error::config("there is no such operation", format!("upgrade aztoken, or use {known}"))
     })
 }
