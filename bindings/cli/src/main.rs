@@ -1,5 +1,6 @@
 //! The `aztoken` command. Results go to stdout, and everything else to stderr.
 
+mod access;
 mod broker;
 mod commands;
 mod exec;

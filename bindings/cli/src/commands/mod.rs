@@ -6,6 +6,11 @@ mod completions;
 mod decode;
 mod doctor;
 mod exec;
+mod federate;
+mod group;
+mod identity;
+mod role;
+mod id;
 mod serve;
 mod token;
 
@@ -26,6 +31,11 @@ const ALL: &[Subcommand] = &[
     doctor::SUBCOMMAND,
     decode::SUBCOMMAND,
     cloud::SUBCOMMAND,
+    id::SUBCOMMAND,
+    role::SUBCOMMAND,
+    group::SUBCOMMAND,
+    identity::SUBCOMMAND,
+    federate::SUBCOMMAND,
     serve::SUBCOMMAND,
     cache::SUBCOMMAND,
     completions::SUBCOMMAND,

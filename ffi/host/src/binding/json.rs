@@ -152,6 +152,13 @@ impl<T: Encode> Encode for [T] {
     }
 }
 
+/// The JSON of a value that holds no secret.
+pub fn to_string(value: &(impl Encode + ?Sized)) -> String {
+    let mut out = Buffer(String::new().into());
+    value.encode(&mut out);
+    mem::take(&mut out.0)
+}
+
 /// An error, with the facts that are known.
 pub fn error(error: &Error) -> Object {
     Object::new()

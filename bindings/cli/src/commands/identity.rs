@@ -1,0 +1,44 @@
+//! `aztoken identity`
+
+use aztoken::access::Identity;
+use clap::{ArgMatches, Command};
+
+use super::Subcommand;
+use crate::access::{self, flag, operand, required};
+use crate::failure::Failure;
+
+pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "identity", define, run };
+
+const EXAMPLES: &str = "\
+Examples:
+  aztoken identity ensure --location westeurope \\
+    /subscriptions/ID/resourceGroups/GROUP/providers/Microsoft.ManagedIdentity/userAssignedIdentities/NAME";
+
+fn define(command: Command) -> Command {
+    let ensure = Command::new("ensure")
+        .about("Create a user-assigned identity if it is missing, and print its ids")
+        .args([
+            operand("id", "ID", "The identity's ARM id"),
+            flag("location", "REGION", "Where to create it, such as westeurope").required(true),
+        ]);
+    let command = command.about("Create a user-assigned managed identity");
+    access::with_actions(command, EXAMPLES, [access::writing(ensure)])
+}
+
+fn run(matches: &ArgMatches) -> Result<(), Failure> {
+    let (_, matches) = matches.subcommand().expect("the parser requires a subcommand");
+    let change = access::writer(matches)?
+        .ensure_identity(required(matches, "id"), required(matches, "location"))?;
+    let Identity { id, location, client_id, principal_id, tenant_id, .. } = &change.value;
+    access::print_change(
+        matches,
+        &change,
+        &[
+            ("id", id),
+            ("location", location),
+            ("client id", client_id),
+            ("principal id", principal_id),
+            ("tenant id", tenant_id),
+        ],
+    )
+}
