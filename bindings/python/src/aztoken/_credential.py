@@ -73,6 +73,17 @@ class Credential(BaseCredential):
         request = self._auxiliary_request(scopes, tenants, options)
         return self._wait(request).get("header")
 
+    def run(self, operation: str, /, **args: object) -> dict[str, Any]:
+        """Runs a named operation, such as `role_assign`, as this credential, and returns its value.
+
+        It waits without the GIL, and Ctrl-C stops it. Raises `aztoken.Error`.
+        """
+        try:
+            return self._run(operation, args)
+        finally:
+            # The operation may have dropped a token.
+            self._end_leases()
+
     def close(self) -> None:
         """Ends `keep_warm` and refuses further calls. Equal credentials keep their tokens."""
         self._close()

@@ -75,6 +75,17 @@ class Credential(BaseCredential):
         request = self._auxiliary_request(scopes, tenants, options)
         return (await self._await(request)).get("header")
 
+    async def run(self, operation: str, /, **args: object) -> dict[str, Any]:
+        """Runs a named operation, such as `role_assign`, as this credential, and returns its value.
+
+        Cancelling it stops further requests. Raises `aztoken.Error`.
+        """
+        try:
+            return await self._await(self._request(operation, args))
+        finally:
+            # The operation may have dropped a token.
+            self._end_leases()
+
     async def close(self) -> None:
         """Ends `keep_warm` and refuses further calls. Equal credentials keep their tokens."""
         self._close()
