@@ -1,4 +1,4 @@
-//! One authorised call, with its retries, its challenge, its pages and its errors.
+//! One authorised call, with its retries, its challenge and its pages.
 
 use std::collections::HashSet;
 use std::sync::atomic::Ordering;
@@ -6,10 +6,11 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use aztoken_core::http::{Headers, Request, Url};
-use aztoken_core::json::{self, Value};
-use aztoken_core::{ErrorKind, ErrorReply, Fault};
+use aztoken_core::json::Value;
+use aztoken_core::{ErrorKind, Fault};
 
 use super::Access;
+use super::reply::{Reply, malformed, refusal};
 use crate::binding::json::Object;
 use crate::redact::scrub;
 use crate::secret::Secret;
@@ -91,47 +92,6 @@ impl<'a> Call<'a> {
     }
 }
 
-/// A reply of any status, to a call that can name its own refusal.
-pub(super) struct Reply {
-    response: HttpResponse,
-    /// What it is as an error, unless it is a success.
-    refusal: Option<Error>,
-}
-
-impl Reply {
-    pub(super) fn status(&self) -> u16 {
-        self.response.borrowed().status
-    }
-
-    /// Whether it is a refusal with this code.
-    pub(super) fn says(&self, code: &str) -> bool {
-        let said = ErrorReply::parse(self.response.borrowed().body)
-            .and_then(|reply| Some(reply.code()?.to_string()));
-        self.refusal.is_some() && said.is_some_and(|said| said.eq_ignore_ascii_case(code))
-    }
-
-    pub(super) fn check(&self) -> Result<()> {
-        self.refusal.clone().map_or(Ok(()), Err)
-    }
-
-    pub(super) fn json(&self) -> Result<Value<'_>> {
-        self.check()?;
-        json::parse(self.response.borrowed().body)
-            .ok()
-            .filter(|it| it.is_object())
-            .ok_or_else(|| malformed("a JSON object"))
-    }
-}
-
-/// The string at `path`.
-pub(super) fn text(object: Value<'_>, path: &[&str]) -> Result<String> {
-    optional_text(object, path).ok_or_else(|| malformed(&path.join(".")))
-}
-
-pub(super) fn optional_text(object: Value<'_>, path: &[&str]) -> Option<String> {
-    Some(path.iter().try_fold(object, |object, key| object.get(key))?.as_text()?.to_string())
-}
-
 impl Access {
     /// Every call here is idempotent, so any may be sent again.
     pub(super) fn send(&self, call: &Call<'_>) -> Result<Reply> {
@@ -181,10 +141,11 @@ impl Access {
             {
                 items.push(read(item)?);
             }
-            let Some(next) = page.text("nextLink").or(page.text("@odata.nextLink")) else {
+            let next = page.text("nextLink").or(page.text("@odata.nextLink"));
+            url = next.map(|it| it.to_string().replace(' ', "%20")).unwrap_or_default();
+            if url.is_empty() {
                 return Ok(items);
-            };
-            url = next.to_string().replace(' ', "%20");
+            }
             let origin = |url| {
                 Url::parse(url)
                     .map(|url| (url.is_https(), url.host().to_ascii_lowercase(), url.port()))
@@ -222,9 +183,13 @@ impl Access {
     }
 
     fn send_to(&self, url: &str, call: &Call<'_>) -> Result<Reply> {
-        let url = Url::parse(url).ok_or_else(|| {
-            Error::config("the cloud's endpoint is not a URL", "check cloud_file or metadata_host")
-        })?;
+        let url =
+            Url::parse(url).filter(|url| url.is_https() || url.is_loopback()).ok_or_else(|| {
+                Error::config(
+                    "the cloud's endpoint is not an https URL",
+                    "check cloud_file or metadata_host",
+                )
+            })?;
         let mut request =
             TokenRequest::new([self.credential.scope_for(call.service)?]).enable_cae(true);
         let (mut retries, mut challenged) = (0, false);
@@ -251,7 +216,7 @@ impl Access {
                 }
                 Ok(response) => {
                     let asked = self.retry_after(&response);
-                    let refusal = refusal(&response, call, url.host(), &token)
+                    let refusal = refusal(&response, call.needs, url.host(), &token)
                         .map(|it| it.retrying_after(asked));
                     (Ok(Reply { response, refusal }), asked)
                 }
@@ -345,45 +310,6 @@ impl Access {
             || Error::new(ErrorKind::Cancelled, "the call was cancelled", "it is safe to repeat");
         if self.cancelled.load(Ordering::Relaxed) { Err(cancelled()) } else { Ok(()) }
     }
-}
-
-fn refusal(response: &HttpResponse, call: &Call<'_>, host: &str, token: &Token) -> Option<Error> {
-    let response = response.borrowed();
-    let body = ErrorReply::parse(response.body);
-    let quote = |words: Option<String>| {
-        words.map(|it| format!(": {}", scrub(&it, &[token.value().as_bytes()]))).unwrap_or_default()
-    };
-    let said = quote(body.and_then(|it| Some(it.code()?.to_string())))
-        + &quote(body.and_then(|it| Some(it.description()?.to_string())));
-    let (status, (action, scope)) = (response.status, call.needs);
-    let answered = format!("{host} answered HTTP {status}{said}");
-    let mut error = match status {
-        200..300 => return None,
-        300..400 => Error::new(
-            ErrorKind::Protocol,
-            format!("{host} answered with a redirect, which is never followed"),
-            "check the cloud's endpoints",
-        ),
-        403 => Error::new(
-            ErrorKind::Rejected,
-            format!("the caller lacks {action} on {scope} ({answered})"),
-            format!("grant the caller {action} there; that can take minutes to arrive"),
-        ),
-        408 | 429 | 500.. => {
-            Error::new(ErrorKind::Unavailable, answered, "run it again later, which is safe")
-        }
-        _ => Error::new(ErrorKind::Rejected, answered, "check the ids, the tenant and the cloud"),
-    };
-    error.facts_mut().status = Some(status);
-    Some(error)
-}
-
-fn malformed(missing: &str) -> Error {
-    Error::new(
-        ErrorKind::Protocol,
-        format!("the reply lacks {missing}"),
-        "check the cloud's endpoints, and that no proxy answers for them",
-    )
 }
 
 /// Percent-encodes all but RFC 3986's unreserved characters.

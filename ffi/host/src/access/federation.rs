@@ -3,8 +3,9 @@
 use aztoken_core::json::Value;
 use aztoken_core::source::ServiceAccount;
 
-use super::api::{Call, optional_text, text};
+use super::api::Call;
 use super::identities::{API_VERSION, parse_identity};
+use super::reply::{Reply, optional_text, text};
 use super::{Access, Change, Outcome, parse_id_of_type, stable_guid};
 use crate::binding::json::Object;
 use crate::settings::Name;
@@ -124,10 +125,7 @@ impl Access {
         if self.dry_run {
             Ok(())
         } else {
-            self.send_patiently(&call, "another write to the identity", |reply| {
-                reply.status() == 409
-            })?
-            .check()
+            self.send_patiently(&call, "another write to the identity", Reply::is_busy)?.check()
         }
     }
 
@@ -216,7 +214,12 @@ fn credential_call<'a>(
     action: &'a str,
 ) -> Result<Call<'a>> {
     // The name may be the server's, and must stay one segment.
-    if !credential.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+    if credential.name.is_empty()
+        || !credential
+            .name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    {
         return Err(Error::new(
             crate::ErrorKind::Protocol,
             "the server gave a credential a name that none can have",

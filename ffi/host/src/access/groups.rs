@@ -2,7 +2,8 @@
 
 use aztoken_core::json::Value;
 
-use super::api::{Call, text};
+use super::api::Call;
+use super::reply::text;
 use super::{Access, Change, Outcome, stable_guid};
 use crate::binding::json::Object;
 use crate::{Error, Result, join};
@@ -25,6 +26,10 @@ impl Group {
     fn read(item: Value<'_>) -> Result<Self> {
         Ok(Self { id: text(item, &["id"])?, name: text(item, &["displayName"])? })
     }
+
+    fn is_called(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
 }
 
 impl Access {
@@ -43,6 +48,8 @@ impl Access {
             &Call::graph("GET", "/groups", READ).filter_eq("displayName", name),
             Group::read,
         )?;
+        // The search may be looser than the name.
+        groups.retain(|group| group.is_called(name));
         if groups.len() > 1 {
             let ids = join(groups.iter().map(|group| &group.id), ", ");
             return Err(Error::config(
@@ -56,7 +63,7 @@ impl Access {
             groups.extend((reply.status() != 404).then(|| Group::read(reply.json()?)).transpose()?);
         }
         match groups.pop() {
-            Some(group) if group.name.to_lowercase() != name.to_lowercase() => Err(Error::config(
+            Some(group) if !group.is_called(name) => Err(Error::config(
                 format!(
                     "the group {} that was made as \"{name}\" is now called \"{}\"",
                     group.id, group.name
@@ -86,6 +93,12 @@ impl Access {
         let reply = self.send(
             &by_key("PATCH", name, WRITE).header("Prefer: create-if-missing\r\n").body(body),
         )?;
+        // Graph can also refuse the slower of two creations as a bad request.
+        if reply.status() == 400
+            && let Some(value) = self.find_group(name)?
+        {
+            return Ok(Change { outcome: Outcome::Unchanged, value });
+        }
         if !matches!(reply.status(), 204 | 409) {
             return Ok(Change { outcome: Outcome::Created, value: Group::read(reply.json()?)? });
         }

@@ -3,7 +3,8 @@
 use aztoken_core::ResourceId;
 use aztoken_core::json::Value;
 
-use super::api::{Call, text};
+use super::api::Call;
+use super::reply::{Reply, text};
 use super::{Access, Change, Outcome, parse_id_of_type};
 use crate::binding::json::Object;
 use crate::{Error, Result};
@@ -67,10 +68,8 @@ impl Access {
             let call = Call::arm("PUT", id, "", API_VERSION, WRITE)
                 .body(Object::new().with("location", location));
             Identity::read(
-                self.send_patiently(&call, "another write to the identity", |reply| {
-                    reply.status() == 409 && !reply.says("InvalidResourceLocation")
-                })?
-                .json()?,
+                self.send_patiently(&call, "another write to the identity", Reply::is_busy)?
+                    .json()?,
             )?
         };
         Ok(Change { outcome: Outcome::Created, value })

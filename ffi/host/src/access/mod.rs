@@ -5,6 +5,7 @@ mod api;
 mod federation;
 mod groups;
 mod identities;
+mod reply;
 mod role_definitions;
 mod roles;
 

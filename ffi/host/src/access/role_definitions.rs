@@ -1,6 +1,7 @@
 //! Roles, from a name to a GUID and back.
 
-use super::api::{Call, text};
+use super::api::Call;
+use super::reply::text;
 use super::{Access, is_guid};
 use crate::settings::closest;
 use crate::{Error, Result, join};

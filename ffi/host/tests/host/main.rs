@@ -2,6 +2,8 @@
 
 mod support;
 
+#[cfg(feature = "access")]
+mod access_replies;
 mod assertion_callback;
 mod asynchronous;
 #[cfg(feature = "azure-core")]

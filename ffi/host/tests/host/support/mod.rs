@@ -1,6 +1,8 @@
 //! What the tests share.
 
 mod clock;
+#[cfg(feature = "access")]
+pub(crate) mod hurried;
 pub(crate) mod logs;
 mod script;
 pub(crate) mod stand_in;
@@ -14,6 +16,8 @@ use aztoken::{Client, Credential, Error, ErrorKind, Settings, Source, Token, Tok
 use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, TENANT_ID};
 
 pub(crate) use clock::{ManualClock, T, at};
+#[cfg(feature = "access")]
+pub(crate) use script::Sent;
 pub(crate) use script::{Script, ok, reply};
 
 pub(crate) const SCOPE: &str = "api://orders/.default";

@@ -16,6 +16,10 @@ pub(crate) struct Sent {
     /// Counts from 1.
     pub(crate) number: usize,
     pub(crate) uptime: Duration,
+    #[cfg(feature = "access")]
+    pub(crate) method: String,
+    #[cfg(feature = "access")]
+    pub(crate) authorization: Option<String>,
     pub(crate) url: String,
     pub(crate) body: String,
     pub(crate) timeout: Duration,
@@ -141,6 +145,13 @@ impl Transport for Script {
         let sent = Sent {
             number: state.sent.len() + 1,
             uptime: self.clock.uptime(),
+            #[cfg(feature = "access")]
+            method: request.method().to_owned(),
+            #[cfg(feature = "access")]
+            authorization: request
+                .headers()
+                .find(|(name, _)| name.eq_ignore_ascii_case("authorization"))
+                .map(|(_, value)| value.to_owned()),
             url: request.url().to_owned(),
             body: String::from_utf8(request.body().to_vec()).unwrap(),
             timeout: request.timeout(),

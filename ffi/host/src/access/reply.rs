@@ -1,0 +1,114 @@
+//! What Resource Manager or Graph answered, as JSON or as an error.
+
+use aztoken_core::json::{self, Value};
+use aztoken_core::{ErrorKind, ErrorReply};
+
+use crate::redact::{echoes, scrub};
+use crate::{Error, HttpResponse, Result, Token, join};
+
+const LONGEST_CODE: usize = 100;
+/// The 409s that no wait cures.
+const LASTING_CONFLICTS: [&str; 5] = [
+    "InvalidResourceLocation",
+    "MissingSubscriptionRegistration",
+    "ReadOnlyDisabledSubscription",
+    "ResourceGroupBeingDeleted",
+    "ScopeLocked",
+];
+
+/// A reply of any status, to a call that can name its own refusal.
+pub(super) struct Reply {
+    pub(super) response: HttpResponse,
+    /// What it is as an error, unless it is a success.
+    pub(super) refusal: Option<Error>,
+}
+
+impl Reply {
+    pub(super) fn status(&self) -> u16 {
+        self.response.borrowed().status
+    }
+
+    /// Whether it is a refusal with this code.
+    pub(super) fn says(&self, code: &str) -> bool {
+        let said = ErrorReply::parse(self.response.borrowed().body)
+            .and_then(|reply| Some(reply.code()?.to_string()));
+        self.refusal.is_some() && said.is_some_and(|said| said.eq_ignore_ascii_case(code))
+    }
+
+    /// Whether another write was in the way, which a later try may get past.
+    pub(super) fn is_busy(&self) -> bool {
+        self.status() == 409 && !LASTING_CONFLICTS.iter().any(|code| self.says(code))
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn json(&self) -> Result<Value<'_>> {
+        self.check()?;
+        json::parse(self.response.borrowed().body)
+            .ok()
+            .filter(|it| it.is_object())
+            .ok_or_else(|| malformed("a JSON object"))
+    }
+}
+
+/// The string at `path`.
+pub(super) fn text(object: Value<'_>, path: &[&str]) -> Result<String> {
+    optional_text(object, path).ok_or_else(|| malformed(&path.join(".")))
+}
+
+pub(super) fn optional_text(object: Value<'_>, path: &[&str]) -> Option<String> {
+    Some(path.iter().try_fold(object, |object, key| object.get(key))?.as_text()?.to_string())
+}
+
+/// `None` for a success. A 403 says that the caller lacks `action` on `scope`.
+pub(super) fn refusal(
+    response: &HttpResponse,
+    (action, scope): (&str, &str),
+    host: &str,
+    token: &Token,
+) -> Option<Error> {
+    let response = response.borrowed();
+    let body = ErrorReply::parse(response.body);
+    let secrets = [token.value().as_bytes()];
+    let code = body.and_then(|it| Some(it.code()?.to_string())).unwrap_or_default();
+    // Many codes are long enough for `scrub` to take them for keys.
+    let is_words = code.len() <= LONGEST_CODE && code.bytes().all(|it| it.is_ascii_alphabetic());
+    let code = if is_words && !echoes(&code, &secrets) { code } else { scrub(&code, &secrets) };
+    let description = body.and_then(|it| Some(scrub(&it.description()?.to_string(), &secrets)));
+    let status = response.status;
+    let parts =
+        [&format!("{host} answered HTTP {status}"), &code, &description.unwrap_or_default()];
+    let answered = join(parts.into_iter().filter(|part| !part.is_empty()), ": ");
+    let mut error = match status {
+        200..300 => return None,
+        300..400 => Error::new(
+            ErrorKind::Protocol,
+            format!("{host} answered with a redirect, which is never followed"),
+            "check the cloud's endpoints",
+        ),
+        403 if code == "RequestDisallowedByPolicy" => {
+            Error::new(ErrorKind::Rejected, answered, "meet the policy, or get an exemption")
+        }
+        403 => Error::new(
+            ErrorKind::Rejected,
+            format!("the caller lacks {action} on {scope} ({answered})"),
+            format!("grant the caller {action} there; that can take minutes to arrive"),
+        ),
+        408 | 429 | 500.. => {
+            Error::new(ErrorKind::Unavailable, answered, "run it again later, which is safe")
+        }
+        _ => Error::new(ErrorKind::Rejected, answered, "check the ids, the tenant and the cloud"),
+    };
+    error.facts_mut().status = Some(status);
+    Some(error)
+}
+
+pub(super) fn malformed(missing: &str) -> Error {
+    Error::new(
+        ErrorKind::Protocol,
+        format!("the reply lacks {missing}"),
+        "check the cloud's endpoints, and that no proxy answers for them",
+    )
+}
