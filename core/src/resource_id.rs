@@ -53,6 +53,8 @@ enum Role {
     Root,
     Subscription,
     Group,
+    /// A subscription's registration of a provider. Nothing lies below it.
+    Provider,
     Resource,
 }
 
@@ -107,53 +109,43 @@ impl<'a> ResourceId<'a> {
     /// What it lies directly in. For an extension resource, such as a role assignment, that is
     /// its scope.
     pub fn parent(&self) -> Option<Self> {
-        let start = Levels::new(self.0).last()?.start;
-        Some(self.0.get(..start).filter(|parent| !parent.is_empty()).map_or(Self::ROOT, Self))
+        Levels::new(self.0).last().map(|level| self.above(level))
     }
 
     /// The id of a child. `kind` is a type, or `Namespace/type` for a resource of another provider.
-    pub fn child<'c>(
+    pub fn child(
         &self,
-        kind: &'c str,
-        name: &'c str,
-    ) -> Result<impl fmt::Display + use<'a, 'c>, IdError<'c>> {
+        kind: &'a str,
+        name: &'a str,
+    ) -> Result<impl fmt::Display + use<'a>, IdError<'a>> {
         let (namespace, kind) =
             kind.split_once('/').map_or((None, kind), |(namespace, kind)| (Some(namespace), kind));
         let parent = self.0.trim_end_matches('/');
-        let added = namespace
-            .into_iter()
-            .flat_map(|namespace| ["providers", namespace])
-            .chain([kind, name]);
-        let positions = parent.split('/').count()..;
-        for (position, segment) in positions.clone().zip(added.clone()) {
-            check_segment(position, segment)?;
-        }
-        let misplaced = namespace.is_none()
-            && (same(kind, "providers") || parent.is_empty() && !same(kind, "subscriptions"));
-        if misplaced {
-            return Err(IdError {
-                position: positions.start,
-                segment: kind,
-                problem: "must be Namespace/type here",
-            });
-        }
-        Ok(Joined(
-            [parent]
-                .into_iter()
-                .map(|it| -> Segment<'a, 'c> { Segment::Old(it) })
-                .chain(added.map(Segment::New)),
-        ))
+        let provider = namespace.map(|namespace| ["providers", namespace]);
+        let added = provider.into_iter().flatten().chain([kind, name]);
+        let position = parent.split('/').count();
+        (position..).zip(added.clone()).try_for_each(|(at, segment)| check_segment(at, segment))?;
+        let needs_namespace =
+            same(kind, "providers") || (parent.is_empty() && !same(kind, "subscriptions"));
+        let problem = if Levels::new(self.0).any(|level| level.role == Role::Provider) {
+            "cannot follow a provider: start from the subscription"
+        } else if needs_namespace && namespace.is_none() {
+            "must be Namespace/type here"
+        } else {
+            return Ok(Joined([parent].into_iter().chain(added)));
+        };
+        Err(IdError { position, segment: kind, problem })
     }
 
     /// Whether `other` is this or lies below it. An id does not show its management group, so
     /// that containment is not seen.
     pub fn contains(&self, other: &ResourceId<'_>) -> bool {
-        let mut theirs = other.0.split_terminator('/');
-        self.0
-            .split_terminator('/')
-            .all(|ours| theirs.next().is_some_and(|theirs| same(ours, theirs)))
-            && core::iter::successors(Some(*other), ResourceId::parent)
-                .any(|it| it.0.matches('/').count() == self.0.matches('/').count())
+        let below = Levels::new(other.0).nth(Levels::new(self.0).count());
+        same(self.0, below.map_or(other.0, |level| other.above(level).0))
+    }
+
+    fn above(&self, level: Level<'_>) -> Self {
+        self.0.get(..level.start).filter(|text| !text.is_empty()).map_or(Self::ROOT, Self)
     }
 
     fn name_of(&self, role: Role) -> Option<&'a str> {
@@ -211,9 +203,8 @@ impl<'a> Levels<'a> {
             last if same(word, "providers") => {
                 let namespace = self.required(word, "needs a provider's namespace after it")?;
                 if last == Role::Subscription && self.rest.is_empty() {
-                    // A subscription's registration of the provider itself.
                     return Ok(Some(Level {
-                        role: Role::Resource,
+                        role: Role::Provider,
                         start,
                         namespace: Some(RESOURCES),
                         kind: "providers",
@@ -275,22 +266,6 @@ fn check_segment(position: usize, segment: &str) -> Result<(), IdError<'_>> {
 
 fn same(one: &str, other: &str) -> bool {
     one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
-}
-
-/// A part of a child's id. The two are borrowed for different times.
-#[derive(Clone, Copy)]
-enum Segment<'a, 'c> {
-    Old(&'a str),
-    New(&'c str),
-}
-
-impl fmt::Display for Segment<'_, '_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Old(text) => f.write_str(text),
-            Self::New(text) => f.write_str(text),
-        }
-    }
 }
 
 /// Displays its parts with slashes between them.

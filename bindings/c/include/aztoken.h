@@ -703,6 +703,40 @@ uint32_t aztoken_error_retry_after_millis(const struct aztoken_error *error);
 void aztoken_error_free(struct aztoken_error *error);
 
 /**
+ * Writes one part of an ARM id, or "" if it has none. `part` is `id`, `subscription_id`,
+ * `resource_group`, `resource_type`, `name` or `parent`. `buffer`, `size` and `needed` are as in
+ * aztoken_credential_scope_for.
+ */
+aztoken_result aztoken_id_part(const char *id,
+                               const char *part,
+                               char *buffer,
+                               size_t size,
+                               size_t *needed,
+                               struct aztoken_error **error);
+
+/**
+ * Writes the id of a child. `kind` is a type, such as `namespaces`, or `Namespace/type` for a
+ * resource of another provider. `buffer`, `size` and `needed` are as in aztoken_id_part.
+ */
+aztoken_result aztoken_id_child(const char *id,
+                                const char *kind,
+                                const char *name,
+                                char *buffer,
+                                size_t size,
+                                size_t *needed,
+                                struct aztoken_error **error);
+
+/**
+ * Compares two ARM ids without letter case. `contains` gets whether `other` is `id` or lies below
+ * it. `equals` and `contains` may be NULL.
+ */
+aztoken_result aztoken_id_compare(const char *id,
+                                  const char *other,
+                                  bool *equals,
+                                  bool *contains,
+                                  struct aztoken_error **error);
+
+/**
  * Sends the process's records, from errors down to the aztoken_log_level `max_level`, to
  * `callback`. NULL turns logging off, as it is at first. When this returns, the earlier callback
  * has finished and is not called again. From inside the callback it gives AZTOKEN_WRONG_ORDER.

@@ -11,6 +11,7 @@ mod identity_hosts;
 mod json;
 mod jwt;
 mod replies;
+mod resource_ids;
 mod retries;
 mod schedule;
 mod sources;

@@ -15,6 +15,7 @@ pub mod cloud;
 pub mod config;
 pub mod credential;
 pub mod error;
+pub mod id;
 pub mod logging;
 pub mod prompt;
 pub mod proof;

@@ -11,6 +11,7 @@ mod decode;
 mod doctor;
 #[cfg(unix)]
 mod exec;
+mod id;
 mod kubectl;
 mod manual;
 #[cfg(unix)]

@@ -20,6 +20,7 @@ from ._errors import (
     TooLargeError,
     UnavailableError,
 )
+from ._ids import ResourceId
 from ._tokens import AccessToken, AccessTokenInfo
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ __all__ = [
     "InteractionRequiredError",
     "ProtocolError",
     "RejectedError",
+    "ResourceId",
     "ResourceManager",
     "TimeoutError",
     "TooLargeError",

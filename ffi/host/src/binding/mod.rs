@@ -8,6 +8,7 @@ mod blocking;
 mod callbacks;
 mod challenges;
 mod documents;
+pub mod ids;
 pub mod json;
 mod operations;
 mod queue;

@@ -36,6 +36,7 @@ const ALL: &[(&str, Operation)] = &[
     ("release", release),
     ("cloud", cloud),
     ("clouds", clouds),
+    ("id", super::ids::id),
     ("stats", stats),
     ("log", log),
 ];

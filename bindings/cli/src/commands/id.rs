@@ -1,0 +1,33 @@
+//! `aztoken id`
+
+use aztoken::binding::ids;
+use clap::{Arg, ArgMatches, Command};
+
+use super::Subcommand;
+use crate::failure::Failure;
+use crate::{options, output};
+
+pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "id", define, run };
+
+const EXAMPLES: &str = "\
+Examples:
+  aztoken id /subscriptions/ID/resourceGroups/shop
+  aztoken id /providers/Microsoft.Management/managementGroups/platform --output json";
+
+fn define(command: Command) -> Command {
+    command
+        .about("Show the parts of an Azure Resource Manager id")
+        .after_help(EXAMPLES)
+        .arg(Arg::new("id").value_name("ID").required(true).help("A resource's or a scope's id"))
+        .arg(options::output_flag(&["table", "json"]))
+}
+
+fn run(matches: &ArgMatches) -> Result<(), Failure> {
+    let id = ids::parse(matches.get_one::<String>("id").expect("the parser requires an id"))?;
+    if options::output_format(matches) == "json" {
+        return output::json(ids::object(id).as_str());
+    }
+    output::table(
+        &ids::parts(id).map(|(key, part)| [key.replace('_', " "), part.unwrap_or("-".into())]),
+    )
+}

@@ -1,0 +1,66 @@
+"""Azure Resource Manager's ids."""
+
+from __future__ import annotations
+
+from . import _operations
+
+
+class ResourceId:
+    """An id in its original spelling. Ids compare without letter case; `None` is a missing part."""
+
+    __slots__ = ("_parts",)
+
+    def __init__(self, text: str) -> None:
+        self._parts: dict[str, str | None] = _ask(id=text)
+
+    @property
+    def subscription_id(self) -> str | None:
+        """The subscription that it lies in."""
+        return self._parts["subscription_id"]
+
+    @property
+    def resource_group(self) -> str | None:
+        """The resource group that it lies in."""
+        return self._parts["resource_group"]
+
+    @property
+    def resource_type(self) -> str | None:
+        """Its type, such as `Microsoft.ContainerService/managedClusters`."""
+        return self._parts["resource_type"]
+
+    @property
+    def name(self) -> str | None:
+        """Its last name."""
+        return self._parts["name"]
+
+    @property
+    def parent(self) -> ResourceId | None:
+        """What it lies directly in. For an extension resource, that is its scope."""
+        parent = self._parts["parent"]
+        return None if parent is None else ResourceId(parent)
+
+    def child(self, kind: str, name: str) -> ResourceId:
+        """`kind` is a type, or `Namespace/type` for a resource of another provider."""
+        return ResourceId(_ask(id=str(self), child_type=kind, child_name=name)["id"])
+
+    def contains(self, other: ResourceId | str) -> bool:
+        """Whether `other` is this or lies below it."""
+        return bool(_ask(id=str(self), other=str(other))["contains"])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ResourceId):
+            return NotImplemented
+        return bool(_ask(id=str(self), other=str(other))["equals"])
+
+    def __hash__(self) -> int:
+        return hash(str(self).casefold())
+
+    def __str__(self) -> str:
+        return str(self._parts["id"])
+
+    def __repr__(self) -> str:
+        return f"ResourceId({str(self)!r})"
+
+
+def _ask(**args: str) -> _operations.Json:
+    return _operations.run(_operations.request("id", args))
