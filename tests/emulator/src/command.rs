@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::access::{Assignment, Group};
 use crate::federation::user_claims;
 use crate::jwt::{self, Invalid};
 use crate::state::Shared;
@@ -75,6 +76,36 @@ pub enum Command {
     RemoveIdentity {
         client_id: String,
     },
+    AddGroup {
+        name: String,
+    },
+    AddRoleAssignment {
+        scope: String,
+        role: String,
+        principal_id: String,
+    },
+    SeedRoleAssignments {
+        scope: String,
+        count: usize,
+    },
+    SetPageSize {
+        size: usize,
+    },
+    SetPrincipalLag {
+        requests: u32,
+    },
+    SetSearchLag {
+        requests: u32,
+    },
+    SetCredentialConflicts {
+        requests: u32,
+    },
+    DenyAction {
+        action: String,
+    },
+    UsePublicAudiences,
+    RoleAssignments,
+    Groups,
     SetTokenLife {
         seconds: u32,
     },
@@ -96,7 +127,7 @@ pub enum Command {
         timeout_millis: Option<u64>,
     },
     Requests,
-    /// Gives `request_count`, `connection_count`, `peak_in_flight` and `sign_in_count`.
+    /// Gives `request_count`, `connection_count`, `peak_in_flight`, `sign_in_count` and `write_count`.
     Counts,
 }
 
@@ -152,6 +183,42 @@ impl Command {
             Self::RemoveIdentity { client_id } => {
                 shared.lock().directory.remove_identity(&client_id)?
             }
+            Self::AddGroup { name } => {
+                return Ok(json!(shared.lock().access.add_group(&name, None).id));
+            }
+            Self::AddRoleAssignment { scope, role, principal_id } => {
+                return Ok(shared
+                    .lock()
+                    .access
+                    .add_assignment(&scope, &role, principal_id)?
+                    .into());
+            }
+            Self::SeedRoleAssignments { scope, count } => {
+                shared.lock().access.seed(&scope, count)?
+            }
+            Self::SetPageSize { size: 0 } => return Err("a page holds at least one item".into()),
+            Self::SetPageSize { size } => shared.lock().access.page_size = Some(size),
+            Self::SetPrincipalLag { requests } => shared.lock().access.principal_lag = requests,
+            Self::SetSearchLag { requests } => shared.lock().access.search_lag = requests,
+            Self::SetCredentialConflicts { requests } => {
+                shared.lock().access.credential_conflicts = requests
+            }
+            Self::DenyAction { action } => {
+                shared.lock().access.denied.insert(action.to_ascii_lowercase());
+            }
+            Self::UsePublicAudiences => shared.lock().access.public_audiences = true,
+            Self::RoleAssignments => {
+                return Ok(shared
+                    .lock()
+                    .access
+                    .assignments
+                    .iter()
+                    .map(Assignment::to_json)
+                    .collect());
+            }
+            Self::Groups => {
+                return Ok(shared.lock().access.groups.iter().map(Group::to_json).collect());
+            }
             Self::SetTokenLife { seconds } => shared.lock().token_life = seconds,
             Self::SetRefreshIn { seconds } => shared.lock().refresh_in = seconds,
             Self::SetClockOffset { seconds } => shared.lock().clock_offset = seconds,
@@ -184,6 +251,7 @@ impl Command {
                     "connection_count": state.connections,
                     "peak_in_flight": state.peak_in_flight,
                     "sign_in_count": state.sign_ins.completed,
+                    "write_count": state.access.writes,
                 }));
             }
         }

@@ -130,6 +130,11 @@ impl Directory {
         self.apps.get(&client_id.to_ascii_lowercase())
     }
 
+    pub(crate) fn has_service_principal(&self, object_id: &str) -> bool {
+        let mut ids = self.apps.values().filter_map(|app| app.object_ids.get(crate::TENANT_ID));
+        ids.any(|id| id.eq_ignore_ascii_case(object_id))
+    }
+
     pub(crate) fn app_mut(&mut self, client_id: &str) -> Result<&mut App, String> {
         self.apps
             .get_mut(&client_id.to_ascii_lowercase())

@@ -13,6 +13,7 @@
 //! assert_eq!(emulator.request_count(), 0);
 //! ```
 
+mod access;
 mod certificate;
 mod command;
 mod directory;
@@ -28,6 +29,7 @@ mod sign_in;
 mod state;
 mod tls;
 
+pub use access::{CLUSTER_ID, CLUSTER_WITHOUT_ISSUER_ID, RESOURCE_GROUP_ID};
 pub use certificate::CERTIFICATE_PEM;
 pub use command::Command;
 pub use directory::{FederatedCredential, Identity};

@@ -1,5 +1,7 @@
 //! The emulator as a program, for tests in any language.
 
+#![recursion_limit = "256"]
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::str::FromStr;
@@ -115,6 +117,11 @@ fn describe(running: &Emulator) -> Value {
         "ca_file": running.ca_file().to_string_lossy(),
         "tenant_id": emulator::TENANT_ID,
         "subscription_id": emulator::SUBSCRIPTION_ID,
+        "resource_group_id": emulator::RESOURCE_GROUP_ID,
+        "cluster_id": emulator::CLUSTER_ID,
+        "cluster_without_issuer_id": emulator::CLUSTER_WITHOUT_ISSUER_ID,
+        "federated_issuer": emulator::FEDERATED_ISSUER,
+        "public_cloud_file": running.public_cloud_file().to_string_lossy(),
         "client_id": emulator::CLIENT_ID,
         "client_secret": emulator::CLIENT_SECRET,
         "certificate_file": running.certificate_file(),

@@ -8,6 +8,7 @@ use crate::federation::Federation;
 use crate::{Fault, Request, Rule};
 
 pub(crate) struct State {
+    pub(crate) access: crate::access::Access,
     pub(crate) directory: Directory,
     pub(crate) federation: Federation,
     pub(crate) arc: crate::identity_hosts::ArcAgent,
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
 impl Shared {
     pub(crate) fn new(token_life: u32) -> Self {
         let state = State {
+            access: Default::default(),
             directory: Directory::with_defaults(),
             federation: Federation::default(),
             arc: Default::default(),

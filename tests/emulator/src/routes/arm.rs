@@ -1,21 +1,82 @@
 //! Resource Manager, with one subscription that holds one resource group.
 
+mod identities;
+mod roles;
+
 use serde_json::json;
 
+use super::rest::{self, Answer, require};
 use super::{Call, resource};
+use crate::access::{LOCATION, PUBLIC_ARM_AUDIENCES};
 use crate::http::Reply;
-use crate::{SUBSCRIPTION_ID, TENANT_ID};
+use crate::{
+    CLUSTER_ID, CLUSTER_WITHOUT_ISSUER_ID, FEDERATED_ISSUER, RESOURCE_GROUP_ID, SUBSCRIPTION_ID,
+    TENANT_ID,
+};
 
-pub(super) const PREFIX: &str = "/subscriptions/";
 const RESOURCE_GROUP: &str = "emulator";
+const NEXT_LINK: &str = "nextLink";
+const BAD_BODY: &str = "InvalidRequestContent";
 
-/// Answers for `rest`, the path after [`PREFIX`]. As in Azure, its letter case does not matter.
-pub(super) fn answer(call: &Call, rest: &str) -> Reply {
-    if let Err(refusal) = resource::authenticate(call, &call.origin()) {
-        let challenge = format!(
-            r#"Bearer authorization_uri="{}/{TENANT_ID}", error="invalid_token""#,
-            call.origin()
-        );
+/// The Azure SDK writes a slash before a scope that has one, which Azure accepts.
+pub(super) fn serves(path: &str) -> bool {
+    let first = path.trim_start_matches('/').split('/').next().unwrap_or_default();
+    ["subscriptions", "providers"].iter().any(|root| root.eq_ignore_ascii_case(first))
+}
+
+/// As in Azure, the letter case of the path does not matter.
+pub(super) fn answer(call: &Call) -> Answer {
+    rest::count_write(call);
+    authenticate(call)?;
+    let has_version = call.request.query_value("api-version").is_some();
+    require(has_version, 400, "MissingApiVersionParameter", "Name an api-version.")?;
+    let spelled = rest::segments(call, call.request.path.trim_start_matches('/'))?;
+    let lower: Vec<_> = spelled.iter().map(|segment| segment.to_ascii_lowercase()).collect();
+    let lower: Vec<_> = lower.iter().map(String::as_str).collect();
+    let id = |length: usize| {
+        spelled[..length].iter().fold(String::new(), |id, segment| id + "/" + segment)
+    };
+    if let ["subscriptions", subscription, below @ ..] = &lower[..] {
+        let exists = *subscription == SUBSCRIPTION_ID;
+        require(exists, 404, "SubscriptionNotFound", "There is no such subscription.")?;
+        let exists = !matches!(below, ["resourcegroups", name, ..] if *name != RESOURCE_GROUP);
+        require(exists, 404, "ResourceGroupNotFound", "There is no such resource group.")?;
+    }
+    let is_read = call.request.method == "GET";
+    match &lower[..] {
+        [scope @ .., "providers", "microsoft.authorization", kind] if scope.len() % 2 == 0 => {
+            roles::answer(call, &id(scope.len()), kind, None)
+        }
+        [scope @ .., "providers", "microsoft.authorization", kind, name]
+            if scope.len() % 2 == 0 =>
+        {
+            roles::answer(call, &id(scope.len()), kind, Some(name))
+        }
+        ["subscriptions", _, "resourcegroups", _] if is_read => Ok(resource_group()),
+        ["subscriptions", _, "resourcegroups", _, "providers", resource @ ..] => match resource {
+            ["microsoft.containerservice", "managedclusters", _] if is_read => {
+                cluster(call, &id(8))
+            }
+            ["microsoft.managedidentity", "userassignedidentities", _, below @ ..] => match below {
+                [] => identities::identity(call, &id(8)),
+                ["federatedidentitycredentials"] | ["federatedidentitycredentials", _] => {
+                    identities::credentials(call, &id(8), spelled.get(9).map(String::as_str))
+                }
+                _ => Err(no_route()),
+            },
+            _ => Err(no_route()),
+        },
+        _ => Err(no_route()),
+    }
+}
+
+fn authenticate(call: &Call) -> Result<(), Reply> {
+    let (origin, is_public) = (call.origin(), call.shared.lock().access.public_audiences);
+    let own = [origin.as_str()];
+    let audiences = if is_public { &PUBLIC_ARM_AUDIENCES[..] } else { &own[..] };
+    resource::authenticate(call, audiences).map_err(|refusal| {
+        let challenge =
+            format!(r#"Bearer authorization_uri="{origin}/{TENANT_ID}", error="invalid_token""#);
         let code = match refusal {
             resource::Refusal::NoToken => "AuthenticationFailed",
             resource::Refusal::Invalid => "InvalidAuthenticationToken",
@@ -23,33 +84,62 @@ pub(super) fn answer(call: &Call, rest: &str) -> Reply {
             resource::Refusal::Audience => "InvalidAuthenticationTokenAudience",
             resource::Refusal::Tenant => "InvalidAuthenticationTokenTenant",
         };
-        return resource::error(401, code, refusal.message())
-            .header("WWW-Authenticate", &challenge);
-    }
-    if call.request.query_value("api-version").is_none() {
-        return resource::error(400, "MissingApiVersionParameter", "Name an api-version.");
-    }
-    let rest = rest.to_ascii_lowercase();
-    let segments: Vec<_> = rest.split_terminator('/').collect();
-    let [SUBSCRIPTION_ID, segments @ ..] = segments.as_slice() else {
-        return resource::error(404, "SubscriptionNotFound", "There is no such subscription.");
-    };
-    match (call.request.method.as_str(), segments) {
-        ("GET", ["resourcegroups", name]) => resource_group(name),
-        _ => resource::error(400, "NoRegisteredProviderFound", "The emulator has no such route."),
-    }
+        resource::error(401, code, refusal.message()).header("WWW-Authenticate", &challenge)
+    })
 }
 
-fn resource_group(name: &str) -> Reply {
-    if name != RESOURCE_GROUP {
-        return resource::error(404, "ResourceGroupNotFound", "There is no such resource group.");
-    }
+/// Demands one of the type's versions, and that the method's action on it is not denied.
+fn admit(call: &Call, kind: &str, scope: &str, versions: &[&str]) -> Result<(), Reply> {
+    let version = call.request.query_value("api-version").unwrap_or_default();
+    let message = format!("The api-version must be one of {}.", versions.join(", "));
+    require(versions.contains(&version), 400, "InvalidApiVersionParameter", &message)?;
+    let action = match call.request.method.as_str() {
+        "GET" => format!("{kind}/read"),
+        "DELETE" => format!("{kind}/delete"),
+        _ => format!("{kind}/write"),
+    };
+    let denied = call.shared.lock().access.denied.contains(&action.to_ascii_lowercase());
+    let message = format!(
+        "The client does not have authorization to perform action '{action}' over scope '{scope}'."
+    );
+    require(!denied, 403, "AuthorizationFailed", &message)
+}
+
+fn no_route() -> Reply {
+    resource::error(400, "NoRegisteredProviderFound", "The emulator has no such route.")
+}
+
+fn not_found() -> Reply {
+    resource::error(404, "ResourceNotFound", "There is no such resource.")
+}
+
+fn last_segment(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or_default()
+}
+
+fn resource_group() -> Reply {
     let group = json!({
-        "id": format!("{PREFIX}{SUBSCRIPTION_ID}/resourceGroups/{name}"),
-        "name": name,
+        "id": RESOURCE_GROUP_ID,
+        "name": RESOURCE_GROUP,
         "type": "Microsoft.Resources/resourceGroups",
-        "location": "westeurope",
+        "location": LOCATION,
         "properties": {"provisioningState": "Succeeded"},
     });
     Reply::json(200, &group)
+}
+
+fn cluster(call: &Call, id: &str) -> Answer {
+    let kind = "Microsoft.ContainerService/managedClusters";
+    admit(call, kind, id, &["2024-09-01"])?;
+    let clusters = [
+        (CLUSTER_ID, json!({"enabled": true, "issuerURL": FEDERATED_ISSUER})),
+        (CLUSTER_WITHOUT_ISSUER_ID, json!({"enabled": false})),
+    ];
+    let (id, profile) =
+        clusters.iter().find(|(known, _)| known.eq_ignore_ascii_case(id)).ok_or_else(not_found)?;
+    let cluster = json!({
+        "id": id, "name": last_segment(id), "type": kind, "location": LOCATION,
+        "properties": {"provisioningState": "Succeeded", "oidcIssuerProfile": profile},
+    });
+    Ok(Reply::json(200, &cluster))
 }

@@ -9,6 +9,7 @@ mod device_code;
 mod discovery;
 mod entra;
 mod graph;
+mod groups;
 mod identity_hosts;
 pub(crate) mod issuers;
 mod key_vault;
@@ -16,6 +17,7 @@ pub(crate) mod managed_identity;
 mod metadata;
 mod on_behalf_of;
 mod resource;
+mod rest;
 pub(crate) mod token_proxy;
 
 use crate::http::Reply;
@@ -82,11 +84,11 @@ fn route(call: &Call) -> Reply {
     if let Some(reply) = identity_hosts::route(call, path.strip_suffix('/').unwrap_or(path)) {
         return reply;
     }
-    if let Some(rest) = path.strip_prefix(arm::PREFIX) {
-        return arm::answer(call, rest);
+    if arm::serves(path) {
+        return arm::answer(call).unwrap_or_else(|refusal| refusal);
     }
     if let Some(rest) = path.strip_prefix(graph::PREFIX) {
-        return graph::answer(call, rest);
+        return graph::answer(call, rest).unwrap_or_else(|refusal| refusal);
     }
     if let Some(name) = path.strip_prefix(key_vault::PREFIX) {
         return key_vault::secret(call, name.split_once('/').map_or(name, |(name, _version)| name));

@@ -53,15 +53,15 @@ impl Refusal {
     }
 }
 
-/// Demands a valid token of the default tenant for `url`, with or without a final slash.
-pub(super) fn authenticate(call: &Call, url: &str) -> Result<(), Refusal> {
+/// Demands a valid token of the default tenant for one of `urls`, with or without a final slash.
+pub(super) fn authenticate(call: &Call, urls: &[&str]) -> Result<(), Refusal> {
     let token = bearer_token(call).ok_or(Refusal::NoToken)?;
     let claims = jwt::verify(token, call.now).map_err(|invalid| match invalid {
         Invalid::Time => Refusal::Expired,
         _ => Refusal::Invalid,
     })?;
     let audience = claims["aud"].as_str().unwrap_or_default();
-    if audience.strip_suffix('/').unwrap_or(audience) != url {
+    if !urls.contains(&audience.strip_suffix('/').unwrap_or(audience)) {
         return Err(Refusal::Audience);
     }
     if claims["tid"] != TENANT_ID {
