@@ -13,8 +13,7 @@ fn control_routes_get_no_faults_and_are_not_counted() {
     control(&emulator, "add_fault", &json!({"fault": {"kind": "status", "status": 503}}));
     assert_eq!(token(&emulator, &[]).status, 503);
     let counts = control(&emulator, "counts", &json!({})).json();
-    let expected =
-        json!({"request_count": 1, "connection_count": 1, "peak_in_flight": 1, "sign_in_count": 0});
+    let expected = json!({"request_count": 1, "connection_count": 1, "peak_in_flight": 1, "sign_in_count": 0, "write_count": 0});
     assert_eq!(counts, expected);
     let requests: Vec<Request> =
         serde_json::from_value(control(&emulator, "requests", &json!({})).json()).unwrap();

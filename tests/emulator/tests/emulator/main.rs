@@ -1,5 +1,6 @@
 //! The emulator, seen from outside.
 
+mod access;
 mod certificates;
 mod client;
 mod control;
