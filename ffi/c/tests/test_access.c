@@ -40,7 +40,8 @@ static void a_wait_for_replication_is_logged_and_can_be_cancelled(void) {
   expect("\"id\":3,\"value\":{}");
   control("set_principal_lag", "{\"requests\": 1000}");
   char args[1024];
-  sprintf(args, "{\"scope\":\"%s\",\"role\":\"Reader\",\"group\":\"team\"}", emulator("cluster_id"));
+  sprintf(args, "{\"scope\":\"%s\",\"role\":\"Reader\",\"group\":\"team\"}",
+          emulator("cluster_id"));
   submit(4, "role_assign", args);
   expect("replicat");
   OK(aztoken_session_cancel(session, 4, &error));
