@@ -183,13 +183,9 @@ impl Access {
     }
 
     fn send_to(&self, url: &str, call: &Call<'_>) -> Result<Reply> {
-        let url =
-            Url::parse(url).filter(|url| url.is_https() || url.is_loopback()).ok_or_else(|| {
-                Error::config(
-                    "the cloud's endpoint is not an https URL",
-                    "check cloud_file or metadata_host",
-                )
-            })?;
+        let url = Url::parse(url).ok_or_else(|| {
+            Error::config("the cloud's endpoint is not a URL", "check cloud_file or metadata_host")
+        })?;
         let mut request =
             TokenRequest::new([self.credential.scope_for(call.service)?]).enable_cae(true);
         let (mut retries, mut challenged) = (0, false);

@@ -3,6 +3,8 @@
 mod support;
 
 #[cfg(feature = "access")]
+mod access;
+#[cfg(feature = "access")]
 mod access_replies;
 mod assertion_callback;
 mod asynchronous;
