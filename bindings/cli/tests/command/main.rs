@@ -1,5 +1,6 @@
 //! Runs the built command against the emulator.
 
+mod access;
 mod bad_input;
 #[cfg(unix)]
 mod broker;
