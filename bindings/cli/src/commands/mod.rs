@@ -8,9 +8,9 @@ mod doctor;
 mod exec;
 mod federate;
 mod group;
+mod id;
 mod identity;
 mod role;
-mod id;
 mod serve;
 mod token;
 

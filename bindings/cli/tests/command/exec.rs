@@ -24,7 +24,9 @@ const RECORDER: &str = r#"
 /// `program`, in an environment that names the emulator's app.
 fn as_app(emulator: &Emulator, program: &str) -> Command {
     let model = run::token(emulator, &[]);
-    let mut command = Command::new(program);
+    let mut command = Command::new("/usr/bin/env");
+    // A test run that was started in the background inherits an ignored SIGINT.
+    command.args(cfg!(target_os = "linux").then_some("--default-signal")).arg(program);
     command.env_clear().envs(model.get_envs().filter_map(|(name, value)| Some((name, value?))));
     command.env("PATH", PATH).env("AZTOKEN", AZTOKEN);
     command

@@ -270,7 +270,7 @@ impl Access {
                     Error::new(
                         kind,
                         format!(
-                            "no reply from {}: {}",
+                            "no usable reply from {}: {}",
                             url.host(),
                             scrub(&error.to_string(), &[token.value().as_bytes()])
                         ),
