@@ -20,6 +20,7 @@ use std::sync::atomic::AtomicBool;
 
 use aztoken_core::ResourceId;
 
+use crate::binding::ids::SHAPE_HINT;
 use crate::{Credential, Error, Result};
 
 type Progress = dyn Fn(&str) + Send + Sync;
@@ -108,9 +109,8 @@ pub struct Change<T> {
 }
 
 fn parse_id<'a>(what: &str, text: &'a str) -> Result<ResourceId<'a>> {
-    ResourceId::parse(text.trim()).map_err(|error| {
-        Error::config(format!("{what} is no ARM id: {error}"), "give /subscriptions/ID/resourceGroups/NAME/providers/NAMESPACE/TYPE/NAME, or the start of that")
-    })
+    ResourceId::parse(text.trim())
+        .map_err(|error| Error::config(format!("{what} is no ARM id: {error}"), SHAPE_HINT))
 }
 
 fn parse_id_of_type<'a>(what: &str, text: &'a str, resource_type: &str) -> Result<ResourceId<'a>> {

@@ -8,6 +8,8 @@ use super::session::Outbox;
 use super::submission::Submission;
 use crate::{Error, IdError, ResourceId, Result};
 
+pub(crate) const SHAPE_HINT: &str = "give /subscriptions/ID/resourceGroups/NAME/providers/NAMESPACE/TYPE/NAME, or the start of that";
+
 /// Reads an id, with an error that names the segment at fault.
 pub fn parse(text: &str) -> Result<ResourceId<'_>> {
     ResourceId::parse(text).map_err(malformed)
@@ -52,7 +54,5 @@ pub(super) fn id(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
 }
 
 fn malformed(error: IdError<'_>) -> Error {
-    let hint = "give /subscriptions/ID/resourceGroups/NAME/providers/NAMESPACE/TYPE/NAME, \
-                or the start of that";
-    Error::config(format!("the ARM id is malformed: {error}"), hint)
+    Error::config(format!("the ARM id is malformed: {error}"), SHAPE_HINT)
 }
