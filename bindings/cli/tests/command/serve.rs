@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Fault, TENANT_ID};
+use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, Fault, Rule, TENANT_ID};
 use serde_json::{Value, json};
 
 use crate::run::aztoken;
@@ -79,6 +79,8 @@ fn fits(reply: &Value, pattern: &Value) -> bool {
 #[test]
 fn version_1_is_still_served() {
     let (emulator, mut server) = (Emulator::start(), Server::start());
+    let refused_scope = "api://orders/read";
+    emulator.add_fault(Rule::new(Fault::Hang).matching(refused_scope));
     for line in include_str!("stdio-v1.txt").lines().filter(|line| !line.starts_with('#')) {
         match line.strip_prefix("> ") {
             Some(sent) => server.send(sent.replace("$SETTINGS", &settings(&emulator).to_string())),
@@ -86,6 +88,13 @@ fn version_1_is_still_served() {
                 let reply = server.receive();
                 assert!(fits(&reply, &serde_json::from_str(&line[2..]).unwrap()), "{reply} {line}");
             }
+        }
+        // A fetch that ends before its call is first looked at has its result sent ahead of its log
+        // record. A round trip shows that the call is waiting, and only then does the fetch end.
+        if line.contains(refused_scope) {
+            server.ask(submit("stats", &Value::Null, json!({})));
+            emulator.wait_for_requests(2);
+            emulator.release();
         }
     }
     assert_eq!(server.end(), Some(0));
