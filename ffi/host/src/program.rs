@@ -1,19 +1,26 @@
 //! Runs a helper program: without a shell, without our secrets, and within a deadline.
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
-use crate::secret::SecretBytes;
+use aztoken_core::Fingerprinter;
+
+use crate::secret::{Secret, SecretBytes};
 use crate::settings::Environment;
 use crate::{files, plan, sys};
 
-/// Where, and with which variables, a credential's programs run.
+/// A shell changes these from one command to the next.
+const SHELL_VARIABLES: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
+
+/// Where, and with which variables, a credential's programs run. Both are fixed when it is built.
 pub(crate) struct Launcher {
-    pub(crate) environment: Environment,
-    pub(crate) directory: PathBuf,
+    variables: Vec<(OsString, OsString)>,
+    search_path: Secret,
+    directory: PathBuf,
 }
 
 pub(crate) struct Output {
@@ -23,6 +30,23 @@ pub(crate) struct Output {
 }
 
 impl Launcher {
+    pub(crate) fn new(environment: &Environment, directory: PathBuf) -> Self {
+        let secrets: Vec<_> = plan::secret_variables().collect();
+        let mut variables = environment.snapshot();
+        // Windows ignores the case of a name.
+        variables.retain(|(name, _)| !secrets.iter().any(|it| name.eq_ignore_ascii_case(it)));
+        Self { variables, search_path: environment.get("PATH").unwrap_or_default(), directory }
+    }
+
+    /// Adds the variables, since any of them may choose whom a program answers for.
+    pub(crate) fn add_to(&self, fingerprint: &mut Fingerprinter) {
+        for (name, value) in &self.variables {
+            if !SHELL_VARIABLES.iter().any(|it| name == it) {
+                fingerprint.add(name.as_encoded_bytes()).add(value.as_encoded_bytes());
+            }
+        }
+    }
+
     /// A program that overruns `timeout` or prints over 1 MiB is killed with all that it started.
     pub(crate) fn run<'a>(
         &self,
@@ -34,10 +58,7 @@ impl Launcher {
         let program = self.find(arguments.next().unwrap_or_default())?;
         let mut command = Command::new(&program);
         command.args(arguments).current_dir(&self.directory);
-        self.environment.pass_to(&mut command);
-        for secret in plan::secret_variables() {
-            command.env_remove(secret);
-        }
+        command.env_clear().envs(self.variables.iter().map(|(name, value)| (name, value)));
         command.envs(variables).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = sys::spawn_group(&mut command).map_err(|error| match error.kind() {
             ErrorKind::NotFound if program.exists() => {
@@ -57,8 +78,8 @@ impl Launcher {
         if program.contains(std::path::is_separator) {
             return Ok(self.directory.join(program));
         }
-        let path = self.environment.get("PATH").unwrap_or_default();
-        let directories = std::env::split_paths(&*path).filter(|directory| directory.is_absolute());
+        let directories =
+            std::env::split_paths(&*self.search_path).filter(|directory| directory.is_absolute());
         let in_directory = |directory: PathBuf| {
             sys::PROGRAM_ENDINGS
                 .iter()

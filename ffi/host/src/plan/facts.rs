@@ -31,7 +31,7 @@ impl<'a> Facts<'a> {
         let directory = self.environment.absolute(directory)?;
         self.read("PATH");
         self.note("directory", Some(directory.as_str().into()));
-        Ok(Launcher { environment: self.environment.clone(), directory: directory.into() })
+        Ok(Launcher::new(self.environment, directory.into()))
     }
 
     pub(super) fn note(&mut self, name: &'static str, value: Option<Secret>) -> Option<Secret> {

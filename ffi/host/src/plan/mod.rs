@@ -9,6 +9,7 @@ mod layers;
 mod overrides;
 mod plain;
 mod proof;
+mod secrets;
 pub(crate) mod survey;
 mod values;
 
@@ -80,6 +81,7 @@ impl Plan {
         values.add_to(&mut fingerprint);
         facts.add_to(&mut fingerprint);
         fingerprint.add(cloud.content().as_bytes());
+        proof.launcher().into_iter().for_each(|launcher| launcher.add_to(&mut fingerprint));
         let store = values
             .text(Name::CacheDir)
             // A stored copy would save nothing, and would hide a replaced file.
@@ -185,11 +187,6 @@ impl Plan {
             format!("{scope} belongs to cloud {owner}, but the credential's cloud is {ours}"),
             format!("set cloud to {owner}{}", instead.unwrap_or_default()),
         ))
-    }
-
-    /// What must be struck out of a server's words.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.values.secrets().chain(self.proof.secrets())
     }
 
     fn app(&self) -> source::App<'_> {

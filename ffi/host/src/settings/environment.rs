@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::secret::Secret;
@@ -33,11 +34,16 @@ impl Environment {
         }
     }
 
-    /// Gives a program these variables in place of the process's.
-    pub(crate) fn pass_to(&self, command: &mut std::process::Command) {
-        if let Some(variables) = &self.variables {
-            command.env_clear().envs(variables.iter().map(|(name, value)| (name, &**value)));
-        }
+    /// Every variable as it is now, sorted by name. Blank ones and any bytes are kept, for a program.
+    pub(crate) fn snapshot(&self) -> Vec<(OsString, OsString)> {
+        let mut all: Vec<_> = match &self.variables {
+            Some(variables) => {
+                variables.iter().map(|(name, value)| (name.into(), (**value).into())).collect()
+            }
+            None => env::vars_os().collect(),
+        };
+        all.sort_unstable();
+        all
     }
 
     /// `path` from the root. Links stay as they are, since Kubernetes rotates by swapping them.

@@ -17,6 +17,7 @@ pub(in crate::plan) struct AzureCli {
     pub(super) launcher: Launcher,
     subscription: Option<String>,
     account: OnceLock<Account>,
+    has_our_time_zone: bool,
 }
 
 /// All of it is unknown while `az` is missing or signed out.
@@ -44,7 +45,7 @@ impl AzureCli {
     pub(super) fn resolve(draft: &mut Draft<'_, '_>) -> Result<Self> {
         let launcher = launcher(draft, &["AZURE_CONFIG_DIR", "HOME"])?;
         let subscription = draft.values.text(Name::SubscriptionId).map(str::to_owned);
-        let profile = read_profile(&launcher.environment);
+        let profile = read_profile(draft.facts.environment);
         let find = |subscription| {
             AzureAccount::from_profile(profile.as_ref()?, subscription).map(Account::from)
         };
@@ -60,6 +61,8 @@ impl AzureCli {
         Ok(Self {
             launcher,
             subscription,
+            has_our_time_zone: draft.facts.environment.get("TZ")
+                == Environment::default().get("TZ"),
             account: account.map(OnceLock::from).unwrap_or_default(),
         })
     }
@@ -89,8 +92,9 @@ impl AzureCli {
 
     /// The system knows only the zone of this process, which `az` may not have been given.
     pub(super) fn real_time(&self, local_seconds: i64) -> Option<UnixTime> {
-        let same_zone = self.launcher.environment.get("TZ") == Environment::default().get("TZ");
-        sys::from_local_time(local_seconds).filter(|_| same_zone).map(UnixTime::from_seconds)
+        sys::from_local_time(local_seconds)
+            .filter(|_| self.has_our_time_zone)
+            .map(UnixTime::from_seconds)
     }
 }
 

@@ -6,8 +6,8 @@ use crate::settings::Name;
 use crate::{Error, Result};
 
 pub(in crate::plan) struct Job {
-    pub(super) url: Secret,
-    pub(super) token: Secret,
+    pub(in crate::plan) url: Secret,
+    pub(in crate::plan) token: Secret,
 }
 
 impl Job {

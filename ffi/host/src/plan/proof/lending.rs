@@ -100,14 +100,7 @@ impl Plan {
 
     /// How this source's programs are run.
     pub(crate) fn launcher(&self) -> Option<&Launcher> {
-        match &self.proof {
-            Proof::AssertionCommand(launcher) | Proof::AzureDeveloperCli(launcher) => {
-                Some(launcher)
-            }
-            Proof::AzureCli(az) => Some(&az.launcher),
-            Proof::TokenCommand(it) => it.launcher.as_ref(),
-            _ => None,
-        }
+        self.proof.launcher()
     }
 
     /// Whose tokens are supplied, once one has been seen.

@@ -46,7 +46,7 @@ impl Endpoint {
         ))
     }
 
-    pub(super) fn borrowed(&self) -> IdentityEndpoint<'_> {
+    pub(in crate::plan) fn borrowed(&self) -> IdentityEndpoint<'_> {
         let mut endpoint =
             IdentityEndpoint::at(self.host, &self.url, |name| look_up(&self.variables, name));
         endpoint.key_directory = self.key_directory.as_deref().unwrap_or(endpoint.key_directory);

@@ -120,13 +120,16 @@ impl Proof {
         }
     }
 
-    /// Secrets that came from the machine.
-    pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
-        let secret = self.endpoint().and_then(|endpoint| endpoint.borrowed().secret);
-        secret.into_iter().chain(self.job().map(|job| &*job.token))
+    pub(super) fn launcher(&self) -> Option<&Launcher> {
+        match self {
+            Self::AssertionCommand(launcher) | Self::AzureDeveloperCli(launcher) => Some(launcher),
+            Self::AzureCli(az) => Some(&az.launcher),
+            Self::TokenCommand(it) => it.launcher.as_ref(),
+            _ => None,
+        }
     }
 
-    fn endpoint(&self) -> Option<&Endpoint> {
+    pub(super) fn endpoint(&self) -> Option<&Endpoint> {
         if let Self::ManagedIdentity(it) | Self::ManagedIdentityFederation(it) = self {
             Some(it)
         } else {
@@ -134,7 +137,7 @@ impl Proof {
         }
     }
 
-    fn job(&self) -> Option<&Job> {
+    pub(super) fn job(&self) -> Option<&Job> {
         if let Self::GithubActions(job) | Self::AzurePipelines(job) = self {
             Some(job)
         } else {
