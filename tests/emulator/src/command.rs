@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::access::{Assignment, Group};
 use crate::federation::user_claims;
 use crate::jwt::{self, Invalid};
+use crate::person::Person;
 use crate::state::Shared;
 use crate::{Assertion, Fault, FederatedCredential, Identity, Rule, SignInAnswer};
 
@@ -63,6 +64,9 @@ pub enum Command {
         life_seconds: i32,
         audience: Option<String>,
         scopes: Option<String>,
+    },
+    SetUser {
+        name: String,
     },
     SetPendingPolls {
         polls: Option<u32>,
@@ -172,6 +176,7 @@ impl Command {
                 }
                 return Ok(jwt::sign(&claims).into());
             }
+            Self::SetUser { name } => shared.lock().sign_ins.person = Person::named(&name),
             Self::SetPendingPolls { polls } => shared.lock().sign_ins.pending_polls = polls,
             Self::AnswerSignIn { user_code, answer } => {
                 shared.lock().sign_ins.answer(&user_code, answer)?;

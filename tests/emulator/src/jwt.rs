@@ -110,7 +110,7 @@ pub(crate) fn key_set() -> Value {
     json!({"keys": [{"kty": "RSA", "use": "sig", "kid": KEY_ID, "n": encode(&key.n), "e": encode(&key.e)}]})
 }
 
-fn encode(bytes: &[u8]) -> String {
+pub(crate) fn encode(bytes: &[u8]) -> String {
     Base64UrlUnpadded::encode_string(bytes)
 }
 
@@ -127,6 +127,10 @@ fn random_bytes() -> [u8; 16] {
 }
 
 pub(crate) fn random_guid() -> String {
-    let hex = format!("{:032x}", u128::from_be_bytes(random_bytes()));
+    guid(random_bytes())
+}
+
+pub(crate) fn guid(bytes: [u8; 16]) -> String {
+    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
     format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
 }

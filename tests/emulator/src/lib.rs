@@ -23,6 +23,7 @@ mod federation;
 mod http;
 mod identity_hosts;
 mod jwt;
+mod person;
 mod routes;
 mod server;
 mod sign_in;
@@ -42,7 +43,8 @@ pub use federation::{
 pub use http::Request;
 pub use identity_hosts::CLOUD_SHELL_OBJECT_ID;
 pub use jwt::Assertion;
-pub use sign_in::{SignInAnswer, USER_OBJECT_ID};
+pub use person::{USER_NAME, USER_OBJECT_ID};
+pub use sign_in::SignInAnswer;
 
 /// The default tenant.
 pub const TENANT_ID: &str = "7e4a4700-0000-4000-8000-00000000000a";

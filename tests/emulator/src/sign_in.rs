@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, Emulator};
-
-/// The `oid` of the person who signs in.
-pub const USER_OBJECT_ID: &str = "0b1ec700-0000-4000-8000-0000000000f1";
+use crate::person::Person;
+use crate::{Command, Emulator, USER_NAME};
 
 /// What becomes of a sign-in at its next poll.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +27,8 @@ pub(crate) struct SignIns {
     pub(crate) open: HashMap<String, OpenSignIn>,
     /// By refresh token.
     pub(crate) grants: HashMap<String, Grant>,
+    /// Who completes the next sign-in.
+    pub(crate) person: Person,
     pub(crate) pending_polls: Option<u32>,
     pub(crate) completed: usize,
 }
@@ -45,6 +45,7 @@ pub(crate) struct OpenSignIn {
 
 #[derive(Clone)]
 pub(crate) struct Grant {
+    pub(crate) person: Person,
     pub(crate) client_id: String,
     pub(crate) expires: i64,
     pub(crate) revoked: bool,
@@ -52,7 +53,13 @@ pub(crate) struct Grant {
 
 impl Default for SignIns {
     fn default() -> Self {
-        Self { open: HashMap::new(), grants: HashMap::new(), pending_polls: Some(0), completed: 0 }
+        Self {
+            open: HashMap::new(),
+            grants: HashMap::new(),
+            person: Person::named(USER_NAME),
+            pending_polls: Some(0),
+            completed: 0,
+        }
     }
 }
 
@@ -66,6 +73,12 @@ impl SignIns {
 
 /// Sign-ins by device code.
 impl Emulator {
+    /// Chooses who completes sign-ins from now on, such as `bob@contoso.example`. At the start it is
+    /// [`USER_NAME`]. A refresh token stays with the person who got it.
+    pub fn set_user(&self, name: &str) {
+        self.must(Command::SetUser { name: name.into() });
+    }
+
     /// Approves each sign-in after this many pending polls, 0 by default. With `None`, each waits
     /// for [`answer_sign_in`](Self::answer_sign_in).
     pub fn set_pending_polls(&self, polls: Option<u32>) {

@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
-use super::Call;
 use super::aadsts::Refusal;
 use super::entra::{self, OPENID_SCOPES, required};
+use super::{Call, discovery};
 use crate::directory::Principal;
 use crate::http::Reply;
 use crate::jwt::{self, random_guid};
+use crate::person::Person;
 use crate::sign_in::{Grant, OpenSignIn};
-use crate::{SignInAnswer, TENANT_ID, USER_OBJECT_ID};
+use crate::{SignInAnswer, TENANT_ID};
 
 pub(super) const GRANT: &str = "urn:ietf:params:oauth:grant-type:device_code";
 /// Every tenant knows it.
@@ -61,11 +62,11 @@ pub(super) fn poll(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
         None if !is_due => return Err(Refusal::new(70016)),
         None | Some(SignInAnswer::Approve) => {}
     }
-    let scope = open.scope.clone();
+    let (scope, person) = (open.scope.clone(), sign_ins.person.clone());
     sign_ins.open.remove(code);
     sign_ins.completed += 1;
     drop(state);
-    issue(call, tenant_id, client_id, &scope)
+    issue(call, tenant_id, client_id, person, &scope)
 }
 
 /// A refresh token serves any resource and tenant, and still works once it has been replaced.
@@ -77,7 +78,9 @@ pub(super) fn refresh(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
         None => Err(Refusal::new(70000)),
         Some(grant) if grant.revoked => Err(Refusal::new(50173)),
         Some(grant) if call.now >= grant.expires => Err(Refusal::new(700082)),
-        Some(_) => issue(call, tenant_id, client_id, required(call.request, "scope")?),
+        Some(grant) => {
+            issue(call, tenant_id, client_id, grant.person, required(call.request, "scope")?)
+        }
     }
 }
 
@@ -119,22 +122,38 @@ fn permissions(scope: &str) -> Result<(&str, String), Refusal> {
     }
 }
 
-fn issue(call: &Call, tenant_id: String, client_id: String, scope: &str) -> Result<Reply, Refusal> {
+fn issue(
+    call: &Call,
+    tenant_id: String,
+    client_id: String,
+    person: Person,
+    scope: &str,
+) -> Result<Reply, Refusal> {
     let (audience, granted) = permissions(scope)?;
-    let principal = Principal { tenant_id, client_id, object_id: USER_OBJECT_ID.into() };
+    let principal = Principal { tenant_id, client_id, object_id: person.object_id.clone() };
     let mut claims = jwt::access_claims(&principal, audience, call.now, call.token_life);
     (claims["idtyp"], claims["scp"]) = ("user".into(), granted.into());
+    (claims["upn"], claims["unique_name"]) = (json!(person.name), json!(person.name));
     if entra::asks_for_cae(call.request)? {
         claims["xms_cc"] = json!(["cp1"]);
     }
-    let refresh_token =
-        scope.split(' ').any(|it| it == "offline_access").then(|| opaque("refresh"));
-    if let Some(token) = &refresh_token {
-        let expires = call.now + REFRESH_TOKEN_LIFE;
-        let grant = Grant { client_id: principal.client_id, expires, revoked: false };
-        call.shared.lock().sign_ins.grants.insert(token.clone(), grant);
+    let asks_for = |name| scope.split(' ').any(|it| it == name);
+    let mut extras = json!({});
+    if call.request.form_value("client_info") == Some("1") {
+        extras["client_info"] = person.client_info().into();
     }
-    Ok(entra::issue_with(call, &claims, refresh_token))
+    if asks_for("openid") {
+        let issuer = discovery::issuer(call, &principal.tenant_id);
+        extras["id_token"] = person.id_token(&issuer, &claims).into();
+    }
+    if asks_for("offline_access") {
+        let token = opaque("refresh");
+        extras["refresh_token"] = token.as_str().into();
+        let expires = call.now + REFRESH_TOKEN_LIFE;
+        let grant = Grant { person, client_id: principal.client_id, expires, revoked: false };
+        call.shared.lock().sign_ins.grants.insert(token, grant);
+    }
+    Ok(entra::issue_with(call, &claims, extras))
 }
 
 /// It comes back intact only if it is form-encoded exactly once.

@@ -7,12 +7,17 @@ use super::{Call, entra};
 use crate::http::Reply;
 use crate::jwt;
 
+/// MSAL compares the issuer with the authority that it was given, so it has the client's name for this host.
+pub(super) fn issuer(call: &Call, tenant: &str) -> String {
+    format!("{}/{tenant}/v2.0", call.origin())
+}
+
 pub(super) fn configuration(call: &Call, tenant: &str) -> Result<Reply, Refusal> {
-    // MSAL compares the issuer with the authority that it was given, so use the client's name for this host.
     let base = format!("{}/{tenant}", call.origin());
     let document = json!({
-        "issuer": format!("{base}/v2.0"),
+        "issuer": issuer(call, tenant),
         "authorization_endpoint": format!("{base}/oauth2/v2.0/authorize"),
+        "device_authorization_endpoint": format!("{base}/oauth2/v2.0/devicecode"),
         "token_endpoint": format!("{base}/oauth2/v2.0/token"),
         "jwks_uri": format!("{base}/discovery/v2.0/keys"),
         "token_endpoint_auth_methods_supported": ["client_secret_post", "private_key_jwt", "client_secret_basic"],

@@ -75,19 +75,15 @@ pub(super) fn app_claims(call: &Call, tenant: &str) -> Result<Value, Refusal> {
 }
 
 pub(super) fn issue(call: &Call, claims: &Value) -> Reply {
-    issue_with(call, claims, None)
+    issue_with(call, claims, json!({}))
 }
 
-pub(super) fn issue_with(call: &Call, claims: &Value, refresh_token: Option<String>) -> Reply {
-    let mut body = json!({
-        "token_type": "Bearer",
-        "expires_in": call.token_life,
-        "ext_expires_in": call.token_life,
-        "access_token": jwt::sign(claims),
-    });
-    if let Some(token) = refresh_token {
-        body["refresh_token"] = token.into();
-    }
+/// Adds the access token and its life to `body`, which holds the grant's own fields.
+pub(super) fn issue_with(call: &Call, claims: &Value, mut body: Value) -> Reply {
+    body["token_type"] = "Bearer".into();
+    body["expires_in"] = call.token_life.into();
+    body["ext_expires_in"] = call.token_life.into();
+    body["access_token"] = jwt::sign(claims).into();
     if let Some(seconds) = call.shared.lock().refresh_in {
         body["refresh_in"] = seconds.into();
     }

@@ -11,6 +11,7 @@ mod identity_hosts;
 mod key_vault;
 mod managed_identity;
 mod management;
+mod people;
 mod program;
 mod resource;
 mod server;
