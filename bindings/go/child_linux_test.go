@@ -161,6 +161,11 @@ func TestTheProgramIsNamedOrBesideOrOnPathButNeverInTheWorkingDirectory(t *testi
 
 	t.Setenv("AZTOKEN_BINARY", onPath)
 	equal(t, "named", must(findProgram()), onPath)
+	t.Setenv("AZTOKEN_BINARY", "~/aztoken")
+	t.Setenv("HOME", filepath.Dir(onPath))
+	equal(t, "in the home", must(findProgram()), onPath)
+	t.Setenv("HOME", "")
+	expectError(t, errorOf(findProgram()), ErrConfig, "no home directory")
 	t.Setenv("AZTOKEN_BINARY", "./aztoken")
 	expectError(t, errorOf(findProgram()), ErrConfig, "absolute")
 	t.Setenv("AZTOKEN_BINARY", onPath+".missing")

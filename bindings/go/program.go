@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 const installHint = "install it with `cargo install --locked --path bindings/cli` in aztoken's source, " +
@@ -16,6 +17,13 @@ const installHint = "install it with `cargo install --locked --path bindings/cli
 // secrets.
 func findProgram() (string, error) {
 	if named := os.Getenv("AZTOKEN_BINARY"); named != "" {
+		if first, rest, _ := strings.Cut(filepath.ToSlash(named), "/"); first == "~" {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return "", configError("AZTOKEN_BINARY starts with ~, but there is no home directory", "give an absolute path")
+			}
+			named = filepath.Join(home, rest)
+		}
 		if !filepath.IsAbs(named) {
 			return "", configError(fmt.Sprintf("AZTOKEN_BINARY is the relative path %q", named), "give an absolute path")
 		}

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
 use aztoken_core::Fingerprinter;
 
-use crate::secret::{Secret, SecretBytes};
+use crate::secret::SecretBytes;
 use crate::settings::Environment;
 use crate::{files, plan, sys};
 
@@ -19,7 +19,9 @@ const SHELL_VARIABLES: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 /// Where, and with which variables, a credential's programs run. Both are fixed when it is built.
 pub(crate) struct Launcher {
     variables: Vec<(OsString, OsString)>,
-    search_path: Secret,
+    /// The absolute entries of `PATH` alone, so that no file in a checked-out repository can stand
+    /// in for `az`.
+    search_path: Vec<PathBuf>,
     directory: PathBuf,
 }
 
@@ -35,7 +37,11 @@ impl Launcher {
         let mut variables = environment.snapshot();
         // Windows ignores the case of a name.
         variables.retain(|(name, _)| !secrets.iter().any(|it| name.eq_ignore_ascii_case(it)));
-        Self { variables, search_path: environment.get("PATH").unwrap_or_default(), directory }
+        let search_path = std::env::split_paths(&*environment.get("PATH").unwrap_or_default())
+            .filter_map(|entry| environment.expand_home(&entry).ok())
+            .filter(|entry| entry.is_absolute())
+            .collect();
+        Self { variables, search_path, directory }
     }
 
     /// Adds the variables, since any of them may choose whom a program answers for.
@@ -72,21 +78,14 @@ impl Launcher {
         })
     }
 
-    /// A name is looked for in the absolute entries of `PATH` alone, so that no file in a
-    /// checked-out repository can stand in for `az`.
     fn find(&self, program: &str) -> io::Result<PathBuf> {
         if program.contains(std::path::is_separator) {
             return Ok(self.directory.join(program));
         }
-        let directories =
-            std::env::split_paths(&*self.search_path).filter(|directory| directory.is_absolute());
-        let in_directory = |directory: PathBuf| {
-            sys::PROGRAM_ENDINGS
-                .iter()
-                .map(move |ending| directory.join([program, ending].concat()))
-        };
-        let runnable = |candidate: &PathBuf| sys::is_runnable(Path::new(candidate));
-        directories.flat_map(in_directory).find(runnable).ok_or_else(|| ErrorKind::NotFound.into())
+        let mut candidates = self.search_path.iter().flat_map(|directory| {
+            sys::PROGRAM_ENDINGS.iter().map(|ending| directory.join([program, ending].concat()))
+        });
+        candidates.find(|it| sys::is_runnable(it)).ok_or_else(|| ErrorKind::NotFound.into())
     }
 }
 

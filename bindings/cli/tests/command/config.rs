@@ -37,3 +37,20 @@ fn flags_fill_a_mounted_secrets_gaps_and_variables_do_not() {
     with_config(&emulator, mount.path()).fails(2, "config", "tenant_id");
     with_config(&emulator, mount.path()).args(["--tenant-id", TENANT_ID]).succeeds();
 }
+
+#[cfg(unix)]
+#[test]
+fn a_tilde_in_a_flag_or_in_the_file_is_the_home() {
+    let (emulator, home) = (Emulator::start(), tempfile::tempdir().unwrap());
+    let app = json!({"tenantId": TENANT_ID, "clientId": CLIENT_ID, "clientSecret": CLIENT_SECRET});
+    let provider = json!({
+        "apiVersion": "azure.upbound.io/v1beta1",
+        "kind": "ProviderConfig",
+        "spec": {"credentials": {"source": "Filesystem", "fs": {"path": "~/app.json"}}},
+    });
+    fs::write(home.path().join("app.json"), app.to_string()).unwrap();
+    fs::write(home.path().join("provider.json"), provider.to_string()).unwrap();
+    let command = || with_config(&emulator, "~/provider.json".as_ref());
+    command().env("HOME", home.path()).succeeds();
+    command().fails(2, "config", "no home directory");
+}

@@ -31,11 +31,9 @@ pub(super) fn read_config(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work
 
 fn input(args: &Fields<'_>, overrides: &Settings) -> Result<Config> {
     match (args.text("path")?, args.text("data")?, args.pairs("keys")?) {
-        // It would name the working directory.
-        (Some(path), None, None) if path.is_empty() => {
-            Err(Error::config("the path is empty", "name a file, or a mounted Secret's directory"))
+        (Some(path), None, None) => {
+            Ok(Config::file(path).environment(overrides.environment.clone()))
         }
-        (Some(path), None, None) => Ok(Config::file(overrides.environment.absolute(&path)?)),
         (None, Some(data), None) => Ok(Config::data(decode(data)?)),
         (None, None, Some(keys)) => {
             let keys = keys.into_iter().map(|(key, value)| Ok((key, decode(value)?)));

@@ -1,6 +1,7 @@
 //! One identity out of a document, and how it gives way to the caller's own settings.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use aztoken_core::cloud::Cloud;
 use base64ct::{Base64, Encoding};
@@ -8,7 +9,7 @@ use base64ct::{Base64, Encoding};
 use super::node::{Field, Kind, Node};
 use super::trust::Trust;
 use crate::secret::{Secret, SecretBytes};
-use crate::settings::{Name, Value};
+use crate::settings::{Name, Value, needs_expansion};
 use crate::{Error, Result, SettingKind, Source};
 
 #[derive(Default)]
@@ -88,10 +89,12 @@ impl<'a> Reader<'a> {
     /// Sets a value that `field` stands for.
     pub(super) fn put(&mut self, field: &Field, name: Name, mut value: Value) -> Result<()> {
         self.trust.permit_value(field, name, &value)?;
-        if let (Trust::Operator(directory), SettingKind::Path, Value::Text(path)) =
+        // `~` waits for the credential, whose variables may name another home.
+        if let (Trust::Operator(environment), SettingKind::Path, Value::Text(path)) =
             (self.trust, name.setting().kind(), &mut value)
+            && !needs_expansion(Path::new(&**path))
         {
-            *path = directory.join(&**path).display().to_string().into();
+            *path = environment.absolute(path)?.into();
         }
         self.document.values.insert(name, value);
         Ok(())

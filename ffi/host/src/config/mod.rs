@@ -19,6 +19,7 @@ use std::{fmt, fs, io};
 
 use crate::files::{self, MAX_FILE};
 use crate::secret::SecretBytes;
+use crate::settings::Environment;
 use crate::{Error, Result, Settings, join};
 use formats::{Candidate, Secrets};
 use node::{Node, Place};
@@ -33,6 +34,8 @@ pub struct Config {
     input: Input,
     identity: Option<String>,
     allowed: Vec<String>,
+    /// Finds the file, and the files and variables that it points to.
+    environment: Environment,
 }
 
 #[derive(Clone)]
@@ -61,7 +64,11 @@ impl Config {
     }
 
     fn new(input: Input) -> Self {
-        Self { input, identity: None, allowed: Vec::new() }
+        Self { input, identity: None, allowed: Vec::new(), environment: Environment::default() }
+    }
+
+    pub(crate) fn environment(self, environment: Environment) -> Self {
+        Self { environment, ..self }
     }
 
     /// Picks one of several identities, by `name` or `namespace/name`.
@@ -102,11 +109,21 @@ impl Config {
     }
 
     fn trust(&self) -> Result<Trust> {
-        match &self.input {
-            Input::File(path) if path.is_dir() => Trust::operator(path),
-            Input::File(path) => Trust::operator(path.parent().unwrap_or(Path::new(""))),
-            _ => Trust::tenant(&self.allowed),
+        let Input::File(path) = &self.input else { return Trust::tenant(&self.allowed) };
+        let mut directory = self.locate(path)?;
+        if !directory.is_dir() {
+            directory.pop();
         }
+        Ok(Trust::Operator(self.environment.in_directory(directory)))
+    }
+
+    fn locate(&self, path: &Path) -> Result<PathBuf> {
+        // It would name the working directory.
+        if path.as_os_str().is_empty() {
+            let hint = "name a file, or a mounted Secret's directory";
+            return Err(Error::config("the path is empty", hint));
+        }
+        self.environment.locate(path)
     }
 
     fn name(&self) -> String {
@@ -121,14 +138,13 @@ impl Config {
         let place = Place::whole(self.name());
         let keys = match &self.input {
             Input::Data(bytes) => return syntax::parse(bytes, &place),
-            Input::File(path) if !path.is_dir() => {
-                return syntax::parse(
-                    &files::read(path).map_err(|error| unreadable(path, &error))?,
-                    &place,
-                );
-            }
-            Input::File(directory) => {
-                read_mount(directory).map_err(|error| unreadable(directory, &error))?
+            Input::File(path) => {
+                let path = self.locate(path)?;
+                let unreadable = |error| unreadable(&path, &error);
+                if !path.is_dir() {
+                    return syntax::parse(&files::read(&path).map_err(unreadable)?, &place);
+                }
+                read_mount(&path).map_err(unreadable)?
             }
             Input::Keys(keys) => {
                 keys.iter().map(|(key, value)| (key.clone(), value.clone(), None)).collect()
@@ -203,10 +219,7 @@ fn read_mount(directory: &Path) -> io::Result<Vec<(String, SecretBytes, Option<S
     let (mut keys, mut total) = (Vec::new(), 0);
     for entry in fs::read_dir(directory)? {
         let entry = entry?;
-        let (Ok(key), path) = (entry.file_name().into_string(), std::path::absolute(entry.path())?)
-        else {
-            continue;
-        };
+        let (Ok(key), path) = (entry.file_name().into_string(), entry.path()) else { continue };
         if !key.starts_with("..") && path.is_file() {
             let value = files::read(&path)?;
             total += key.len() + value.len();

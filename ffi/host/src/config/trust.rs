@@ -1,11 +1,9 @@
 //! What a document may do. A tenant's may not use anything that belongs to this process.
 
-use std::path::{Path, PathBuf};
-
 use aztoken_core::cloud::{Cloud, LookupError};
 
 use super::node::Field;
-use crate::settings::{Name, Value};
+use crate::settings::{Environment, Name, Value};
 use crate::{Error, Result, Settings, Source, join};
 
 /// Ids and inline secrets. A setting that is not listed here is refused, also a future one.
@@ -25,20 +23,13 @@ const A_TENANTS_OWN: &[Name] = &[
 ];
 
 pub(super) enum Trust {
-    /// With the directory that its relative paths count from.
-    Operator(PathBuf),
+    /// With the caller's variables, and the directory that its relative paths count from.
+    Operator(Environment),
     /// With the names of the sources and settings that the caller allows.
     Tenant(Vec<String>),
 }
 
 impl Trust {
-    pub(super) fn operator(directory: &Path) -> Result<Self> {
-        let directory = std::path::absolute(Path::new(".").join(directory));
-        directory
-            .map(Self::Operator)
-            .map_err(|_| Error::config("the working directory is gone", "give an absolute path"))
-    }
-
     pub(super) fn tenant(allowed: &[String]) -> Result<Self> {
         let is_known = |name: &&String| {
             Source::ALL.iter().any(|it| it.name() == *name)
@@ -87,10 +78,10 @@ impl Trust {
         self.permit(harmless, field, &format!("leads to source {source}"), source.name())
     }
 
-    /// The directory for a field that points to another file or a variable of this process.
-    pub(super) fn permit_reference(&self, field: &Field) -> Result<&Path> {
+    /// Where to look for the file or the variable that a field points to.
+    pub(super) fn permit_reference(&self, field: &Field) -> Result<&Environment> {
         match self {
-            Self::Operator(directory) => Ok(directory),
+            Self::Operator(environment) => Ok(environment),
             Self::Tenant(_) => Err(field.error(
                 "points outside the document, which a tenant's may not",
                 "put the credential into it",

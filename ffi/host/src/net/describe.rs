@@ -31,13 +31,11 @@ fn trusted(trust: &Trust) -> String {
         Some(Anchor::Pem(_)) => "the cluster's CA alone".into(),
         Some(Anchor::Pin(_)) => "one pinned certificate".into(),
         None => {
-            let variables = [
-                ("SSL_CERT_FILE", &trust.system.file),
-                ("SSL_CERT_DIR", &trust.system.directories),
-            ];
-            let mut roots: Vec<_> = variables
-                .iter()
-                .filter_map(|(name, path)| Some(format!("{} ({name})", path.as_ref()?)))
+            let file =
+                trust.system.file.iter().map(|it| format!("{} (SSL_CERT_FILE)", it.display()));
+            let directories = trust.system.directories.iter();
+            let mut roots: Vec<_> = file
+                .chain(directories.map(|it| format!("{} (SSL_CERT_DIR)", it.display())))
                 .collect();
             if roots.is_empty() {
                 roots.push("the system's roots".into());

@@ -76,8 +76,7 @@ impl Egress {
                 first_of(&["NO_PROXY", "no_proxy"]),
             ),
         };
-        let mut path = |name| facts.read(name).map(|path| path.to_string());
-        let system = SystemRoots { file: path("SSL_CERT_FILE"), directories: path("SSL_CERT_DIR") };
+        let system = SystemRoots::read(facts)?;
         let ca_file = values.text(Name::CaFile).map(Box::from);
         Ok(Self {
             allowed: allowed.into(),

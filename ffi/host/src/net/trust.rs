@@ -1,6 +1,6 @@
 //! Whom a connection trusts, and where those roots are read from.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustls::RootCertStore;
@@ -10,6 +10,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
+use crate::plan::Facts;
 use crate::{Error, Result, files};
 
 const ROOTS_HINT: &str =
@@ -51,22 +52,34 @@ impl Anchor {
 /// Where `SSL_CERT_FILE` and `SSL_CERT_DIR` say that the system's roots are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SystemRoots {
-    pub(super) file: Option<String>,
-    pub(super) directories: Option<String>,
+    pub(super) file: Option<Box<Path>>,
+    pub(super) directories: Box<[PathBuf]>,
 }
 
 impl SystemRoots {
+    pub(super) fn read(facts: &mut Facts<'_>) -> Result<Self> {
+        let (file, directories) = (facts.read("SSL_CERT_FILE"), facts.read("SSL_CERT_DIR"));
+        let locate = |path: &Path| facts.environment.locate(path);
+        Ok(Self {
+            file: file.map(|file| locate(Path::new(&*file))).transpose()?.map(Into::into),
+            directories: std::env::split_paths(directories.as_deref().unwrap_or_default())
+                .filter(|directory| !directory.as_os_str().is_empty())
+                .map(|directory| locate(&directory))
+                .collect::<Result<_>>()?,
+        })
+    }
+
     pub(super) fn load(&self, provider: &Arc<CryptoProvider>) -> Option<Roots> {
         roots(self.certificates(), provider)
     }
 
     fn certificates(&self) -> Vec<CertificateDer<'static>> {
-        if self.file.is_none() && self.directories.is_none() {
+        if self.file.is_none() && self.directories.is_empty() {
             return load_native_certs().certs;
         }
-        let mut certificates = load_certs_from_paths(self.file.as_ref().map(Path::new), None).certs;
-        for directory in self.directories.iter().flat_map(std::env::split_paths) {
-            certificates.extend(load_certs_from_paths(None, Some(&directory)).certs);
+        let mut certificates = load_certs_from_paths(self.file.as_deref(), None).certs;
+        for directory in &self.directories {
+            certificates.extend(load_certs_from_paths(None, Some(directory)).certs);
         }
         certificates
     }

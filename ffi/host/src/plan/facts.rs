@@ -9,7 +9,7 @@ use crate::settings::Environment;
 
 /// Remembers what was read, for the fingerprint.
 pub(crate) struct Facts<'a> {
-    pub(super) environment: &'a Environment,
+    pub(crate) environment: &'a Environment,
     read: Vec<(&'static str, Secret)>,
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use aztoken_core::Fingerprinter;
 
-use crate::settings::{Environment, Name, Value};
+use crate::settings::{Environment, Name, Value, needs_expansion};
 use crate::{Error, Result, SettingKind, join};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -125,8 +125,17 @@ impl Values {
 
     pub(super) fn make_paths_absolute(&mut self, environment: &Environment) -> Result<()> {
         for (name, value, _) in &mut self.0 {
-            if let (SettingKind::Path, Value::Text(path)) = (name.setting().kind(), value) {
-                *path = environment.absolute(path)?.into();
+            match value {
+                Value::Text(path) if name.setting().kind() == SettingKind::Path => {
+                    *path = environment.absolute(path)?.into();
+                }
+                // Any other program is looked for when it runs.
+                Value::List(words)
+                    if *name == Name::Command && needs_expansion(words[0].as_ref()) =>
+                {
+                    words[0] = environment.absolute(&words[0])?;
+                }
+                _ => {}
             }
         }
         self.0.shrink_to_fit();

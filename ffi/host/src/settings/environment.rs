@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::secret::Secret;
-use crate::{Error, Result};
+use crate::{Error, Result, sys};
 
 #[derive(Clone, Default)]
 pub(crate) struct Environment {
@@ -46,14 +46,54 @@ impl Environment {
         all
     }
 
-    /// `path` from the root. Links stay as they are, since Kubernetes rotates by swapping them.
-    pub(crate) fn absolute(&self, path: &str) -> Result<String> {
-        let joined = self.directory.clone().unwrap_or_default().join(path);
-        let absolute = std::path::absolute(joined)
-            .ok()
-            .and_then(|path| path.into_os_string().into_string().ok());
-        absolute.ok_or_else(|| {
-            Error::config(format!("{path} cannot be made absolute"), "give an absolute path")
-        })
+    /// The same variables, with relative paths counting from `directory`.
+    pub(crate) fn in_directory(&self, directory: PathBuf) -> Self {
+        Self { variables: self.variables.clone(), directory: Some(directory) }
     }
+
+    /// [`locate`](Self::locate) for a path that is kept as text.
+    pub(crate) fn absolute(&self, path: &str) -> Result<String> {
+        let located = self.locate(path.as_ref())?;
+        located.into_os_string().into_string().map_err(|_| not_absolute(path.as_ref()))
+    }
+
+    /// `path` from the root. Links stay as they are, since Kubernetes rotates by swapping them.
+    pub(crate) fn locate(&self, path: &Path) -> Result<PathBuf> {
+        let joined = self.directory.clone().unwrap_or_default().join(self.expand_home(path)?);
+        std::path::absolute(joined).map_err(|_| not_absolute(path))
+    }
+
+    /// Puts the home directory in place of a leading `~`. No shell does that for a path in a
+    /// kubeconfig, a unit file or a program, and a folder called `~` is never what was meant.
+    pub(crate) fn expand_home(&self, path: &Path) -> Result<PathBuf> {
+        if !needs_expansion(path) {
+            return Ok(path.into());
+        }
+        let shown = path.display();
+        let rest = path.strip_prefix("~").map_err(|_| {
+            Error::config(
+                format!("{shown} starts with a name that only a shell expands"),
+                "start it with ~/ or /, or with ./ if a folder really has that name",
+            )
+        })?;
+        let home = self.get(sys::HOME_VARIABLE).map(|home| PathBuf::from(&*home));
+        let mut expanded = home.filter(|home| home.is_absolute()).ok_or_else(|| {
+            Error::config(
+                format!("{shown} starts with ~, but there is no home directory"),
+                format!("set {} to an absolute path, or give the whole path", sys::HOME_VARIABLE),
+            )
+        })?;
+        expanded.extend(rest);
+        Ok(expanded)
+    }
+}
+
+/// Whether `path` is `~`, or starts in a folder such as `~`, `~alice` or `$HOME`.
+pub(crate) fn needs_expansion(path: &Path) -> bool {
+    let has_mark = matches!(path.as_os_str().as_encoded_bytes(), [b'~' | b'$', ..]);
+    has_mark && (path == Path::new("~") || path.components().count() > 1)
+}
+
+fn not_absolute(path: &Path) -> Error {
+    Error::config(format!("{} cannot be made absolute", path.display()), "give an absolute path")
 }

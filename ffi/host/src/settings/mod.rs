@@ -9,14 +9,14 @@ mod value;
 
 pub(crate) use catalog::Name;
 pub use catalog::{Setting, SettingKind};
-pub(crate) use environment::Environment;
+pub(crate) use environment::{Environment, needs_expansion};
 pub(crate) use seconds::Seconds;
 pub use source::Source;
 pub(crate) use value::{Value, looks_like_a_secret};
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::callback::Callbacks;
@@ -88,6 +88,12 @@ impl Settings {
     pub fn directory(mut self, directory: impl Into<PathBuf>) -> Self {
         self.environment.directory = Some(directory.into());
         self
+    }
+
+    /// Where `path` leads, by the rules for a path setting.
+    #[doc(hidden)]
+    pub fn locate(&self, path: &Path) -> Result<PathBuf> {
+        self.environment.locate(path)
     }
 
     /// These settings under `other`'s, which also brings its variables, directory and callbacks.

@@ -35,6 +35,8 @@ pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+pub(crate) const HOME_VARIABLE: &str = "USERPROFILE";
+
 pub(crate) const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd", ""];
 
 /// Not the root of a drive, where any user may make a folder.

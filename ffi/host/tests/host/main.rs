@@ -32,6 +32,8 @@ mod every_cloud;
 mod failures;
 mod federation;
 mod files;
+#[cfg(unix)]
+mod home;
 mod identity_hosts;
 mod keep_warm;
 mod limits;

@@ -99,3 +99,13 @@ fn a_bad_file_is_refused_and_neither_quoted_nor_changed() {
 fn secrets_are_not_printed_to_a_pipe() {
     aztoken(&["serve"]).fails(2, "config", "--secret-file");
 }
+
+#[test]
+fn a_tilde_in_its_path_is_the_home() {
+    let site = Site::new();
+    put(&site, "not JSON", 0o600);
+    let serve = || aztoken(&["serve", "--secret-file"]);
+    let in_home = std::path::Path::new("~").join(site.secret_file().file_name().unwrap());
+    serve().arg(&in_home).env("HOME", site.folder.path()).fails(2, "config", "is not JSON");
+    serve().arg(&in_home).fails(2, "config", "no home directory");
+}

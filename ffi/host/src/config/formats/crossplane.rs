@@ -1,5 +1,6 @@
 //! Crossplane's `ProviderConfig`, of the Upjet provider and of the older one.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::kubernetes::{Secrets, WEBHOOKS_TOKEN_FILE};
@@ -8,7 +9,7 @@ use super::{objects as opened, open};
 use crate::config::document::{Certainty, Reader};
 use crate::config::node::{Field, Kind, Node, Place};
 use crate::config::{syntax, unreadable};
-use crate::settings::{Environment, Name, Value};
+use crate::settings::{Name, Value};
 use crate::{Result, Source, files};
 
 pub(super) const SECRET: &[&str] = &["spec", "credentials", "secretRef"];
@@ -85,15 +86,15 @@ fn one_of(holder: &Field, mut all: Vec<Rc<Node>>, reader: &Reader<'_>) -> Result
 }
 
 fn from_file(reader: &Reader<'_>, field: Field) -> Result<(Field, Vec<Rc<Node>>)> {
-    let path = reader.trust.permit_reference(&field)?.join(&*field.text()?);
+    let path = reader.trust.permit_reference(&field)?.locate(Path::new(&*field.text()?))?;
     let content = files::read(&path).map_err(|error| unreadable(&path, &error))?;
     Ok((field, syntax::parse(&content, &Place::whole(path.display().to_string()))?))
 }
 
 fn from_variable(reader: &Reader<'_>, field: Field) -> Result<(Field, Vec<Rc<Node>>)> {
-    reader.trust.permit_reference(&field)?;
+    let environment = reader.trust.permit_reference(&field)?;
     let name = field.text()?;
-    let value = Environment::default()
+    let value = environment
         .get(&name)
         .ok_or_else(|| field.error("names a variable that is not set", "set it"))?;
     let node = Node::new(field.node.place.clone(), Kind::Text(value.as_bytes().to_vec().into()));

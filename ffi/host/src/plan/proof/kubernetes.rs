@@ -54,6 +54,7 @@ fn token_proxy(draft: &mut Draft<'_, '_>) -> Result<Option<String>> {
                 );
             }
             [Some(url), name, file, data] => {
+                let file = file.map(|it| draft.facts.environment.absolute(&it)).transpose()?;
                 (url, name, file.map(Anchor::File).or(data.map(Anchor::Pem)))
             }
         };

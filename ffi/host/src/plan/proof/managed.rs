@@ -98,7 +98,9 @@ impl Endpoint {
             );
         }
         let usual = sys::arc_key_directory(facts.environment).map(Secret::from);
-        let key_directory = facts.read("AZTOKEN_ARC_KEY_DIRECTORY").or(usual);
+        let moved =
+            facts.read("AZTOKEN_ARC_KEY_DIRECTORY").map(|it| facts.environment.absolute(&it));
+        let key_directory = moved.transpose()?.map(Secret::from).or(usual);
         let endpoint = Self { host, url, variables, key_directory };
         endpoint.check_address(draft).map(|()| endpoint)
     }
