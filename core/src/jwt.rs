@@ -20,8 +20,14 @@ pub struct Claims<'a>(json::Value<'a>);
 impl<'a> Claims<'a> {
     /// Decodes the claims of `token` into `scratch`, for which the token's length is enough.
     pub fn decode(token: &[u8], scratch: &'a mut [u8]) -> Result<Self, Failure> {
+        Self::decode_segment(payload(token).ok_or(Failure::new(&NOT_A_JWT))?, scratch)
+    }
+
+    /// The same for one JSON object in base64url, such as a
+    /// [`client_info`](crate::Flow::client_info).
+    pub fn decode_segment(segment: &[u8], scratch: &'a mut [u8]) -> Result<Self, Failure> {
         let not_a_jwt = Failure::new(&NOT_A_JWT);
-        let payload = payload(token).ok_or(not_a_jwt)?;
+        let payload = unpadded(segment);
         let needed = payload.len().saturating_mul(3) / 4;
         let scratch = scratch.get_mut(..needed).ok_or(Failure::too_small(needed))?;
         let decoded = Base64UrlUnpadded::decode(payload, scratch).map_err(|_| not_a_jwt)?;
@@ -65,8 +71,12 @@ impl<'a> Claims<'a> {
 fn payload(token: &[u8]) -> Option<&[u8]> {
     let mut token = Cursor(token);
     token.take_through(b'.')?;
-    let payload = Cursor(token.take_through(b'.')?).take_while(|&byte| byte != b'=');
+    let payload = unpadded(token.take_through(b'.')?);
     token.take_through(b'.').is_none().then_some(payload)
+}
+
+fn unpadded(segment: &[u8]) -> &[u8] {
+    Cursor(segment).take_while(|&byte| byte != b'=')
 }
 
 /// The top-level `exp` claim.

@@ -79,6 +79,11 @@ impl<'a> Flow<'a> {
         Some(self.cx.progress.refresh_token.text(self.cx.buffer)).filter(|token| !token.is_empty())
     }
 
+    /// Once a sign-in's flow is done, the `client_info` that names the person's account, if one came.
+    pub fn client_info(&self) -> Option<&str> {
+        Some(self.cx.progress.client_info.text(self.cx.buffer)).filter(|info| !info.is_empty())
+    }
+
     /// What is needed next. Polling again gives the same step, until a wait is over.
     pub fn poll(&mut self, now: Now) -> Step<'_> {
         if let Pending::Start(at) = self.cx.progress.pending

@@ -72,6 +72,7 @@ pub struct Progress {
     /// Between two polls for a sign-in.
     pub(crate) interval_seconds: u8,
     pub(super) refresh_token: Span,
+    pub(super) client_info: Span,
     /// When the current step was first asked for. A token's life counts from here.
     pub(super) asked: Now,
     pub(super) server_clock: Option<Now>,
@@ -93,6 +94,7 @@ impl Progress {
             deadline,
             interval_seconds: 0,
             refresh_token: Span::default(),
+            client_info: Span::default(),
             asked: Now::new(Uptime::ZERO, None),
             server_clock: None,
             refusal: [Span::default(); 2],

@@ -29,14 +29,16 @@ impl Context<'_> {
         self.finish(token, expiry, self.server_time(reply))
     }
 
-    /// The same for a person's token, which may come with a new refresh token.
+    /// The same for a person's token, which may come with a new refresh token and their account.
     pub(crate) fn accept_with_refresh_token(&mut self, reply: Reply) -> Outcome<Pending> {
         let document = reply::document(reply.body.bytes(self.buffer))?;
-        let refresh_token = document.text("refresh_token").map(|token| self.locate(token));
+        let found = ["refresh_token", "client_info"]
+            .map(|name| document.text(name).map(|text| self.locate(text)));
         let done = self.accept(reply, &|_| Ok(()))?;
-        let refresh_token = refresh_token.and_then(|token| self.unescape(token).ok());
-        self.progress.refresh_token =
-            refresh_token.filter(|it| is_visible(it.bytes(self.buffer))).unwrap_or_default();
+        [self.progress.refresh_token, self.progress.client_info] = found.map(|text| {
+            let text = text.and_then(|text| self.unescape(text).ok());
+            text.filter(|it| is_visible(it.bytes(self.buffer))).unwrap_or_default()
+        });
         Ok(done)
     }
 

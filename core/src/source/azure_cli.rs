@@ -127,6 +127,11 @@ impl<'a> AzureAccount<'a> {
         self.0.text("tenantId")
     }
 
+    /// The tenant's domain name, which newer versions note.
+    pub fn tenant_domain(&self) -> Option<impl Display + use<'a>> {
+        self.0.text("tenantDefaultDomain")
+    }
+
     /// The subscription's id. A sign-in without one has its tenant's id in that place.
     pub fn subscription_id(&self) -> Option<impl Display + use<'a>> {
         self.0.text("id").filter(|id| {
@@ -142,5 +147,10 @@ impl<'a> AzureAccount<'a> {
     /// Who is signed in.
     pub fn user(&self) -> Option<impl Display + use<'a>> {
         self.0.get("user")?.text("name")
+    }
+
+    /// Which managed identity is signed in. All user-assigned ones have the same [`user`](Self::user).
+    pub fn managed_identity(&self) -> Option<impl Display + use<'a>> {
+        self.0.get("user")?.text("assignedIdentityInfo")
     }
 }

@@ -122,7 +122,8 @@ impl DeviceCode<'_> {
                 write_scopes(out, request.scopes);
                 out.text("%20offline_access");
             }
-            write_claims(out, &request);
+            // Asks Entra to name the account, which an opaque token cannot.
+            write_claims(out.text("&client_info=1"), &request);
             [url, headers, out.cut()]
         })?;
         Ok(Pending::Http { post: true, peer: Peer::Service, parts })

@@ -23,14 +23,21 @@ impl<'a> Holder<'a> {
         let agrees = |wanted: Option<&str>, claim: Option<Text<'_>>| {
             wanted.zip(claim).is_none_or(|(wanted, claim)| claim.is_ignoring_case(wanted))
         };
-        let is_id = |tenant: &&str| {
-            !tenant.as_bytes().contains(&b'.') && !["common", "organizations"].contains(tenant)
-        };
+        let is_id =
+            |tenant: &&str| !tenant.as_bytes().contains(&b'.') && !Self::is_any_tenant(tenant);
         agrees(self.tenant_id.filter(is_id), claims.string("tid"))
             && agrees(self.client_id, client(claims))
             && self.object_id.is_none_or(|wanted| {
                 claims.string("oid").is_some_and(|claim| claim.is_ignoring_case(wanted))
             })
+    }
+
+    /// Whether `tenant` is a word that leaves the choice of tenant to the authority.
+    #[doc(hidden)]
+    pub fn is_any_tenant(tenant: &str) -> bool {
+        ["common", "organizations", "consumers", "adfs"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(tenant))
     }
 
     /// A guest has another object id in each tenant.

@@ -17,7 +17,8 @@ use crate::{Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRe
 
 /// One identity, proved in one way. Clones are cheap, and it is safe to share between threads.
 ///
-/// Credentials with equal settings share their tokens, so building one anew costs no request.
+/// Credentials with equal settings share their tokens, so building one anew costs no request. Where
+/// only an answer tells who the identity is, as with `azd` or `token_command`, each gets its own.
 #[derive(Clone)]
 pub struct Credential(Arc<Inner>);
 
@@ -114,12 +115,21 @@ impl Credential {
         self.engine().invalidate(&self.0.plan, token)
     }
 
-    /// Wipes this identity's tokens and remembered failures from the cache and from `cache_dir`,
-    /// and ends its sign-in.
+    /// Wipes this identity's tokens and remembered failures from the cache and from `cache_dir`.
+    ///
+    /// It ends a `device_code` sign-in, for every process. With that source or `azd`, the next call
+    /// may then be another person's.
     pub fn forget(&self) {
+        let plan = &self.0.plan;
         // The files go first, or another thread could read them back.
-        self.0.plan.store.iter().for_each(|store| store.forget());
-        self.engine().forget(&self.0.plan.fingerprint);
+        match (plan.sign_ins(), &plan.owner) {
+            (Some(sign_ins), Some(owner)) => sign_ins.forget(owner.account().as_ref()),
+            _ => plan.store.iter().for_each(|store| store.remove_files()),
+        }
+        if matches!(plan.source, Source::DeviceCode | Source::AzureDeveloperCli) {
+            plan.owner.iter().for_each(|owner| owner.sign_out());
+        }
+        self.engine().forget(&plan.fingerprint);
     }
 
     /// For how long `token` may be reused without asking again: at most a second. It is for
@@ -158,23 +168,23 @@ impl Credential {
             .plan
             .values
             .text(Name::TenantId)
-            .or_else(|| self.0.plan.supplied_identity()?.tenant_id.as_deref())
-            .or_else(|| self.0.plan.account()?.tenant_id.as_deref())
+            .or_else(|| self.0.plan.supplied_principal()?.tenant_id.as_deref())
+            .or_else(|| self.0.plan.az_subscription()?.tenant_id.as_deref())
     }
 
     /// The client id, if one is configured or a supplied token has told it.
     pub fn client_id(&self) -> Option<&str> {
         let plan = &self.0.plan;
-        plan.values.text(Name::ClientId).or_else(|| plan.supplied_identity()?.client_id.as_deref())
+        plan.values.text(Name::ClientId).or_else(|| plan.supplied_principal()?.client_id.as_deref())
     }
 
     /// The subscription, if one is configured.
     pub fn subscription_id(&self) -> Option<&str> {
         let plan = &self.0.plan;
         plan.values.text(Name::SubscriptionId).or_else(|| {
-            let account = plan.account()?;
+            let account = plan.az_subscription()?;
             let in_tenant = account.tenant_id.as_deref()?.eq_ignore_ascii_case(self.tenant_id()?);
-            account.subscription_id.as_deref().filter(|_| in_tenant)
+            account.id.as_deref().filter(|_| in_tenant)
         })
     }
 
@@ -192,7 +202,7 @@ impl Credential {
     /// The cloud, with its endpoints and audiences.
     pub fn cloud(&self) -> Cloud<'_> {
         if self.0.plan.leaves_cloud_to_tool() {
-            self.0.plan.account();
+            self.0.plan.az_subscription();
         }
         self.0.plan.cloud()
     }

@@ -24,7 +24,7 @@ problems! {
     NO_FIT: Config, "no supplied access token has the audience",
         "supply one for it, from az account get-access-token";
     STRANGER: Config, "the supplied access token is for another tenant or identity",
-        "supply one of the credential's own identity, or build a new credential";
+        "supply one of the credential's own identity, or build a new credential or restart";
     OPAQUE_AMONG_OTHERS: Config, "one of several supplied access tokens is not a JWT",
         "keep each token on one line; an opaque one has no audience, so it must be the only one";
     NO_EXPIRY: Config, "the supplied access token does not tell its expiry",
@@ -47,6 +47,11 @@ pub(super) fn client<'a>(claims: &Claims<'a>) -> Option<Text<'a>> {
 /// Whether a new token for the request's audience would end this failure.
 pub fn lacks_token(failure: &Failure) -> bool {
     core::ptr::eq(failure.problem, &NO_FIT) || failure.kind() == ErrorKind::Expired
+}
+
+/// Whether the only tokens for the request's audience are someone else's.
+pub fn has_stranger(failure: &Failure) -> bool {
+    core::ptr::eq(failure.problem, &STRANGER)
 }
 
 pub(super) fn refuse_claims(cx: &Context<'_>) -> Outcome<()> {

@@ -6,6 +6,7 @@ use aztoken_core::json::{self, Text, Value};
 
 use super::callbacks::{self, Role};
 use super::session::Outbox;
+use crate::settings::Purpose;
 use crate::{Client, Credential, Error, Result, Settings, join};
 
 const KEYS: &[&str] =
@@ -48,6 +49,8 @@ impl<'a> Submission<'a> {
         if let Some(directory) = self.0.text("directory")? {
             settings = settings.directory(directory);
         }
+        settings.purpose =
+            if self.operation()? == "describe" { Purpose::FirstCall } else { Purpose::Call };
         settings.must_not_wait = self.2 == Thread::Shared;
         Ok(settings)
     }

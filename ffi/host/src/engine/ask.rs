@@ -18,13 +18,6 @@ pub(crate) struct Ask {
 }
 
 impl Ask {
-    /// A token for another tenant does not say who the identity is in its own.
-    pub(super) fn learn_from(&self, token: &crate::Token) {
-        if self.with_request(None, |request| request.tenant_id.is_none()) {
-            self.plan.learn_from(token.value());
-        }
-    }
-
     /// A bad call is refused here, so that it leaves no trace in the cache.
     pub(crate) fn new(plan: &Arc<Plan>, request: &TokenRequest) -> Result<Arc<Self>> {
         request.check_size()?;

@@ -11,9 +11,10 @@ use super::sharing::{Admission, Sharing};
 use super::steps::{Done, Steps};
 use super::{Ask, Engine, Epoch, Fetch};
 use crate::explain::explain;
+use crate::plan::ProfileReading;
 use crate::secret::{SecretBytes, grow};
 use crate::token::SharedToken;
-use crate::{Error, Result, Source, Token, clock};
+use crate::{Error, Result, Source, Token, clock, owner};
 
 /// Room for the fixed text of any request.
 const FIXED_ROOM: usize = 2048;
@@ -31,6 +32,8 @@ pub(super) struct Job {
     progress: Progress,
     steps: Steps,
     sharing: Sharing,
+    /// `az`'s profile, from before its run.
+    profile: Option<ProfileReading>,
     admitted: bool,
     epoch: Epoch,
 }
@@ -53,10 +56,8 @@ impl Job {
     ) {
         // An impatient caller must not cut short a fetch that others share.
         let deadline = now.plus_millis(ask.wait_millis.max(ask.plan.timeout_millis));
-        if let Some(token) = &cached {
-            ask.learn_from(token);
-        }
         let job = Self {
+            sharing: Sharing::new(&engine, &ask.plan),
             engine,
             ask,
             fetch: Some(fetch),
@@ -64,7 +65,7 @@ impl Job {
             buffer: SecretBytes::default(),
             progress: Progress::new(deadline, random()),
             steps: Steps::default(),
-            sharing: Sharing::default(),
+            profile: None,
             admitted: false,
             epoch,
         };
@@ -80,6 +81,15 @@ impl Job {
                 let message = "the sign-in was given up: its credential is gone";
                 break Err(Error::new(ErrorKind::Cancelled, message, "build a new credential"));
             }
+            if self
+                .ask
+                .plan
+                .owner
+                .as_ref()
+                .is_some_and(|it| it.generation() != self.sharing.generation)
+            {
+                break Err(owner::signed_out());
+            }
             if engine.uptime_in(self.epoch).is_none() {
                 let message = "the uptime went back during a fetch";
                 break Err(Error::new(ErrorKind::Unavailable, message, "ask again"));
@@ -88,14 +98,16 @@ impl Job {
                 Next::Handle(done) => {
                     self.make_room(done.len());
                     let handled = self.with_flow(|flow, _, now| {
-                        flow.handle(done.answer(), now)
-                            .map(|()| flow.refresh_token().map(Into::into))
+                        flow.handle(done.answer(), now)?;
+                        Ok((
+                            flow.refresh_token().map(Into::into),
+                            flow.client_info().map(Into::into),
+                        ))
                     });
-                    match handled {
-                        Ok(refresh_token) => {
-                            refresh_token.into_iter().for_each(|token| self.sharing.renew(token))
-                        }
-                        Err(failure) => break Err(Error::of(failure)),
+                    match (handled, &mut self.sharing.sign_in) {
+                        (Ok((token, info)), Some(sign_in)) => sign_in.handle_reply(token, info),
+                        (Ok(_), None) => {}
+                        (Err(failure), _) => break Err(Error::of(failure)),
                     }
                 }
                 Next::MoveTo(next) => {
@@ -143,7 +155,8 @@ impl Job {
             Admission::Wait => Some(Next::Sleep(now.plus_millis(TURN_POLL_MILLIS))),
             Admission::Go => {
                 self.admitted = true;
-                self.make_room(self.sharing.sign_in(false).refresh_token.map_or(0, str::len));
+                let sign_in = self.sharing.sign_in.as_ref().map(|it| it.lend(false));
+                self.make_room(sign_in.and_then(|it| it.refresh_token).map_or(0, str::len));
                 None
             }
         }
@@ -151,7 +164,9 @@ impl Job {
 
     fn poll(&mut self, lane: Option<&Lane>) -> Next {
         let (engine, ask, cached) = (self.engine.clone(), self.ask.clone(), self.cached.clone());
-        self.with_flow(|flow, steps, now| {
+        let generation = self.sharing.generation;
+        let (mut prompted, mut profile) = (false, None);
+        let next = self.with_flow(|flow, steps, now| {
             let time_left = clock::duration(now.uptime().millis_until(flow.progress().deadline()));
             match flow.poll(now) {
                 Step::Wait(until) => {
@@ -163,23 +178,48 @@ impl Job {
                 }
                 Step::Failed(report) => {
                     let cached = cached.as_ref().map(Token::value);
-                    Next::End(Err(explain(
-                        &report,
-                        &ask.plan,
-                        &ask.key.scopes,
-                        &steps.last,
-                        cached,
-                    )))
+                    let explained =
+                        || explain(&report, &ask.plan, &ask.key.scopes, &steps.last, cached);
+                    Next::End(Err(ask.name_stranger(&report, generation).unwrap_or_else(explained)))
                 }
                 step => match Lane::of(&step) {
                     needed if Some(&needed) != lane => Next::MoveTo(needed),
-                    _ => match steps.perform(step, &ask.plan, &engine.network, time_left) {
-                        Ok(done) => Next::Handle(done),
-                        Err(error) => Next::End(Err(error)),
-                    },
+                    _ => {
+                        prompted = matches!(step, Step::Prompt(_));
+                        profile = ask
+                            .plan
+                            .azure_cli()
+                            .map(|az| az.read_profile(ask.key.tenant.as_deref()));
+                        match steps.perform(step, &ask.plan, &engine.network, time_left) {
+                            Ok(done) => Next::Handle(done),
+                            Err(error) => Next::End(Err(error)),
+                        }
+                    }
                 },
             }
-        })
+        });
+        self.profile = profile.or(self.profile.take());
+        if let Some(sign_in) = self.sharing.sign_in.as_mut().filter(|_| prompted) {
+            sign_in.handle_prompt();
+        }
+        match next {
+            Next::End(outcome) => Next::End(self.vet(outcome)),
+            next => next,
+        }
+    }
+
+    /// Refuses a token that is someone else's. What another account answered, a failure too, is not
+    /// stored for other processes.
+    fn vet(&mut self, outcome: Result<SharedToken>) -> Result<SharedToken> {
+        let profile = self.profile.as_ref();
+        let verdict = match &outcome {
+            Ok(token) => self.ask.vet_answer(token.get().value(), profile, &mut self.sharing),
+            Err(_) => self.ask.check_az_login(profile, None),
+        };
+        if verdict.is_err() {
+            self.sharing.keep_private();
+        }
+        outcome.and_then(|token| verdict.map(|()| token))
     }
 
     fn with_flow<T>(&mut self, with: impl FnOnce(&mut Flow<'_>, &mut Steps, Now) -> T) -> T {
@@ -188,8 +228,9 @@ impl Job {
         let is_served =
             self.cached.as_ref().is_some_and(|token| token.lifetime().is_servable(now.uptime()));
         let is_awaited = !is_served || self.ask.claims_id != ClaimsId::NONE;
+        let may_prompt = is_awaited && self.ask.plan.callbacks().prompt.is_some();
         let sign_in =
-            self.sharing.sign_in(is_awaited && self.ask.plan.callbacks().prompt.is_some());
+            self.sharing.sign_in.as_ref().map(|it| it.lend(may_prompt)).unwrap_or_default();
         self.ask.with_request(self.cached.as_ref().map(Token::value), |request| {
             self.ask.plan.with_source(sign_in, |source| {
                 let mut flow = Flow::new(source, request, &mut self.buffer, self.progress);
@@ -211,9 +252,6 @@ impl Job {
         match &outcome {
             Ok(_) => log::debug!("{source} gave a token for {scopes}"),
             Err(error) => log::warn!("{source} gave no token for {scopes}: {error}"),
-        }
-        if let Ok(token) = &outcome {
-            self.ask.learn_from(token.get());
         }
         mem::take(&mut self.sharing).leave(&self.engine, &self.ask, &outcome);
         self.engine.finish(&self.ask.key, &fetch, outcome, mem::take(&mut self.steps.files));

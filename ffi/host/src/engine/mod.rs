@@ -6,13 +6,16 @@ mod fetch;
 mod job;
 mod key;
 mod lanes;
+mod owners;
 mod recent;
 #[cfg(not(aztoken_model))]
 mod runtime;
 mod sharing;
+mod sign_in;
 mod steps;
 mod table;
 mod timers;
+mod vetting;
 mod warm;
 
 pub(crate) use ask::Ask;
@@ -39,8 +42,9 @@ use clouds::Clouds;
 use fetch::Fetch;
 use job::Job;
 use lanes::Lanes;
+use owners::Owners;
 use runtime::AtomicU64;
-use sharing::SignIns;
+use sign_in::SignIns;
 use table::{Entry, Failed, Table};
 use timers::Timers;
 use warm::Warm;
@@ -61,6 +65,7 @@ pub(crate) struct Engine {
     pub(crate) timers: Arc<Timers>,
     warm: Warm,
     sign_ins: SignIns,
+    pub(crate) owners: Owners,
     clouds: Clouds,
     pub(crate) network: Network,
     fetches: AtomicU64,
@@ -84,6 +89,7 @@ impl Engine {
             timers: Timers::new(options.clocks.clone()),
             warm: Warm::default(),
             sign_ins: SignIns::default(),
+            owners: Owners::default(),
             clouds: Clouds::default(),
             network: Network::new(options.transport.clone()).watched_by(options.watcher.clone()),
             fetches: AtomicU64::new(0),
@@ -106,7 +112,7 @@ impl Engine {
             drop(table);
             return self.begin(ask);
         }
-        let mut entry = table.get(&ask.key).unwrap_or_else(|| Entry::new(ask.key.clone()));
+        let mut entry = table.get(&ask.key).unwrap_or_else(|| Entry::new(ask));
         if entry.failure.as_ref().zip(outdated).is_some_and(|(last, old)| Arc::ptr_eq(last, &old)) {
             entry.schedule.credential_changed();
         }
@@ -184,7 +190,7 @@ impl Engine {
             let named = entry.token().is_some_and(|token| token.value() == rejected);
             if named && entry.schedule.invalidate(now) {
                 // With the table locked, so that no other thread reads it back in between.
-                plan.store.iter().for_each(|store| store.invalidate(&entry.key, rejected));
+                plan.entries().iter().for_each(|store| store.invalidate(&entry.key, rejected));
                 entry.token = None;
                 dropped.push(entry.key.clone());
                 table.put(entry, now);

@@ -1,54 +1,40 @@
 //! What a fetch shares beyond its own entry: a person's sign-in with the identity's other scopes,
 //! and its result with other processes.
 
-use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
-use aztoken_core::source::SignIn;
-use aztoken_core::{ClaimsId, Decision, Fingerprint, Fingerprinter, Now};
+use aztoken_core::{ClaimsId, Decision, Fingerprinter, Now};
 
-use super::runtime::{Mutex, lock, random};
+use super::runtime::random;
+use super::sign_in::SignInUse;
 use super::{Ask, Engine};
 use crate::files::Seen;
-use crate::secret::Secret;
+use crate::owner::Generation;
+use crate::plan::Plan;
+use crate::principal::{Account, Principal};
 use crate::store::{Lock, Record, Store, short_hex};
 use crate::token::SharedToken;
 use crate::{ErrorKind, Result, Source, Token, files};
-
-/// Each signed-in identity's refresh token. The cache's bound never evicts one.
-#[derive(Default)]
-pub(super) struct SignIns(Mutex<HashMap<Fingerprint, Account>>);
-
-#[derive(Default)]
-struct Account {
-    refresh_token: Option<Secret>,
-    /// One fetch at a time, so that a person is prompted once.
-    in_use: bool,
-}
-
-impl SignIns {
-    pub(super) fn forget(&self, identity: &Fingerprint) {
-        lock(&self.0).remove(identity);
-    }
-}
 
 /// Whether a job may begin its flow.
 pub(super) enum Admission {
     Go,
     /// Another fetch has the turn.
     Wait,
-    /// Another process has fetched already.
+    /// The directory has the outcome already.
     Answered(Result<SharedToken>),
 }
 
-/// What one job holds of the shared things.
+/// What one job holds of the shared things. Dropping it passes the turn on.
 #[derive(Default)]
 pub(super) struct Sharing {
-    has_turn: bool,
-    refresh_token: Option<Secret>,
-    renewed: bool,
+    /// The owner's, when the fetch began.
+    pub(super) generation: Generation,
+    pub(super) sign_in: Option<SignInUse>,
     lock: Option<Lock>,
+    /// Where the outcome is to be stored.
+    entries: Option<Store>,
     /// A digest of the credential's files before the fetch. They may name another identity by now.
     files: String,
     /// The same files, so that a change also ends the wait after another process's failure.
@@ -56,6 +42,14 @@ pub(super) struct Sharing {
 }
 
 impl Sharing {
+    pub(super) fn new(engine: &Engine, plan: &Plan) -> Self {
+        let Some(owner) = &plan.owner else { return Self::default() };
+        let generation = owner.generation();
+        let sign_in =
+            (plan.source == Source::DeviceCode).then(|| engine.sign_ins.join(owner, generation));
+        Self { generation, sign_in, ..Self::default() }
+    }
+
     /// With a store, this reads files.
     pub(super) fn admit(
         &mut self,
@@ -63,71 +57,85 @@ impl Sharing {
         ask: &Ask,
         cached: Option<&Token>,
     ) -> Admission {
-        let signs_in = ask.plan.source == Source::DeviceCode;
-        if ask.plan.store.is_some() {
+        let store = ask.plan.store.as_deref();
+        if let Some(store) = store {
             (self.files, self.seen) = read_files(ask);
-        }
-        let consult = |store: &Store| {
-            let now = engine.clocks.now();
-            answer(&store.read(&ask.key, &self.files, now), ask, cached, now)
-        };
-        if let Some(store) = &ask.plan.store {
             // Before any lock, so that nobody waits while a valid token is there.
-            if let Some(outcome) = store.open().err().map(Err).or_else(|| consult(store)) {
+            let stored = || self.stored(store, engine, ask, cached);
+            if let Some(outcome) = store.open().err().map(Err).or_else(stored) {
                 return Admission::Answered(outcome);
             }
         }
-        if signs_in && !self.has_turn {
-            let mut accounts = lock(&engine.sign_ins.0);
-            let account = accounts.entry(ask.plan.fingerprint).or_default();
-            if std::mem::replace(&mut account.in_use, true) {
-                return Admission::Wait;
-            }
-            (self.has_turn, self.refresh_token) = (true, account.refresh_token.clone());
+        if self.sign_in.as_mut().is_some_and(|sign_in| !sign_in.take_turn()) {
+            return Admission::Wait;
         }
-        if let Some(store) = &ask.plan.store {
-            let Some(lock) = store.try_lock(Some(&*ask.key).filter(|_| !signs_in)) else {
-                return Admission::Wait;
-            };
-            if let Some(outcome) = consult(store) {
+        if let Some(store) = store {
+            let Some(lock) = store.try_lock(&ask.key) else { return Admission::Wait };
+            if let Some(outcome) = self.stored(store, engine, ask, cached) {
                 return Admission::Answered(outcome);
             }
             self.lock = Some(lock);
-            self.refresh_token =
-                signs_in.then(|| store.read_sign_in()).flatten().or(self.refresh_token.take());
         }
+        if let Some(Err(error)) = self.sign_in.as_mut().map(|sign_in| sign_in.load(&ask.plan)) {
+            return Admission::Answered(Err(error));
+        }
+        let account = self.sign_in.as_ref().and_then(SignInUse::account);
+        self.entries = store.and_then(|store| store.entries(account));
         Admission::Go
     }
 
-    pub(super) fn sign_in(&self, may_prompt: bool) -> SignIn<'_> {
-        let mut sign_in = SignIn::default();
-        (sign_in.refresh_token, sign_in.may_prompt) = (self.refresh_token.as_deref(), may_prompt);
-        sign_in
+    /// The outcome that another process left, unless its token is someone else's.
+    fn stored(
+        &self,
+        store: &Store,
+        engine: &Engine,
+        ask: &Ask,
+        cached: Option<&Token>,
+    ) -> Option<Result<SharedToken>> {
+        let account = self.sign_in.as_ref().and_then(|sign_in| sign_in.stored_account(&ask.plan));
+        let now = engine.clocks.now();
+        let record = store.entries(account.as_ref())?.read(&ask.key, &self.files, now);
+        answer(&record, ask, cached, now).filter(|outcome| match outcome {
+            Ok(token) => {
+                ask.vet_stored(token.get().value(), account.as_ref(), self.generation).is_ok()
+            }
+            Err(_) => ask
+                .plan
+                .owner
+                .as_ref()
+                .and_then(|it| it.account())
+                .zip(account.as_ref())
+                .is_none_or(|(ours, theirs)| ours.id == theirs.id),
+        })
     }
 
-    pub(super) fn renew(&mut self, refresh_token: Secret) {
-        (self.refresh_token, self.renewed) = (Some(refresh_token), true);
+    /// Keeps the sign-in of the `account` that answered, under which the token is then stored too.
+    pub(super) fn save_sign_in(
+        &mut self,
+        plan: &Plan,
+        account: &Account,
+        principal: Option<&Principal>,
+    ) -> Result<()> {
+        let Some(sign_in) = &mut self.sign_in else { return Ok(()) };
+        sign_in.save(plan, self.lock.as_ref(), account, principal)?;
+        self.entries = plan.store.as_ref().and_then(|store| store.entries(Some(account)));
+        Ok(())
+    }
+
+    /// For an outcome that says nothing of how another process would fare.
+    pub(super) fn keep_private(&mut self) {
+        self.entries = None;
     }
 
     /// Passes on the result, and then the turn.
     pub(super) fn leave(self, engine: &Engine, ask: &Ask, outcome: &Result<SharedToken>) {
-        let held = self.lock.filter(|lock| !lock.was_cleared());
-        if let Some((store, _lock)) = ask.plan.store.as_ref().zip(held) {
-            if let Some(token) = self.refresh_token.as_ref().filter(|_| self.renewed) {
-                store.write_sign_in(token);
-            }
+        if let Some((store, lock)) = self.entries.as_ref().zip(self.lock.as_ref()) {
             let now = engine.clocks.now();
             // Read again, since its token may have been invalidated meanwhile.
             let mut record = store.read(&ask.key, &self.files, now);
             if note(&mut record, ask, outcome, now) {
-                store.write(&ask.key, &record, &self.files, now);
+                store.write(lock, &ask.key, &record, &self.files, now);
             }
-        }
-        // An identity that was forgotten meanwhile stays so.
-        if let Some(account) =
-            lock(&engine.sign_ins.0).get_mut(&ask.plan.fingerprint).filter(|_| self.has_turn)
-        {
-            *account = Account { refresh_token: self.refresh_token, in_use: false };
         }
     }
 }

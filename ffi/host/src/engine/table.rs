@@ -7,8 +7,9 @@ use aztoken_core::{ClaimsId, Decision, Fingerprint, Schedule, Uptime};
 
 use super::recent::Lookup;
 use super::runtime::{ArcSwap, AtomicU64, Mutex, MutexGuard, lock, random};
-use super::{Fetch, Key, KeyRef};
+use super::{Ask, Fetch, Key, KeyRef};
 use crate::files::Seen;
+use crate::owner::Owner;
 use crate::token::SharedToken;
 use crate::{Error, Token};
 
@@ -21,6 +22,8 @@ const EVICTION_PROBES: usize = 64;
 #[derive(Clone)]
 pub(super) struct Entry {
     pub(super) key: Arc<Key>,
+    /// Keeps the owner alive, for an equal credential that is built later.
+    _owner: Option<Arc<Owner>>,
     pub(super) schedule: Schedule,
     pub(super) token: Option<SharedToken>,
     pub(super) fetch: Option<Arc<Fetch>>,
@@ -33,8 +36,9 @@ pub(super) struct Failed {
 }
 
 impl Entry {
-    pub(super) fn new(key: Arc<Key>) -> Self {
-        Self { key, schedule: Schedule::EMPTY, token: None, fetch: None, failure: None }
+    pub(super) fn new(ask: &Ask) -> Self {
+        let (key, _owner) = (ask.key.clone(), ask.plan.owner.clone());
+        Self { key, _owner, schedule: Schedule::EMPTY, token: None, fetch: None, failure: None }
     }
 
     pub(super) fn token(&self) -> Option<Token> {

@@ -55,8 +55,7 @@ impl Held {
             ));
         }
         let authority = values.text(Name::AuthorityHost).unwrap_or(cloud.authority_host());
-        let proves_app = Name::UserAssertion.setting().is_used_by(source);
-        if proves_app && App::new(authority, "", "").is_adfs() {
+        if source.proves_app() && App::new(authority, "", "").is_adfs() {
             values.fill(Name::TenantId, Some("adfs"), Origin::Implied)?;
         }
         Ok(())

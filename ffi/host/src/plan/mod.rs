@@ -10,7 +10,9 @@ mod overrides;
 mod plain;
 mod proof;
 mod secrets;
+mod sharing;
 pub(crate) mod survey;
+mod tenants;
 mod values;
 
 pub use cloud::ResolvedCloud;
@@ -19,19 +21,23 @@ pub(crate) use facts::Facts;
 pub(crate) use layers::secret_variables;
 pub(crate) use overrides::{interpret, known_variables};
 pub(crate) use plain::without_document;
-pub(crate) use proof::audiences_in;
+pub(crate) use proof::{ProfileReading, audiences_in};
 pub(crate) use values::Values;
+
+use std::sync::Arc;
 
 use aztoken_core::cloud::Cloud;
 use aztoken_core::{Fingerprint, Fingerprinter, scope_of, source};
 
 use crate::callback::Callbacks;
 use crate::net::Egress;
+use crate::owner::{Owner, Responder};
 use crate::settings::Name;
-use crate::store::Store;
-use crate::{Client, Error, Result, Settings, Source, sys};
+use crate::store::{SignIns, Store};
+use crate::{Client, Error, Result, Settings, Source};
 use layers::Layers;
 use proof::{Draft, Proof};
+use sharing::Sharing;
 use values::Origin;
 
 /// All that a fetch needs to know about its credential.
@@ -43,12 +49,14 @@ pub(crate) struct Plan {
     /// This and the store are boxed, since most credentials have neither.
     callbacks: Option<Box<Callbacks>>,
     pub(crate) store: Option<Box<Store>>,
+    /// `None` where the settings show who answers.
+    pub(crate) owner: Option<Arc<Owner>>,
     /// Whether no other credential can ever use its entries in memory.
     pub(crate) is_private: bool,
     pub(crate) timeout_millis: u32,
     /// Of all text that this identity can put into a request.
     pub(crate) text_len: usize,
-    /// Of every value and every fact that was read, so that nothing can be left out of it.
+    /// Stands for the identity in the cache.
     pub(crate) fingerprint: Fingerprint,
     cloud: cloud::Held,
     proof: Proof,
@@ -81,25 +89,12 @@ impl Plan {
         values.add_to(&mut fingerprint);
         facts.add_to(&mut fingerprint);
         fingerprint.add(cloud.content().as_bytes());
-        proof.launcher().into_iter().for_each(|launcher| launcher.add_to(&mut fingerprint));
-        let store = values
-            .text(Name::CacheDir)
-            // A stored copy would save nothing, and would hide a replaced file.
-            .filter(|_| choice.source != Source::AccessToken)
-            .map(|directory| Box::new(Store::new(directory, &fingerprint.clone().finish())));
-        // After the store's, so that a directory keeps its files under any of its names.
-        fingerprint.add(values.text(Name::CacheDir).unwrap_or_default().as_bytes());
-        if store.is_some() && settings.callbacks.give_proof() {
-            return Err(Error::config(
-                "a credential with a callback shares with no other, so it has no cache_dir",
-                "remove cache_dir",
-            ));
-        }
-        // Equal settings say nothing of what a callback proves, or of who signs in.
-        let is_unique = settings.callbacks.give_proof() || choice.source == Source::DeviceCode;
-        if is_unique {
-            let named = settings.callbacks.identity.as_ref().map(String::as_bytes);
-            fingerprint.add(named.unwrap_or(&sys::random::<16>()));
+        let authority = values.text(Name::AuthorityHost).unwrap_or(cloud.cloud().authority_host());
+        let Sharing { fingerprint, owner, store, is_private } =
+            Sharing::new(fingerprint, &proof, &values, authority, settings, client)?;
+        if let (Proof::AccessToken(tokens), Some(owner)) = (&proof, &owner) {
+            let principal = tokens.principal.as_ref();
+            owner.bind(owner.generation(), Responder { tenant: None, principal, account: None })?;
         }
         let timeout_millis =
             values.millis(Name::TimeoutSeconds).unwrap_or(proof.default_timeout_seconds() * 1000);
@@ -110,11 +105,12 @@ impl Plan {
             callbacks: (settings.callbacks.give_proof() || settings.callbacks.prompt.is_some())
                 .then(|| Box::new(settings.callbacks.clone())),
             store,
-            is_private: is_unique && settings.callbacks.identity.is_none(),
+            is_private,
+            owner,
             values,
             egress,
             timeout_millis,
-            fingerprint: fingerprint.finish(),
+            fingerprint,
             cloud,
             proof,
         })
@@ -134,7 +130,11 @@ impl Plan {
 
     /// The name of `az`'s cloud, where that counts.
     pub(crate) fn cloud_of_az(&self) -> Option<&str> {
-        self.known_account()?.cloud.as_deref().filter(|_| self.leaves_cloud_to_tool())
+        self.azure_cli()?
+            .known_subscription()?
+            .cloud
+            .as_deref()
+            .filter(|_| self.leaves_cloud_to_tool())
     }
 
     pub(crate) fn leaves_cloud_to_tool(&self) -> bool {
@@ -149,27 +149,15 @@ impl Plan {
         self.values.text(Name::AuthorityHost).unwrap_or(self.cloud().authority_host())
     }
 
-    /// The tenant that a request moves to: `None` if it stays with the credential's own.
-    pub(crate) fn other_tenant<'a>(&self, asked: Option<&'a str>) -> Result<Option<&'a str>> {
-        let (Some(asked), Some(own)) = (asked, self.values.text(Name::TenantId)) else {
-            // Without a tenant, a person's sign-in passes it on and a managed identity ignores it.
-            let passes_on = matches!(self.source, Source::DeviceCode | Source::TokenCommand);
-            return Ok(asked.filter(|_| self.uses_tool() || passes_on));
-        };
-        let allows = |listed: &String| listed == "*" || listed.eq_ignore_ascii_case(asked);
-        let hint = match self.source {
-            _ if asked.eq_ignore_ascii_case(own) => return Ok(None),
-            Source::ManagedIdentity => "a managed identity has tokens for its own tenant only",
-            _ if self.app().is_adfs() => "AD FS has no other tenants",
-            _ if self.values.list(Name::AdditionalTenants).iter().any(allows) => {
-                return Ok(Some(asked));
-            }
-            _ => "add it to additional_tenants",
-        };
-        Err(Error::config(
-            format!("the request names tenant {asked:.64}, but the credential's is {own}"),
-            hint,
-        ))
+    /// The stored sign-ins, for `device_code` with `cache_dir`.
+    pub(crate) fn sign_ins(&self) -> Option<SignIns<'_>> {
+        let tenant = self.values.text(Name::TenantId).unwrap_or(source::SignIn::ANY_TENANT);
+        self.store.as_ref()?.sign_ins(tenant)
+    }
+
+    /// Where the tokens that this credential has served are stored.
+    pub(crate) fn entries(&self) -> Option<Store> {
+        self.store.as_ref()?.entries(self.owner.as_ref().and_then(|it| it.account()).as_ref())
     }
 
     /// Refuses another cloud's audience, which is the mark of a half-configured cloud.

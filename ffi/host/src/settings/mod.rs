@@ -37,6 +37,19 @@ pub struct Settings {
     pub(crate) mistake: Option<Error>,
     /// Makes it an error to ask `metadata_host`, rather than block.
     pub(crate) must_not_wait: bool,
+    pub(crate) purpose: Purpose,
+}
+
+/// What settings are resolved for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A new credential, which is to get the account that is signed in now.
+    #[default]
+    Credential,
+    /// The first operation of a binding's new credential.
+    FirstCall,
+    /// A later operation, which sends the settings again and must stay the same identity.
+    Call,
 }
 
 impl Settings {

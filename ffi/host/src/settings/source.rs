@@ -61,6 +61,13 @@ sources! {
     TokenCommand "token_command",
 }
 
+impl Source {
+    /// Whether it ends with an app's proof at the token endpoint.
+    pub(crate) fn proves_app(self) -> bool {
+        super::Name::UserAssertion.setting().is_used_by(self)
+    }
+}
+
 impl FromStr for Source {
     type Err = Error;
 

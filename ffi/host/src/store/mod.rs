@@ -1,26 +1,32 @@
 //! `cache_dir`: tokens, back-off and sign-ins that outlive a process. docs/cache.md has the format.
 //!
-//! Whatever goes wrong with a file costs a fetch and nothing more, so only an unsafe directory
-//! is an error.
+//! Whatever goes wrong with a file costs a fetch or a sign-in and nothing more, so only an unsafe
+//! directory is an error.
 
+mod accounts;
+mod directory;
+mod envelope;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
 mod record;
 mod removal;
+mod sign_ins;
 
+pub(crate) use accounts::{Origin, SignIn};
+pub(crate) use directory::Lock;
 pub(crate) use record::Record;
 pub use removal::clear_cache_dir;
+pub(crate) use sign_ins::{Saved, SignIns, Stored};
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use aztoken_core::{Fingerprint, Fingerprinter, Now};
 
 use crate::engine::Key;
-use crate::secret::{Secret, SecretBytes};
-use crate::{Error, Result, files, sys};
+use crate::principal::Account;
+use crate::secret::SecretBytes;
+use crate::{Result, files, sys};
 
 const TOKEN: &str = "token";
 const SIGN_IN: &str = "signin";
@@ -28,89 +34,91 @@ const LOCK: &str = "lock";
 const UNFINISHED: &str = "new";
 
 /// One identity's files.
+#[derive(Clone)]
 pub(crate) struct Store {
     directory: PathBuf,
+    /// The digest that its files' names start with.
     identity: String,
+    kind: Kind,
 }
 
-/// Keeps other processes from fetching the same thing until it is dropped.
-///
-/// It has no file where none can be made or locked, and then keeps nobody from anything.
-pub(crate) struct Lock(Option<File>);
-
-impl Lock {
-    /// Clearing removes the locks too, which tells a fetch under way to leave nothing behind.
-    pub(crate) fn was_cleared(&self) -> bool {
-        self.0.as_ref().is_some_and(sys::is_removed)
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough: a forked child may have the file too.
-        self.0.iter().for_each(sys::unlock);
-    }
+#[derive(Clone)]
+enum Kind {
+    /// Version 1 had this digest as `identity`. Its entries are still read.
+    Renamed {
+        former: String,
+    },
+    /// It has no entries of its own: they belong to the accounts in the file `login`.
+    SignIn {
+        login: String,
+    },
+    /// The entries that one account has under the settings with this digest.
+    Account {
+        settings: String,
+    },
+    Plain,
 }
 
 impl Store {
     pub(crate) fn new(directory: &str, identity: &Fingerprint) -> Self {
         Self {
             directory: directory.into(),
-            identity: short_hex(Fingerprinter::default().add(identity.as_bytes())),
+            identity: digest(&[identity.as_bytes()]),
+            kind: Kind::Plain,
         }
+    }
+
+    pub(crate) fn formerly(self, identity: &Fingerprint) -> Self {
+        Self { kind: Kind::Renamed { former: digest(&[identity.as_bytes()]) }, ..self }
+    }
+
+    pub(crate) fn of_sign_in(self, authority: &str, client_id: &str) -> Self {
+        let [authority, client_id] = [authority, client_id].map(str::to_ascii_lowercase);
+        let login = digest(&[authority.as_bytes(), client_id.as_bytes()]);
+        Self { kind: Kind::SignIn { login }, ..self }
     }
 
     pub(crate) fn directory(&self) -> &Path {
         &self.directory
     }
 
-    /// Makes the directory if it is missing, and refuses one in which others could plant a token.
     pub(crate) fn open(&self) -> Result<()> {
-        if !sys::HAS_PRIVATE_FILES {
-            let message = "cache_dir needs Unix: here its files cannot be kept from other users";
-            return Err(Error::config(message, "remove cache_dir"));
-        }
-        if let Err(error) = sys::create_private_directory(&self.directory) {
-            log::warn!("cannot make {}: {error}", self.directory.display());
-        }
-        match self.directory.metadata() {
-            Ok(metadata) if !metadata.is_dir() || !sys::only_we_can_write(&metadata) => {
-                Err(Error::config(
-                    format!(
-                        "cache_dir {} is not a directory that only this user can write",
-                        self.directory.display()
-                    ),
-                    "name a directory of your own, with mode 700",
-                ))
-            }
-            _ => Ok(()),
-        }
+        directory::open(&self.directory)
+    }
+
+    /// Where the entries are. A sign-in has none until its account is known.
+    pub(crate) fn entries(&self, account: Option<&Account>) -> Option<Self> {
+        let Kind::SignIn { login } = &self.kind else { return Some(self.clone()) };
+        Some(Self {
+            directory: self.directory.clone(),
+            identity: digest(&[login.as_bytes(), account?.id.as_bytes()]),
+            kind: Kind::Account { settings: self.identity.clone() },
+        })
     }
 
     /// The lock of one entry, or of the whole sign-in. `None` while another has it.
-    pub(crate) fn try_lock(&self, key: Option<&Key>) -> Option<Lock> {
-        let file =
-            sys::open_private(&self.path(key, LOCK), File::options().write(true).create(true));
-        match file.and_then(|file| sys::try_lock(&file).map(|()| file)) {
-            Ok(file) => {
-                // So that it is not taken for a leftover.
-                let _ = file.set_modified(SystemTime::now());
-                Some(Lock(Some(file))).filter(|lock| !lock.was_cleared())
-            }
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
-            Err(_) => Some(Lock(None)),
-        }
+    pub(crate) fn try_lock(&self, key: &Key) -> Option<Lock> {
+        Lock::try_on_file(&match &self.kind {
+            Kind::SignIn { login } => self.path(login, LOCK),
+            _ => self.entry_path(&self.identity, key, LOCK),
+        })
     }
 
     /// The entry, if it was made from credential files with the digest `files`.
     pub(crate) fn read(&self, key: &Key, files: &str, now: Now) -> Record {
-        self.read_file(Some(key), TOKEN)
-            .and_then(|bytes| Record::parse(&bytes, files, now))
-            .unwrap_or_default()
+        let bytes = self.names().find_map(|name| read_file(&self.entry_path(name, key, TOKEN)));
+        bytes.and_then(|bytes| Record::parse(&bytes, files, now)).unwrap_or_default()
     }
 
-    pub(crate) fn write(&self, key: &Key, record: &Record, files: &str, now: Now) {
-        self.replace(&self.path(Some(key), TOKEN), &record.to_json(files, now));
+    pub(crate) fn write(&self, lock: &Lock, key: &Key, record: &Record, files: &str, now: Now) {
+        let path = self.entry_path(&self.identity, key, TOKEN);
+        if !lock.was_cleared() {
+            self.replace(&path, &record.to_json(files, now));
+            // A clearing that began during the write may have missed the file.
+            if lock.was_cleared() {
+                let _ = fs::remove_file(path);
+            }
+        }
         // One write in 64, since it reads the whole directory.
         if sys::random::<1>()[0] < 4 {
             self.remove_leftovers();
@@ -119,46 +127,60 @@ impl Store {
 
     /// Another process may have stored a newer token, and that one stays.
     pub(crate) fn invalidate(&self, key: &Key, rejected: &str) {
-        if self.read_file(Some(key), TOKEN).is_some_and(|bytes| record::holds(&bytes, rejected)) {
-            let _ = fs::remove_file(self.path(Some(key), TOKEN));
+        for path in self.names().map(|name| self.entry_path(name, key, TOKEN)) {
+            if read_file(&path).is_some_and(|bytes| record::holds(&bytes, rejected)) {
+                let _ = fs::remove_file(path);
+            }
         }
     }
 
-    pub(crate) fn read_sign_in(&self) -> Option<Secret> {
-        record::parse_sign_in(&self.read_file(None, SIGN_IN)?)
+    /// The digests that this identity's files start with, today's first.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let former = if let Kind::Renamed { former } = &self.kind { Some(&**former) } else { None };
+        [self.identity.as_str()].into_iter().chain(former)
     }
 
-    pub(crate) fn write_sign_in(&self, refresh_token: &str) {
-        self.replace(&self.path(None, SIGN_IN), &record::sign_in_json(refresh_token));
+    fn entry_path(&self, identity: &str, key: &Key, ending: &str) -> PathBuf {
+        let mut entry = Fingerprinter::default();
+        if let Kind::Account { settings } = &self.kind {
+            entry.add(settings.as_bytes());
+        }
+        self.path(&format!("{identity}-{}", short_hex(key.add_to(&mut entry))), ending)
     }
 
-    fn path(&self, key: Option<&Key>, ending: &str) -> PathBuf {
-        let entry =
-            key.map(|key| format!("-{}", short_hex(key.add_to(&mut Fingerprinter::default()))));
-        self.directory.join(format!("{}{}.{ending}", self.identity, entry.unwrap_or_default()))
+    fn path(&self, stem: &str, ending: &str) -> PathBuf {
+        self.directory.join(format!("{stem}.{ending}"))
     }
 
-    fn read_file(&self, key: Option<&Key>, ending: &str) -> Option<SecretBytes> {
-        let file = sys::open_private(&self.path(key, ending), File::options().read(true)).ok()?;
-        // The directory may have been open to others once, or swapped since it was checked.
-        file.metadata().ok().filter(|it| it.is_file() && sys::only_we_can_write(it))?;
-        files::read_limited(file).ok()
-    }
-
-    fn replace(&self, path: &Path, content: &str) {
+    /// Returns whether it was written.
+    fn replace(&self, path: &Path, content: &str) -> bool {
+        directory::hide_from_git(&self.directory);
         // The writer has the lock, so a file of this name is what a killed one left.
         let unfinished = path.with_extension(UNFINISHED);
         let _ = fs::remove_file(&unfinished);
         // A lost token costs a request, but a lost sign-in costs a person's time.
         let sync = ends_in(path, SIGN_IN);
-        if let Err(error) = files::replace_private(path, &unfinished, content, sync) {
-            log::warn!("cannot write to {}: {error}", self.directory.display());
-        }
+        files::replace_private(path, &unfinished, content, sync)
+            .inspect_err(|error| {
+                log::warn!("cannot write to {}: {error}", self.directory.display())
+            })
+            .is_ok()
     }
+}
+
+fn read_file(path: &Path) -> Option<SecretBytes> {
+    let file = sys::open_private(path, File::options().read(true)).ok()?;
+    // The directory may have been open to others once, or swapped since it was checked.
+    file.metadata().ok().filter(|it| it.is_file() && sys::only_we_can_write(it))?;
+    files::read_limited(file).ok()
 }
 
 fn ends_in(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|it| it == ending)
+}
+
+fn digest(values: &[&[u8]]) -> String {
+    short_hex(values.iter().fold(&mut Fingerprinter::default(), |digest, value| digest.add(value)))
 }
 
 pub(crate) fn short_hex(digest: &mut Fingerprinter) -> String {

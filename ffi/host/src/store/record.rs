@@ -1,14 +1,12 @@
-//! The content of the store's files, version 1: one JSON object and a line with its checksum.
+//! The content of an entry's file, which is the same in versions 1 and 2.
 
-use aztoken_core::json::{self, Value};
-use aztoken_core::{ErrorKind, Fingerprinter, Lifetime, Now, Schedule, UnixTime, Uptime};
+use aztoken_core::json::Value;
+use aztoken_core::{ErrorKind, Lifetime, Now, Schedule, UnixTime, Uptime};
 
-use super::short_hex;
+use super::envelope::{self, VERSION, secret};
 use crate::binding::json::{self as write, Object};
 use crate::secret::Secret;
 use crate::{Error, sys};
-
-const VERSION: u64 = 1;
 
 /// One entry, as the last process that fetched it left it.
 #[derive(Default)]
@@ -22,7 +20,7 @@ impl Record {
     /// `None` for a damaged file, another version, other credential files, or times that no longer
     /// mean anything.
     pub(super) fn parse(bytes: &[u8], files: &str, now: Now) -> Option<Self> {
-        let record = open(bytes)?;
+        let record = envelope::open(bytes, 1..=VERSION)?;
         let uptime = |object: Value<'_>, key| {
             Some(Uptime::from_millis(object.get(key)?.as_integer()?.try_into().ok()?))
         };
@@ -75,50 +73,19 @@ impl Record {
                 .with("error", write::error(error))
         });
         let wall = now.wall_at(now.uptime()).map_or(0, UnixTime::as_seconds);
-        let record = Object::new()
-            .with("version", VERSION)
+        let record = envelope::begin()
             .with_known("boot", sys::boot_id().as_deref())
             .with("uptime_ms", now.uptime().as_millis())
             .with("wall", wall.unsigned_abs())
             .with("files", files);
-        seal(&record.with_known("token", token).with_known("failure", failure))
+        envelope::seal(&record.with_known("token", token).with_known("failure", failure))
     }
 }
 
 pub(super) fn holds(bytes: &[u8], token: &str) -> bool {
-    let stored = open(bytes).and_then(|record| secret(record.get("token")?, "value"));
+    let stored =
+        envelope::open(bytes, 1..=VERSION).and_then(|record| secret(record.get("token")?, "value"));
     stored.as_deref() == Some(token)
-}
-
-pub(super) fn parse_sign_in(bytes: &[u8]) -> Option<Secret> {
-    secret(open(bytes)?, "refresh_token")
-}
-
-pub(super) fn sign_in_json(refresh_token: &str) -> Secret {
-    seal(&Object::new().with("version", VERSION).with("refresh_token", refresh_token))
-}
-
-/// A flipped bit can leave valid JSON with a wrong token, so the second line is a checksum.
-fn seal(record: &Object) -> Secret {
-    [record.as_str(), "\n", &checksum(record.as_str().as_bytes()), "\n"].concat().into()
-}
-
-fn open(bytes: &[u8]) -> Option<Value<'_>> {
-    let (json, sum) = str::from_utf8(bytes).ok()?.split_once('\n')?;
-    let record = json::parse(json.as_bytes())
-        .ok()
-        .filter(|_| sum.trim_end() == checksum(json.as_bytes()))?;
-    (record.get("version")?.as_integer()?.try_into() == Ok(VERSION)).then_some(record)
-}
-
-fn checksum(bytes: &[u8]) -> String {
-    short_hex(Fingerprinter::default().add(bytes))
-}
-
-fn secret(object: Value<'_>, key: &str) -> Option<Secret> {
-    let text =
-        object.text(key).filter(|text| text.chars().all(|letter| letter.is_ascii_graphic()))?;
-    Some(Secret::collect(text.escaped().len(), text.chars()))
 }
 
 fn parse_error(failure: Value<'_>) -> Option<Error> {

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
-use super::{LOCK, SIGN_IN, Store, TOKEN, UNFINISHED, ends_in};
+use super::{LOCK, Lock, SIGN_IN, Store, TOKEN, UNFINISHED, ends_in};
+use crate::settings::Environment;
 use crate::{Error, Result};
 
 /// Longer than any token is believed to live.
@@ -12,16 +13,8 @@ const LEFTOVER_AGE: Duration = Duration::from_secs(3 * 86_400);
 
 impl Store {
     /// Removes this identity's files.
-    pub(crate) fn forget(&self) {
-        let ours = |path: &Path| {
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.identity))
-        };
-        match remove_where(&self.directory, ours) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                log::warn!("cannot clear {}: {error}", self.directory.display());
-            }
-            _ => {}
-        }
+    pub(crate) fn remove_files(&self) {
+        self.names().for_each(|name| remove_named(&self.directory, name, |_| true));
     }
 
     pub(super) fn remove_leftovers(&self) {
@@ -33,14 +26,28 @@ impl Store {
     }
 }
 
+/// Removes the `unwanted` ones of the files whose names start with `digest`.
+pub(super) fn remove_named(directory: &Path, digest: &str, unwanted: impl Fn(&Path) -> bool) {
+    let is_named =
+        |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(digest));
+    match remove_where(directory, |path| is_named(path) && unwanted(path)) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            log::warn!("cannot clear {}: {error}", directory.display());
+        }
+        _ => {}
+    }
+}
+
 /// Removes every token and sign-in from a `cache_dir`, and returns how many entries and sign-ins
 /// that was. Other files stay.
 pub fn clear_cache_dir(directory: impl AsRef<Path>) -> Result<usize> {
-    match remove_where(directory.as_ref(), |_| true) {
+    let directory = Environment::default().expand_home(directory.as_ref())?;
+    let _alone = Lock::on_directory(&directory);
+    match remove_where(&directory, |_| true) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),
         result => result.map_err(|error| {
             Error::config(
-                format!("cannot clear {}: {error}", directory.as_ref().display()),
+                format!("cannot clear {}: {error}", directory.display()),
                 "check cache_dir and its permissions",
             )
         }),

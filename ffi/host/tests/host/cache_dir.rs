@@ -1,13 +1,14 @@
 //! `cache_dir`. A client of its own stands for each process.
 
 mod format;
+mod sign_ins;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use aztoken::{Client, Credential, ErrorKind, Settings};
+use aztoken::{Credential, ErrorKind, Settings};
 use tempfile::TempDir;
 
 use crate::support::*;
@@ -27,9 +28,7 @@ impl Machine {
     }
 
     fn process(&self, settings: Settings) -> (Rig, Credential) {
-        let (clock, script) = (self.rig.clock.clone(), self.rig.script.clone());
-        let client = Client::builder().transport(script.clone()).clock(clock.clone()).build();
-        let rig = Rig { client, clock, script };
+        let rig = self.rig.another_process();
         let credential = rig.credential(settings.cache_dir(self.directory()));
         (rig, credential)
     }
@@ -94,6 +93,30 @@ fn only_the_owner_can_read_and_no_secret_is_stored() {
     assert_eq!(mode(&machine.directory()), 0o700);
     assert_eq!(machine.files().iter().map(|it| mode(it)).collect::<Vec<_>>(), [0o600; 2]);
     assert!(!fs::read_to_string(machine.file("token")).unwrap().contains("s3cr3t"));
+}
+
+#[test]
+fn git_is_kept_from_a_directory_inside_a_repository_but_not_from_the_users_files() {
+    let machine = Machine::new();
+    let git = |arguments: &[&str]| {
+        let mut git = std::process::Command::new("git");
+        let output =
+            git.env_clear().args(arguments).current_dir(machine.home.path()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    git(&["init"]);
+    let office = sign_ins::Office::new(Machine {
+        rig: Rig::scripted(),
+        home: TempDir::new_in(&machine.home).unwrap(),
+    });
+    office.run(sign_ins::person());
+    fs::write(office.machine.directory().join("Cargo.lock"), "").unwrap();
+    let untracked = git(&["ls-files", "--others", "--exclude-standard"]);
+    assert_eq!(
+        untracked.lines().map(|it| it.rsplit('/').next().unwrap()).collect::<Vec<_>>(),
+        ["Cargo.lock"]
+    );
 }
 
 #[test]

@@ -235,11 +235,37 @@ fn another_sign_in_shares_no_token() {
 }
 
 #[test]
-fn with_a_tenant_the_default_accounts_user_counts_whatever_the_subscription() {
+fn a_subscription_picks_its_account_though_its_tenant_is_named_too() {
+    let (rig, home) = (Rig::scripted(), Home::with_program("az", AZ_TOKEN));
+    let mut of_ann = account("a", "ann", "AzureCloud");
+    of_ann["tenantDefaultDomain"] = json!("a.example");
+    sign_in(&home, &[of_ann, account("b", "bob", "AzureCloud")]);
+    let subscribed = || az(&home).subscription_id("a");
+    for tenant in ["TENANT-of-a", "a.example"] {
+        rig.value(&rig.credential(subscribed().tenant_id(tenant)));
+    }
+    let credential = rig.credential(subscribed());
+    let ask = |tenant| {
+        rig.finish(credential.token_with_async(&TokenRequest::new([SCOPE]).tenant_id(tenant)))
+    };
+    ask("tenant-of-a").unwrap();
+    assert_eq!(
+        home.calls(),
+        vec![format!("{GET_TOKEN} --resource api://orders --subscription a"); 3]
+    );
+    // Any other tenant is asked for by the default account.
+    assert_says(&failure(ask("tenant-c"), ErrorKind::Config), "bob");
+}
+
+#[test]
+fn with_another_tenant_than_the_subscriptions_the_default_accounts_user_counts() {
     let (rig, home) = (Rig::scripted(), Home::with_program("az", AZ_TOKEN));
     for user in ["ann", "bob"] {
         sign_in(&home, &[account("a", "ann", "AzureCloud"), account("b", user, "AzureCloud")]);
-        rig.value(&rig.credential(az(&home).subscription_id("a").tenant_id("tenant-of-a")));
+        rig.value(&rig.credential(az(&home).subscription_id("a").tenant_id("tenant-c")));
     }
-    assert_eq!(home.calls().len(), 2);
+    assert_eq!(
+        home.calls(),
+        vec![format!("{GET_TOKEN} --resource api://orders --tenant tenant-c"); 2]
+    );
 }

@@ -9,9 +9,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-const CODE: &str =
-    r#"{"device_code":"CANARY-device","user_code":"U","verification_uri":"https://localhost/"}"#;
-
 /// The user codes that were shown.
 #[derive(Clone, Default)]
 struct Screen(Arc<Mutex<Vec<String>>>);
@@ -100,7 +97,7 @@ fn with_nobody_to_prompt_nothing_is_sent() {
 #[test]
 fn a_prompts_error_ends_the_sign_in() {
     let rig = Rig::scripted();
-    rig.script.always(200, CODE);
+    rig.script.always(200, DEVICE_CODE);
     let refuse = Error::new(ErrorKind::Cancelled, "no screen", "attach one");
     let settings = app().source(Source::DeviceCode).prompt(move |_| Err(refuse.clone()));
     assert_says(&failure(rig.ask(&rig.credential(settings)), ErrorKind::Cancelled), "no screen");
@@ -137,7 +134,7 @@ fn an_outage_does_not_end_a_sign_in() {
 fn polls_keep_their_distance_and_none_may_use_up_the_codes_life() {
     let rig = Rig::scripted();
     rig.script.answer(|sent| match sent.number {
-        1 => reply(200, CODE),
+        1 => reply(200, DEVICE_CODE),
         2 => reply(400, r#"{"error":"slow_down"}"#),
         3 => reply(403, r#"{"error":"authorization_pending"}"#),
         _ => ok("T"),
@@ -153,7 +150,7 @@ fn polls_keep_their_distance_and_none_may_use_up_the_codes_life() {
 fn a_codes_life_is_limited_to_half_an_hour() {
     let rig = Rig::scripted();
     rig.script.answer(|sent| match sent.number {
-        1 => reply(200, &CODE.replace('}', r#","expires_in":86400,"interval":60}"#)),
+        1 => reply(200, &DEVICE_CODE.replace('}', r#","expires_in":86400,"interval":60}"#)),
         _ => reply(400, r#"{"error":"authorization_pending"}"#),
     });
     let credential = rig.credential(Screen::default().on(app().timeout_seconds(7200.0)));
@@ -192,7 +189,7 @@ fn no_device_code_or_refresh_token_is_ever_shown() {
     for echo_from in [2, 3] {
         let rig = Rig::scripted();
         rig.script.answer(move |sent| match sent.number {
-            1 => reply(200, CODE),
+            1 => reply(200, DEVICE_CODE),
             number if number < echo_from => reply(200, tokens),
             _ => reply(400, &json!({"error": "x", "error_description": sent.body}).to_string()),
         });

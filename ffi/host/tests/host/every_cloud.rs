@@ -3,56 +3,24 @@
 //! No request may leave loopback, so each source runs twice. With the cloud's own authority, the
 //! refusal names the host. With a stand-in for it, the script sees the rest of each request.
 
-use std::path::Path;
-
 use aztoken::{Cloud, ErrorKind, Service, Settings, Source};
 
+use crate::support::sources::settings_of;
 use crate::support::stand_in::Home;
 use crate::support::*;
 
 /// One reply that every issuer, identity endpoint and tool could have given.
 const ANY_REPLY: &str = r#"{"access_token":"A","token_type":"Bearer","expires_in":3600,"accessToken":"A","token":"A","expires_on":1800003600,"expiresOn":"2027-01-15T09:00:00Z","value":"J","oidcToken":"J","status":{"token":"J"},"device_code":"D","user_code":"U","verification_uri":"https://localhost:3/device","interval":1}"#;
-const ISSUER: &str = "https://localhost:3/issuer";
 
 fn home() -> Home {
     let script = format!("echo '{ANY_REPLY}'");
     let home = Home::with_program("az", &script);
     home.install("azd", "#!/bin/sh\nexec az \"$@\"\n");
     home.install("mint", "#!/bin/sh\necho \"$AZTOKEN_AUDIENCE\"\n");
+    home.install("print-token", "#!/bin/sh\nexec az \"$AZTOKEN_RESOURCE\"\n");
     home.write("own-token", "K");
+    home.write("tokens", ANY_REPLY);
     home
-}
-
-fn settings(source: Source, home: &Home) -> Settings {
-    let job = [
-        ("ACTIONS_ID_TOKEN_REQUEST_URL", ISSUER),
-        ("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "job"),
-        ("SYSTEM_OIDCREQUESTURI", ISSUER),
-        ("SYSTEM_ACCESSTOKEN", "job"),
-    ];
-    let bare = machine(&[&home.variables()[..], &job].concat()).source(source);
-    let app = bare.clone().tenant_id("tenant-a").client_id("app-a");
-    let keys = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/emulator/test-keys");
-    match source {
-        Source::ClientSecret => app.client_secret("s3cr3t"),
-        Source::ClientCertificate => app.certificate_file(keys.join("app.pem")),
-        Source::WorkloadIdentity => app.federated_token("J"),
-        Source::KubernetesServiceAccount => app
-            .service_account("team/workload")
-            .kubernetes_api("https://localhost:3")
-            .kubernetes_token_file(format!("{}/own-token", home.path())),
-        Source::GithubActions => app,
-        Source::AzurePipelines => app.service_connection_id("connection"),
-        Source::AssertionCommand => app.command(["mint"]),
-        Source::AssertionCallback => app.assertion_callback(|asked| Ok(asked.audience().into())),
-        Source::ManagedIdentity => bare.msi_endpoint(IMDS).system_assigned(true),
-        Source::ManagedIdentityFederation => app.msi_endpoint(IMDS).managed_identity_client_id("m"),
-        Source::AzureCli | Source::AzureDeveloperCli => bare,
-        Source::AccessToken => bare.access_token(ANY_REPLY),
-        Source::TokenCommand => bare.command(["/bin/sh", "-c", "az $AZTOKEN_RESOURCE"]),
-        Source::DeviceCode => bare.prompt(|_| Ok(())),
-        _ => panic!("add {source} to this walk"),
-    }
 }
 
 fn calls_the_authority(source: Source) -> bool {
@@ -98,7 +66,7 @@ fn landmarks(cloud: &Cloud<'_>) -> Vec<String> {
 fn fetch(source: Source, name: &str, service: Service, authority: Option<&str>) -> Vec<String> {
     let (rig, home) = (Rig::scripted(), home());
     rig.script.always(200, ANY_REPLY);
-    let settings = settings(source, &home).cloud(name);
+    let settings = settings_of(source, &home, "app-a").cloud(name);
     let settings = authority.into_iter().fold(settings, Settings::authority_host);
     let result = rig
         .client

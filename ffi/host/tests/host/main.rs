@@ -6,6 +6,8 @@ mod support;
 mod access;
 #[cfg(feature = "access")]
 mod access_replies;
+#[cfg(unix)]
+mod accounts;
 mod assertion_callback;
 mod asynchronous;
 #[cfg(feature = "azure-core")]

@@ -150,12 +150,13 @@ fn a_scope_loses_its_default_suffix_and_nothing_else() {
 }
 
 #[test]
-fn the_tenant_of_a_request_is_ignored_when_none_is_configured() {
+fn a_request_that_names_a_tenant_gets_no_token_that_does_not_show_it() {
     let rig = Rig::scripted();
     let credential = rig.credential(imds().system_assigned(true));
     rig.value(&credential);
     let request = aztoken::TokenRequest::new([SCOPE]).tenant_id("tenant-b");
-    assert_eq!(credential.token_with(&request).unwrap().value(), "T1");
+    assert_says(&failure(credential.token_with(&request), ErrorKind::Config), "set tenant_id");
+    assert_eq!(rig.value(&credential), "T1");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! `access_token` and `token_command`.
 
 use aztoken::{Config, Credential, ErrorKind, Settings, Source, TokenRequest};
-use base64ct::{Base64UrlUnpadded, Encoding};
 use serde_json::{Value, json};
 
 use crate::support::stand_in::Home;
@@ -17,7 +16,7 @@ fn jwt(audience: &str, changes: Value) -> String {
         "aud": audience, "tid": "tenant-a", "appid": "app-a", "oid": "user-a", "exp": T + 3600,
     });
     claims.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    format!("e30.{}.c2ln", Base64UrlUnpadded::encode_string(claims.to_string().as_bytes()))
+    crate::support::jwt(&claims)
 }
 
 fn token_for(audience: &str) -> String {

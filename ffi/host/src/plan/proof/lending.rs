@@ -2,9 +2,10 @@
 
 use aztoken_core::source::{self, Certificate, Material, ServiceAccount, SignIn};
 
-use super::supplied::Supplied;
-use super::{Account, Identity, Proof, managed};
+use super::azure_cli::{AzureCli, Subscription};
+use super::{Proof, managed, supplied};
 use crate::plan::Plan;
+use crate::principal::Principal;
 use crate::program::Launcher;
 use crate::settings::Name;
 
@@ -25,6 +26,7 @@ impl Plan {
             .unwrap_or_default();
         let tenant = values.text(Name::TenantId);
         let command = || values.list(Name::Command).iter().map(String::as_str).collect::<Vec<_>>();
+        let holder = supplied::holder(values, self.supplied_principal());
         match &self.proof {
             Proof::ClientSecret => with(&source::client_secret(
                 app,
@@ -66,11 +68,11 @@ impl Plan {
             Proof::AccessToken(it) => with(&source::access_token(
                 it.material(material(Name::AccessToken, Name::AccessTokenFile)),
                 it.expires_on,
-                it.holder(values),
+                holder,
                 &self.cloud(),
             )),
-            Proof::TokenCommand(it) => {
-                with(&source::token_command(&command(), it.holder(values), &self.cloud()))
+            Proof::TokenCommand(_) => {
+                with(&source::token_command(&command(), holder, &self.cloud()))
             }
             Proof::AssertionCallback => with(&source::assertion_callback(app, audience)),
             Proof::ManagedIdentity(endpoint) => {
@@ -85,11 +87,11 @@ impl Plan {
                     audience,
                 ))
             }
-            Proof::AzureCli(az) => {
-                with(&source::azure_cli(tenant, values.text(Name::SubscriptionId), &|local| {
-                    az.real_time(local)
-                }))
-            }
+            Proof::AzureCli(az) => with(&source::azure_cli(
+                az.tenant.as_deref(),
+                values.text(Name::SubscriptionId),
+                &|local| az.real_time(local),
+            )),
             Proof::DeviceCode => {
                 app.tenant_id = tenant.unwrap_or(SignIn::ANY_TENANT);
                 with(&source::device_code(app, sign_in))
@@ -104,36 +106,17 @@ impl Plan {
     }
 
     /// Whose tokens are supplied, once one has been seen.
-    pub(crate) fn supplied_identity(&self) -> Option<&Identity> {
-        self.supplied()?.identity.get()
+    pub(crate) fn supplied_principal(&self) -> Option<&Principal> {
+        let is_supplied = matches!(self.proof, Proof::AccessToken(_) | Proof::TokenCommand(_));
+        self.owner.as_ref().filter(|_| is_supplied)?.first()
     }
 
-    /// Binds a source of supplied tokens to the identity of the first that it serves.
-    pub(crate) fn learn_from(&self, token: &str) {
-        if let Some(supplied) = self.supplied() {
-            supplied.learn(token);
-        }
+    pub(crate) fn azure_cli(&self) -> Option<&AzureCli> {
+        if let Proof::AzureCli(az) = &self.proof { Some(az) } else { None }
     }
 
-    fn supplied(&self) -> Option<&Supplied> {
-        if let Proof::AccessToken(it) | Proof::TokenCommand(it) = &self.proof {
-            Some(it)
-        } else {
-            None
-        }
-    }
-
-    /// What `az` is signed in to. The first call may run it.
-    pub(crate) fn account(&self) -> Option<&Account> {
-        if let Proof::AzureCli(az) = &self.proof {
-            Some(az.account(self.timeout_millis))
-        } else {
-            None
-        }
-    }
-
-    /// The same, if it is known without running anything.
-    pub(in crate::plan) fn known_account(&self) -> Option<&Account> {
-        if let Proof::AzureCli(az) = &self.proof { az.known_account() } else { None }
+    /// The subscription that `az` uses. The first call may run it.
+    pub(crate) fn az_subscription(&self) -> Option<&Subscription> {
+        self.azure_cli().map(|az| az.subscription(self.timeout_millis))
     }
 }

@@ -7,8 +7,8 @@ mod lending;
 mod managed;
 mod supplied;
 
-pub(crate) use azure_cli::Account;
-pub(crate) use supplied::{Identity, audiences_in};
+pub(crate) use azure_cli::ProfileReading;
+pub(crate) use supplied::audiences_in;
 
 use aztoken_core::source::SignIn;
 
@@ -105,9 +105,9 @@ impl Proof {
             Source::AccessToken => Self::AccessToken(Box::new(Supplied::tokens(draft)?)),
             Source::TokenCommand => Self::TokenCommand(Box::new(Supplied::command(draft)?)),
             Source::AzureCli => Self::AzureCli(Box::new(AzureCli::resolve(draft)?)),
-            Source::AzureDeveloperCli => Self::AzureDeveloperCli(
-                azure_cli::launcher(draft, &["AZD_CONFIG_DIR", "HOME"])?.into(),
-            ),
+            Source::AzureDeveloperCli => {
+                Self::AzureDeveloperCli(azure_cli::launcher(draft)?.into())
+            }
         })
     }
 

@@ -1,45 +1,24 @@
 //! Whose tokens `access_token` and `token_command` serve.
 
 use std::fs;
-use std::sync::OnceLock;
 
 use aztoken_core::UnixTime;
 use aztoken_core::cloud::Cloud;
-use aztoken_core::jwt::Claims;
 use aztoken_core::source::{Holder, Material, supplied};
 
 use super::Draft;
 use crate::plan::cloud::Held;
 use crate::plan::values::{Origin, Values};
+use crate::principal::{Principal, with_claims};
 use crate::program::Launcher;
-use crate::secret::{Secret, SecretBytes};
+use crate::secret::Secret;
 use crate::settings::{Name, Value};
 use crate::{Error, Result, files};
 
-/// What a token's claims say.
-pub(crate) struct Identity {
-    pub(crate) tenant_id: Option<String>,
-    pub(crate) client_id: Option<String>,
-    object_id: Option<String>,
-}
-
-impl Identity {
-    fn of(claims: &Claims<'_>) -> Self {
-        let text = |name| claims.text(name).map(|text| text.to_string());
-        let client_id = supplied::client_of(claims).map(|text| text.to_string());
-        let is_plain = |id: &String| aztoken_core::is_tenant(id);
-        Self {
-            tenant_id: text("tid").filter(is_plain),
-            client_id: client_id.filter(is_plain),
-            object_id: text("oid"),
-        }
-    }
-}
-
 #[derive(Default)]
 pub(in crate::plan) struct Supplied {
-    /// Of the first token. Every later one must be the same identity's.
-    pub(super) identity: OnceLock<Identity>,
+    /// Of the tokens that were at hand when the credential was built.
+    pub(in crate::plan) principal: Option<Principal>,
     pub(super) launcher: Option<Launcher>,
     pub(super) expires_on: Option<UnixTime>,
     /// What came through a pipe, which can be read only once.
@@ -74,9 +53,12 @@ impl Supplied {
             let entry =
                 entry.map_err(|it| Error::config(format!("{spelling}: {it}"), it.hint()))?;
             with_claims(entry.token, |claims| {
-                let slot =
-                    if this.holder(draft.values).admits(claims) { &mut own } else { &mut stranger };
-                slot.get_or_insert_with(|| Identity::of(claims));
+                let slot = if holder(draft.values, None).admits(claims) {
+                    &mut own
+                } else {
+                    &mut stranger
+                };
+                slot.get_or_insert_with(|| Principal::from_claims(claims));
                 clouds.extend(supplied::cloud_of(claims));
             });
         }
@@ -90,37 +72,30 @@ impl Supplied {
             {
                 draft.values.fill(name, id.as_deref(), Origin::Implied)?;
             }
-            draft.facts.note("token holder", identity.object_id.as_deref().map(Into::into));
-            this.identity = identity.into();
+            draft.facts.note("token holder", identity.id().map(Into::into));
+            this.principal = Some(identity);
         }
         Ok(this)
-    }
-
-    /// Takes the identity from `token`, unless one is known.
-    pub(super) fn learn(&self, token: &str) {
-        if self.identity.get().is_none() {
-            with_claims(token.as_bytes(), |claims| _ = self.identity.set(Identity::of(claims)));
-        }
-    }
-
-    pub(super) fn holder<'a>(&'a self, values: &'a Values) -> Holder<'a> {
-        let known = self.identity.get();
-        let mut holder = Holder::default();
-        holder.tenant_id = known.and_then(|it| it.tenant_id.as_deref());
-        holder.tenant_id = holder.tenant_id.or(values.text(Name::TenantId));
-        holder.object_id = known.and_then(|it| it.object_id.as_deref());
-        // One person's tokens may come from several apps, such as `az` and PowerShell.
-        let is_set = values.origin(Name::ClientId) != Some(Origin::Implied);
-        holder.client_id = values
-            .text(Name::ClientId)
-            .filter(|_| is_set)
-            .or_else(|| known.filter(|it| it.object_id.is_none())?.client_id.as_deref());
-        holder
     }
 
     pub(super) fn material<'a>(&'a self, otherwise: Material<'a>) -> Material<'a> {
         self.piped.as_deref().map_or(otherwise, Material::Value)
     }
+}
+
+/// Picks the tokens of the `known` principal from among those that are supplied.
+pub(super) fn holder<'a>(values: &'a Values, known: Option<&'a Principal>) -> Holder<'a> {
+    let mut holder = Holder::default();
+    holder.tenant_id = known.and_then(|it| it.tenant_id.as_deref());
+    holder.tenant_id = holder.tenant_id.or(values.text(Name::TenantId));
+    holder.object_id = known.and_then(|it| it.object_id.as_deref());
+    // One person's tokens may come from several apps, such as `az` and PowerShell.
+    let is_set = values.origin(Name::ClientId) != Some(Origin::Implied);
+    holder.client_id = values
+        .text(Name::ClientId)
+        .filter(|_| is_set)
+        .or_else(|| known.filter(|it| it.object_id.is_none())?.client_id.as_deref());
+    holder
 }
 
 /// The audiences of the tokens in `text`, each once.
@@ -134,13 +109,6 @@ pub(crate) fn audiences_in(text: &[u8]) -> Vec<String> {
     audiences.sort_unstable();
     audiences.dedup();
     audiences
-}
-
-fn with_claims(token: &[u8], with: impl FnOnce(&Claims<'_>)) {
-    let mut scratch = SecretBytes::new(vec![0; token.len()]);
-    if let Ok(claims) = Claims::decode(token, &mut scratch) {
-        with(&claims);
-    }
 }
 
 fn read(path: &str) -> Result<Secret> {
@@ -166,7 +134,7 @@ fn expires_on(values: &Values) -> Result<Option<UnixTime>> {
     values.text(Name::ExpiresOn).map(parse).transpose()
 }
 
-fn contradiction(values: &Values, token: &Identity) -> Error {
+fn contradiction(values: &Values, token: &Principal) -> Error {
     let differs = |name, claim: &Option<String>| {
         let (set, claim) = (values.text(name)?, claim.as_ref()?);
         let spelling = values.spelling(name);

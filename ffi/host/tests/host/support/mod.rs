@@ -5,6 +5,8 @@ mod clock;
 pub(crate) mod hurried;
 pub(crate) mod logs;
 mod script;
+#[cfg(unix)]
+pub(crate) mod sources;
 pub(crate) mod stand_in;
 
 use std::pin::Pin;
@@ -14,11 +16,11 @@ use std::time::{Duration, Instant};
 
 use aztoken::{Client, Credential, Error, ErrorKind, Settings, Source, Token, TokenFuture};
 use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, TENANT_ID};
+use base64ct::{Base64UrlUnpadded, Encoding};
+use serde_json::Value;
 
 pub(crate) use clock::{ManualClock, T, at};
-#[cfg(feature = "access")]
-pub(crate) use script::Sent;
-pub(crate) use script::{Script, ok, reply};
+pub(crate) use script::{Script, Sent, ok, reply};
 
 pub(crate) const SCOPE: &str = "api://orders/.default";
 pub(crate) const OTHER_SCOPE: &str = "api://billing/.default";
@@ -26,6 +28,8 @@ pub(crate) const LOOPBACK: [&str; 3] = ["127.0.0.1", "localhost", "::1"];
 /// Only a [`Script`] answers at these two.
 pub(crate) const AUTHORITY: &str = "https://localhost:1";
 pub(crate) const IMDS: &str = "http://localhost:2/metadata/identity/oauth2/token";
+pub(crate) const DEVICE_CODE: &str =
+    r#"{"device_code":"CANARY-device","user_code":"U","verification_uri":"https://localhost/"}"#;
 /// How long a test waits for another thread before it fails.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -60,6 +64,20 @@ pub(crate) fn numbered_scope(number: usize) -> String {
     format!("api://service-{number}/.default")
 }
 
+/// JSON as a JWT holds it.
+pub(crate) fn segment(json: &Value) -> String {
+    Base64UrlUnpadded::encode_string(json.to_string().as_bytes())
+}
+
+pub(crate) fn jwt(claims: &Value) -> String {
+    format!("e30.{}.c2ln", segment(claims))
+}
+
+pub(crate) fn claims(jwt: &str) -> Value {
+    let segment = Base64UrlUnpadded::decode_vec(jwt.split('.').nth(1).unwrap()).unwrap();
+    serde_json::from_slice(&segment).unwrap()
+}
+
 /// A client whose clock moves only when the test says so.
 pub(crate) struct Rig {
     pub(crate) client: Client,
@@ -85,6 +103,13 @@ impl Rig {
         let clock = Arc::new(ManualClock::new());
         let script = Arc::new(Script::new(clock.clone()));
         Self { client: Client::builder().clock(clock.clone()).build(), clock, script }
+    }
+
+    /// A client that shares nothing with this one but the time and the servers.
+    pub(crate) fn another_process(&self) -> Self {
+        let (clock, script) = (self.clock.clone(), self.script.clone());
+        let client = Client::builder().transport(script.clone()).clock(clock.clone()).build();
+        Self { client, clock, script }
     }
 
     #[track_caller]

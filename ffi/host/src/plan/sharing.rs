@@ -1,0 +1,130 @@
+//! With whom a credential shares its tokens, in memory and in `cache_dir`.
+
+use std::sync::Arc;
+
+use aztoken_core::{Fingerprint, Fingerprinter};
+
+use super::proof::Proof;
+use super::values::Values;
+use crate::owner::Owner;
+use crate::settings::{Name, Purpose};
+use crate::store::Store;
+use crate::{Client, Error, Result, Settings, sys};
+
+/// What shows who will answer, before anyone is asked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evidence {
+    /// The settings name an app, and the authority answers for no other.
+    Settings,
+    /// The machine does, as `az`'s profile or a file's tokens do. That can change later.
+    Machine,
+    /// Only an answer tells, so each new credential must get its own.
+    None,
+}
+
+pub(super) struct Sharing {
+    /// Stands for the identity in the cache.
+    pub(super) fingerprint: Fingerprint,
+    pub(super) owner: Option<Arc<Owner>>,
+    pub(super) store: Option<Box<Store>>,
+    pub(super) is_private: bool,
+}
+
+impl Sharing {
+    /// `digest` has taken in every value and fact that was read.
+    pub(super) fn new(
+        mut digest: Fingerprinter,
+        proof: &Proof,
+        values: &Values,
+        authority: &str,
+        settings: &Settings,
+        client: &Client,
+    ) -> Result<Self> {
+        let of_settings = digest.clone().finish();
+        proof.launcher().into_iter().for_each(|launcher| launcher.add_to(&mut digest));
+        let directory = values.text(Name::CacheDir);
+        let store = directory.and_then(|directory| {
+            store(directory, digest.clone(), &of_settings, proof, values, authority)
+        });
+        let callbacks = &settings.callbacks;
+        if store.is_some() && callbacks.give_proof() {
+            return Err(Error::config(
+                "a credential with a callback shares with no other, so it has no cache_dir",
+                "remove cache_dir",
+            ));
+        }
+        // After the store's, so that a directory keeps its files under any of its names.
+        digest.add(directory.unwrap_or_default().as_bytes());
+
+        // Equal settings say nothing of what a callback proves, or of who signs in.
+        let has_own_proof = callbacks.give_proof() || matches!(proof, Proof::DeviceCode);
+        let evidence = evidence(proof);
+        let is_private = if has_own_proof {
+            callbacks.identity.is_none()
+        } else {
+            evidence == Evidence::None && settings.purpose == Purpose::Credential
+        };
+        if is_private {
+            digest.add(&sys::random::<16>());
+        } else if let Some(name) = callbacks.identity.as_ref().filter(|_| has_own_proof) {
+            digest.add(name.as_bytes());
+        }
+        let fingerprint = digest.finish();
+        let fits = |owner: &Owner| settings.purpose == Purpose::Call || !owner.is_outdated();
+        let owner = match evidence {
+            Evidence::Settings => None,
+            _ if is_private => Some(Owner::new()),
+            _ => Some(client.engine().owners.join(fingerprint, fits)),
+        };
+        Ok(Self {
+            fingerprint: owner.as_ref().map_or(fingerprint, |owner| owner.key),
+            owner,
+            store: store.map(Box::new),
+            is_private,
+        })
+    }
+}
+
+fn evidence(proof: &Proof) -> Evidence {
+    match proof {
+        Proof::ClientSecret
+        | Proof::ClientCertificate
+        | Proof::WorkloadIdentity(_)
+        | Proof::KubernetesServiceAccount
+        | Proof::GithubActions(_)
+        | Proof::AzurePipelines(_)
+        | Proof::AssertionCommand(_)
+        | Proof::AssertionCallback
+        | Proof::ManagedIdentityFederation(_) => Evidence::Settings,
+        Proof::ManagedIdentity(_) | Proof::AzureCli(_) => Evidence::Machine,
+        Proof::AccessToken(tokens) if tokens.principal.is_some() => Evidence::Machine,
+        Proof::AccessToken(_)
+        | Proof::TokenCommand(_)
+        | Proof::AzureDeveloperCli(_)
+        | Proof::DeviceCode => Evidence::None,
+    }
+}
+
+/// A stored token is served before anyone is asked, so it is stored only where its file's name can
+/// hold the account. Version 1 named its files by `of_settings`.
+fn store(
+    directory: &str,
+    mut digest: Fingerprinter,
+    of_settings: &Fingerprint,
+    proof: &Proof,
+    values: &Values,
+    authority: &str,
+) -> Option<Store> {
+    if values.has(Name::SystemAssigned) {
+        // Pods can share a directory, and one address can give each of them another identity.
+        digest.add(sys::network_id().as_bytes());
+    }
+    let store = Store::new(directory, &digest.finish());
+    match proof {
+        Proof::AccessToken(_) | Proof::TokenCommand(_) | Proof::AzureDeveloperCli(_) => None,
+        Proof::AzureCli(az) => az.knows_login().then_some(store),
+        Proof::DeviceCode => Some(store.of_sign_in(authority, values.text(Name::ClientId)?)),
+        Proof::AssertionCommand(_) => Some(store.formerly(of_settings)),
+        _ => Some(store),
+    }
+}
