@@ -216,6 +216,24 @@ static void one_prompt_serves_every_scope(void) {
   CHECK(sem_wait(&released) == 0);
 }
 
+static void a_credential_stays_with_the_person_who_signed_in(void) {
+  aztoken_settings *settings = without_a_secret();
+  aztoken_token *token;
+  OK(aztoken_settings_set(settings, "source", "device_code", &error));
+  OK(aztoken_settings_set_prompt(settings, show, &calls, NULL, &error));
+  aztoken_credential *credential = finish(settings, NULL);
+  aztoken_token *first = get_token(credential, SCOPE);
+  control("revoke_refresh_tokens", "{}");
+  control("set_user", "{\"name\": \"bob@contoso.example\"}");
+  GIVES(AZTOKEN_CONFIG, "bob@contoso.example",
+        aztoken_credential_get_token(credential, "api://b/.default", &token, &error));
+  token = get_token(credential, SCOPE);
+  SAME(aztoken_token_value(token), aztoken_token_value(first));
+  aztoken_token_free(token);
+  aztoken_token_free(first);
+  aztoken_credential_free(credential);
+}
+
 int main(void) {
   CHECK(sem_init(&released, 0, 0) == 0 && sem_init(&entered, 0, 0) == 0);
   CHECK(sem_init(&may_return, 0, 0) == 0);
@@ -224,6 +242,7 @@ int main(void) {
   RUN(every_exchange_asks_for_an_assertion);
   RUN(a_failing_callback_gives_its_error_and_sends_nothing);
   RUN(one_prompt_serves_every_scope);
+  RUN(a_credential_stays_with_the_person_who_signed_in);
   RUN(a_signers_bytes_complete_the_assertion);
   RUN(userdata_is_released_when_replaced_and_not_when_refused);
   RUN(userdata_outlives_the_credential_while_its_callback_runs);

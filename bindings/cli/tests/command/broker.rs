@@ -1,5 +1,6 @@
 //! `aztoken serve` as a managed-identity endpoint.
 
+mod accounts;
 mod limits;
 mod secret_file;
 mod sidecar;

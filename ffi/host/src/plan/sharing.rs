@@ -44,7 +44,7 @@ impl Sharing {
         proof.launcher().into_iter().for_each(|launcher| launcher.add_to(&mut digest));
         let directory = values.text(Name::CacheDir);
         let store = directory.and_then(|directory| {
-            store(directory, digest.clone(), &of_settings, proof, values, authority)
+            store(directory, &digest.clone().finish(), &of_settings, proof, values, authority)
         });
         let callbacks = &settings.callbacks;
         if store.is_some() && callbacks.give_proof() {
@@ -109,19 +109,17 @@ fn evidence(proof: &Proof) -> Evidence {
 /// hold the account. Version 1 named its files by `of_settings`.
 fn store(
     directory: &str,
-    mut digest: Fingerprinter,
+    identity: &Fingerprint,
     of_settings: &Fingerprint,
     proof: &Proof,
     values: &Values,
     authority: &str,
 ) -> Option<Store> {
-    if values.has(Name::SystemAssigned) {
-        // Pods can share a directory, and one address can give each of them another identity.
-        digest.add(sys::network_id().as_bytes());
-    }
-    let store = Store::new(directory, &digest.finish());
+    let store = Store::new(directory, identity);
     match proof {
         Proof::AccessToken(_) | Proof::TokenCommand(_) | Proof::AzureDeveloperCli(_) => None,
+        // One address gives each pod its own identity, and a broker may be restarted as another.
+        Proof::ManagedIdentity(_) if values.has(Name::SystemAssigned) => None,
         Proof::AzureCli(az) => az.knows_login().then_some(store),
         Proof::DeviceCode => Some(store.of_sign_in(authority, values.text(Name::ClientId)?)),
         Proof::AssertionCommand(_) => Some(store.formerly(of_settings)),

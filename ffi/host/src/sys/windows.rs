@@ -27,10 +27,6 @@ pub(crate) fn boot_id() -> Option<String> {
     None
 }
 
-pub(crate) fn network_id() -> String {
-    String::new()
-}
-
 /// There is no `fork`.
 pub(super) fn call_after_fork(_: extern "C" fn()) {}
 

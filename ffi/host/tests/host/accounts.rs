@@ -82,16 +82,16 @@ fn walk(world: &World, change: Change) {
     }
 
     for who in ["bob", "alice"] {
-        // An endpoint's own cache hides a change too, so there a new identity shows at a fetch.
-        if world.source == Source::ManagedIdentity && who == "alice" {
-            break;
-        }
         world.log_in(who);
         end_stored_sign_in(world);
         // A failure is replayed for a moment.
         world.rig.pass(30);
         for scope in [SCOPE, OTHER_SCOPE, THIRD_SCOPE] {
             assert_eq!(whose(world.run(world.settings(), scope)), who, "a new process, {scope}");
+            // A process shares its machine's identity until a fetch has shown it to be replaced.
+            if world.source == Source::ManagedIdentity && who == "alice" {
+                continue;
+            }
             assert_eq!(
                 whose(world.ask(&world.credential(), scope)),
                 who,
@@ -326,4 +326,32 @@ fn an_az_without_a_profile_shares_no_persons_token() {
         assert_eq!(whose(world.run(world.settings(), SCOPE)), who);
         credential
     });
+}
+
+#[test]
+fn a_sessions_calls_stay_one_principal_until_a_new_credential_is_described() {
+    let world = World::new(Source::TokenCommand, false);
+    for who in ["alice", "bob"] {
+        // A session goes by the real clock.
+        let mut claims = claims_of(who);
+        claims["exp"] = json!(4_102_444_800_u64);
+        world.home.write(&format!("people/{who}.json"), &jwt(&claims));
+    }
+    let call = |op, args| -> serde_json::Value {
+        let settings = json!({"source": "token_command", "command": ["print-token"]});
+        let environment = json!({"PATH": world.home.path(), "HOME": world.home.path()});
+        let submission =
+            json!({"op": op, "args": args, "settings": settings, "environment": environment});
+        aztoken::binding::Session::call(&submission.to_string()).parse().unwrap()
+    };
+    let ask = |scope| {
+        let result = call("token", json!({"scopes": [scope]}));
+        let token = result["value"]["access_token"].as_str();
+        token.map_or_else(|| result["error"]["kind"].clone(), |it| claims(it)["appid"].clone())
+    };
+    assert_eq!(ask(SCOPE), "alice");
+    world.log_in("bob");
+    assert_eq!([ask(OTHER_SCOPE), ask(SCOPE)], ["config", "alice"]);
+    call("describe", json!({}));
+    assert_eq!([ask(SCOPE), ask(OTHER_SCOPE)], ["bob", "bob"]);
 }

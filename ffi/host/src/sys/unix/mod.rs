@@ -28,13 +28,6 @@ pub(crate) fn arc_key_directory(_: &Environment) -> Option<String> {
     None
 }
 
-/// Tells apart the pods and containers of one machine, where the system shows them.
-pub(crate) fn network_id() -> String {
-    let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
-    let namespace = std::fs::read_link("/proc/self/ns/net").unwrap_or_default();
-    format!("{host}{}", namespace.display())
-}
-
 /// Has each later child call `hook`, which must be the same every time and safe in a signal handler.
 pub(super) fn call_after_fork(hook: extern "C" fn()) {
     // Not a `Once`, which a fork could catch half done. Counting a fork twice is harmless.
