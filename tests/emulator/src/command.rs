@@ -68,6 +68,10 @@ pub enum Command {
     SetUser {
         name: String,
     },
+    SetSubscription {
+        user: String,
+        subscription_id: String,
+    },
     SetPendingPolls {
         polls: Option<u32>,
     },
@@ -177,6 +181,10 @@ impl Command {
                 return Ok(jwt::sign(&claims).into());
             }
             Self::SetUser { name } => shared.lock().sign_ins.person = Person::named(&name),
+            Self::SetSubscription { user, subscription_id } => {
+                let person = Person::named(&user);
+                shared.lock().sign_ins.subscriptions.insert(person.object_id, subscription_id);
+            }
             Self::SetPendingPolls { polls } => shared.lock().sign_ins.pending_polls = polls,
             Self::AnswerSignIn { user_code, answer } => {
                 shared.lock().sign_ins.answer(&user_code, answer)?;

@@ -29,6 +29,8 @@ pub(crate) struct SignIns {
     pub(crate) grants: HashMap<String, Grant>,
     /// Who completes the next sign-in.
     pub(crate) person: Person,
+    /// By object id, the subscription that a person sees instead of the default one.
+    pub(crate) subscriptions: HashMap<String, String>,
     pub(crate) pending_polls: Option<u32>,
     pub(crate) completed: usize,
 }
@@ -57,6 +59,7 @@ impl Default for SignIns {
             open: HashMap::new(),
             grants: HashMap::new(),
             person: Person::named(USER_NAME),
+            subscriptions: HashMap::new(),
             pending_polls: Some(0),
             completed: 0,
         }
@@ -77,6 +80,14 @@ impl Emulator {
     /// [`USER_NAME`]. A refresh token stays with the person who got it.
     pub fn set_user(&self, name: &str) {
         self.must(Command::SetUser { name: name.into() });
+    }
+
+    /// Makes Resource Manager list this subscription for the person, instead of the default one.
+    pub fn set_subscription(&self, user: &str, subscription_id: &str) {
+        self.must(Command::SetSubscription {
+            user: user.into(),
+            subscription_id: subscription_id.into(),
+        });
     }
 
     /// Approves each sign-in after this many pending polls, 0 by default. With `None`, each waits

@@ -2,8 +2,9 @@
 
 mod identities;
 mod roles;
+mod subscriptions;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rest::{self, Answer, require};
 use super::{Call, resource};
@@ -21,13 +22,13 @@ const BAD_BODY: &str = "InvalidRequestContent";
 /// The Azure SDK writes a slash before a scope that has one, which Azure accepts.
 pub(super) fn serves(path: &str) -> bool {
     let first = path.trim_start_matches('/').split('/').next().unwrap_or_default();
-    ["subscriptions", "providers"].iter().any(|root| root.eq_ignore_ascii_case(first))
+    ["subscriptions", "providers", "tenants"].iter().any(|root| root.eq_ignore_ascii_case(first))
 }
 
 /// As in Azure, the letter case of the path does not matter.
 pub(super) fn answer(call: &Call) -> Answer {
     rest::count_write(call);
-    authenticate(call)?;
+    let caller = authenticate(call)?;
     let has_version = call.request.query_value("api-version").is_some();
     require(has_version, 400, "MissingApiVersionParameter", "Name an api-version.")?;
     let spelled = rest::segments(call, call.request.path.trim_start_matches('/'))?;
@@ -44,6 +45,8 @@ pub(super) fn answer(call: &Call) -> Answer {
     }
     let is_read = call.request.method == "GET";
     match &lower[..] {
+        ["tenants"] if is_read => subscriptions::tenants(call),
+        ["subscriptions"] if is_read => subscriptions::list(call, &caller),
         [scope @ .., "providers", "microsoft.authorization", kind] if scope.len() % 2 == 0 => {
             roles::answer(call, &id(scope.len()), kind, None)
         }
@@ -70,7 +73,7 @@ pub(super) fn answer(call: &Call) -> Answer {
     }
 }
 
-fn authenticate(call: &Call) -> Result<(), Reply> {
+fn authenticate(call: &Call) -> Result<Value, Reply> {
     let (origin, is_public) = (call.origin(), call.shared.lock().access.public_audiences);
     let own = [origin.as_str()];
     let audiences = if is_public { &PUBLIC_ARM_AUDIENCES[..] } else { &own[..] };

@@ -54,7 +54,8 @@ impl Refusal {
 }
 
 /// Demands a valid token of the default tenant for one of `urls`, with or without a final slash.
-pub(super) fn authenticate(call: &Call, urls: &[&str]) -> Result<(), Refusal> {
+/// Returns its claims.
+pub(super) fn authenticate(call: &Call, urls: &[&str]) -> Result<Value, Refusal> {
     let token = bearer_token(call).ok_or(Refusal::NoToken)?;
     let claims = jwt::verify(token, call.now).map_err(|invalid| match invalid {
         Invalid::Time => Refusal::Expired,
@@ -67,7 +68,7 @@ pub(super) fn authenticate(call: &Call, urls: &[&str]) -> Result<(), Refusal> {
     if claims["tid"] != TENANT_ID {
         return Err(Refusal::Tenant);
     }
-    Ok(())
+    Ok(claims)
 }
 
 /// An error in the shape that Resource Manager, Graph and Key Vault share.

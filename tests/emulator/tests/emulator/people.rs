@@ -69,3 +69,21 @@ fn a_reply_describes_the_account_only_when_asked() {
     assert_eq!([&id["aud"], &id["tid"], &id["preferred_username"]], [CLIENT_ID, TENANT_ID, BOB]);
     assert_eq!(&id["oid"], object_id);
 }
+
+#[test]
+fn resource_manager_lists_each_persons_subscription() {
+    let emulator = Emulator::start();
+    emulator.set_subscription(BOB, "bobs");
+    for (name, subscription) in [(USER_NAME, SUBSCRIPTION_ID), (BOB, "bobs")] {
+        emulator.set_user(name);
+        let reply = sign_in(&emulator, "http://localhost/.default", "").json();
+        let bearer =
+            format!("Authorization: Bearer {}\r\n", reply["access_token"].as_str().unwrap());
+        let list = |path| {
+            let line = format!("GET /{path}?api-version=2022-12-01");
+            send(&emulator, &request(&line, &bearer, "")).json()["value"].take()
+        };
+        assert_eq!(list("tenants")[0]["tenantId"], TENANT_ID);
+        assert_eq!(list("subscriptions")[0]["subscriptionId"], subscription);
+    }
+}
