@@ -13,6 +13,7 @@ from harness.suite import ROOT
 
 ARM = "https://management.core.windows.net/"
 ARM_SCOPE = f"{ARM}/.default"
+ALICE, BOB = "alice@contoso.example", "bob@contoso.example"
 OTHER_TENANT = "7e4a4700-0000-4000-8000-0000000000ff"
 REVOKED = {"access_token": {"nbf": {"essential": True, "value": "1603742800"}}}
 """The claims that an API asks for when it has revoked a token."""

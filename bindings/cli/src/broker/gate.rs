@@ -10,6 +10,8 @@ use super::tokens::Identity;
 
 /// A browser or a proxy adds these, so the request was made for someone else.
 const RELAY_HEADERS: [&str; 3] = ["Origin", "X-Forwarded-For", "Forwarded"];
+/// Where go-autorest's adal sends `MSI_SECRET`, as version 2017-09-01 of the protocol says.
+const ADAL_HEADER: &str = "secret";
 
 /// The identity whose secret the request holds.
 pub(super) fn admit<'a>(
@@ -32,7 +34,8 @@ pub(super) fn admit<'a>(
         if identity.secret.matches(offered) { Some(identity) } else { found }
     });
     found.ok_or_else(|| {
-        let message = "the secret is missing or wrong; ask at /token with X-IDENTITY-HEADER, \
+        let message = "the secret is missing or wrong; ask at /token with the header \
+                       X-IDENTITY-HEADER or secret, \
                        or at /token/SECRET with Metadata: true";
         Response::error(Status::Unauthorized, Outcome::Unauthorized, "unauthorized", message)
     })
@@ -40,13 +43,17 @@ pub(super) fn admit<'a>(
 
 fn offered_secret<'a>(request: &Request<'a>) -> Option<&'a [u8]> {
     match request.path.strip_prefix(TOKEN_PATH)? {
-        "" | "/" => request.header("X-IDENTITY-HEADER"),
-        // A program that is tricked into fetching a leaked URL sends no such header.
-        rest if request.header("Metadata")?.eq_ignore_ascii_case(b"true") => {
-            rest.strip_prefix('/').map(str::as_bytes)
-        }
+        "" | "/" => request.header("X-IDENTITY-HEADER").or_else(|| request.header(ADAL_HEADER)),
+        rest if asks_for_token(request) => rest.strip_prefix('/').map(str::as_bytes),
         _ => None,
     }
+}
+
+/// A program that is tricked into fetching a leaked URL sends neither header. Once `MSI_SECRET` is
+/// set, go-autorest sends its header instead of `Metadata`, even to the URL in `ARM_MSI_ENDPOINT`.
+fn asks_for_token(request: &Request<'_>) -> bool {
+    request.header("Metadata").is_some_and(|value| value.eq_ignore_ascii_case(b"true"))
+        || request.has_header(ADAL_HEADER)
 }
 
 /// Any other name may be a web page's, made to resolve to loopback.

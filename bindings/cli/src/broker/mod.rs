@@ -79,7 +79,7 @@ impl Broker {
         format!("{}/{}", self.sdk_url(), secret.expose())
     }
 
-    /// For `IDENTITY_ENDPOINT`. The secret goes in `IDENTITY_HEADER`.
+    /// For `IDENTITY_ENDPOINT` and `MSI_ENDPOINT`. The secret goes in `IDENTITY_HEADER` or `MSI_SECRET`.
     pub(crate) fn sdk_url(&self) -> String {
         format!("http://{}{TOKEN_PATH}", self.address)
     }

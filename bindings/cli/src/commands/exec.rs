@@ -6,11 +6,12 @@ use std::process;
 
 use aztoken::{Credential, Error, ErrorKind};
 use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
+use tempfile::TempDir;
 
 use super::Subcommand;
 use crate::broker::{Broker, Resources, Route, Secret};
 use crate::exec::environment::{self, Endpoint};
-use crate::exec::identity;
+use crate::exec::{identity, logins};
 use crate::failure::Failure;
 use crate::{options, sys};
 
@@ -62,8 +63,11 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
     };
     let mut command = process::Command::new(name);
     environment::prepare(command.args(words), &credential, &identity, &endpoint);
-    let status = sys::run_program(&mut command)
+    let logins = logins::hide(&mut command, &credential);
+    let status = sys::run_program(&mut command, logins.as_ref().map(TempDir::path))
         .map_err(|error| Failure::Program { name: name.clone(), error })?;
+    // Exiting runs no destructor.
+    drop(logins);
     sys::exit_as(status)
 }
 

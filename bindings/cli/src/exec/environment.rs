@@ -30,6 +30,9 @@ pub(crate) fn prepare(
         ("ARM_MSI_ENDPOINT", endpoint.terraform_url),
         ("IDENTITY_ENDPOINT", endpoint.sdk_url),
         ("IDENTITY_HEADER", endpoint.secret),
+        // For go-autorest. Clients that know both pairs prefer the one above.
+        ("MSI_ENDPOINT", endpoint.sdk_url),
+        ("MSI_SECRET", endpoint.secret),
         // A refusal must not lead on to whoever is signed in to `az`.
         ("ARM_USE_CLI", "false"),
         ("AZURE_TOKEN_CREDENTIALS", "prod"),

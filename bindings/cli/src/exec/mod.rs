@@ -2,3 +2,4 @@
 
 pub(crate) mod environment;
 pub(crate) mod identity;
+pub(crate) mod logins;

@@ -1,5 +1,5 @@
-//! Signals, which a library must leave to its program. All else that depends on the operating
-//! system is in the library's `sys`.
+//! Signals, which a library must leave to its program, and the directories of `exec`. All else that
+//! depends on the operating system is in the library's `sys`.
 //!
 //! `unix` and `windows` offer the same names, and `unix` documents them.
 
@@ -10,7 +10,10 @@ mod os;
 use std::io;
 use std::sync::Arc;
 
-pub(crate) use os::{StopRequest, act_as_witness, exit_as, run_program};
+pub(crate) use os::{
+    ENCRYPTS_IN_KEYCHAIN, NULL_DEVICE, StopRequest, act_as_witness, create_private_directory,
+    exit_as, link_directory, private_temp_directory, run_program,
+};
 
 /// Makes Ctrl-C do nothing here. Unlike an ignored signal, that is not passed on to a child.
 pub(crate) fn outlive_ctrl_c() -> io::Result<()> {

@@ -1,13 +1,19 @@
 //! Windows. This is compiled, but no test runs it.
 
 use std::ffi::OsString;
+pub(crate) use std::os::windows::fs::symlink_dir as link_directory;
+use std::path::Path;
 use std::process::{self, Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{io, thread};
+use std::{fs, io, thread};
 
 use signal_hook::consts::{SIGBREAK, SIGINT};
+use tempfile::TempDir;
+
+pub(crate) const ENCRYPTS_IN_KEYCHAIN: bool = false;
+pub(crate) const NULL_DEVICE: &str = "NUL";
 
 /// A handler here can set a flag, but wake no thread.
 const POLL: Duration = Duration::from_millis(100);
@@ -31,13 +37,22 @@ impl StopRequest {
 }
 
 /// The console gives Ctrl-C to each of its processes, so we only outlive it.
-pub(crate) fn run_program(command: &mut Command) -> io::Result<ExitStatus> {
+pub(crate) fn run_program(command: &mut Command, _: Option<&Path>) -> io::Result<ExitStatus> {
     let _unheeded = StopRequest::watch()?;
     command.status()
 }
 
 pub(crate) fn exit_as(status: ExitStatus) -> ! {
     process::exit(status.code().unwrap_or(1))
+}
+
+/// It inherits the access rights of the user's own temporary directory.
+pub(crate) fn private_temp_directory(prefix: &str) -> io::Result<TempDir> {
+    TempDir::with_prefix(prefix)
+}
+
+pub(crate) fn create_private_directory(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
 }
 
 /// No signal is passed on, so none needs a witness.

@@ -28,6 +28,22 @@ fn terraform_and_the_sdks_share_one_token_for_each_audience() {
 }
 
 #[test]
+fn go_autorest_sends_its_secret_in_a_header_of_its_own() {
+    let site = Site::new();
+    let (sidecar, secret) = site.serve(&[]);
+    let ask = |path: &str, offered: &str| {
+        let target = format!("{path}?api-version=2017-09-01&resource={ARM}&clientid={CLIENT_ID}");
+        Reply::read(sidecar.send(&target, &format!("secret: {offered}\r\n")))
+    };
+    for path in ["/token", &format!("/token/{secret}")] {
+        assert_eq!(site.claims(&ask(path, &secret))["appid"], CLIENT_ID);
+    }
+    for path in ["/token", "/token/wrong"] {
+        ask(path, "wrong").is_error(401, "secret");
+    }
+}
+
+#[test]
 fn expires_in_is_never_zero() {
     let site = Site::new();
     // `Date` is rounded down, which costs a second and leaves less than one.

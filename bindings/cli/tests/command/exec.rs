@@ -1,5 +1,7 @@
 //! `aztoken exec`
 
+mod logins;
+
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -192,10 +194,12 @@ fn the_program_gets_the_endpoint_and_no_other_way_in() {
         "AZTOKEN_CLIENT_SECRET",
         "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
         "ARM_OIDC_TOKEN",
+        "AZURE_AUTH_LOCATION",
         "AZURE_FEDERATED_TOKEN_FILE",
         "AZURE_PASSWORD",
         "IDENTITY_SERVER_THUMBPRINT",
         "MSI_ENDPOINT",
+        "MSI_SECRET",
     ];
     let mut command = exec(&emulator, &["env"]);
     command.envs(rivals.map(|name| (name, CLIENT_SECRET)));
@@ -208,6 +212,8 @@ fn the_program_gets_the_endpoint_and_no_other_way_in() {
     assert_eq!([&seen["ARM_USE_MSI"], &seen["ARM_ENVIRONMENT"]], ["true", "public"]);
     assert!(seen["ARM_MSI_ENDPOINT"].contains(&seen["IDENTITY_HEADER"]));
     assert!(seen["IDENTITY_ENDPOINT"].starts_with("http://127.0.0.1:"));
+    assert_eq!(seen["MSI_ENDPOINT"], seen["IDENTITY_ENDPOINT"]);
+    assert_eq!(seen["MSI_SECRET"], seen["IDENTITY_HEADER"]);
     assert!(seen.contains_key("AZTOKEN_ALLOWED_HOSTS"));
 }
 

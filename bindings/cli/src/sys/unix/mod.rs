@@ -1,15 +1,23 @@
 //! Linux, macOS and their kin.
 
+mod directories;
 mod program;
 mod witness;
 
 use std::io;
+pub(crate) use std::os::unix::fs::symlink as link_directory;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+pub(crate) use directories::{create_private_directory, private_temp_directory};
 pub(crate) use program::{exit_as, run_program};
 pub(crate) use witness::act_as_witness;
+
+/// Whether Microsoft's tools keep an encrypted token cache in the user's keychain, and not in a file.
+pub(crate) const ENCRYPTS_IN_KEYCHAIN: bool = true;
+/// No directory can be made below it.
+pub(crate) const NULL_DEVICE: &str = "/dev/null";
 
 /// Ctrl-C, or a supervisor's request to stop.
 pub(crate) struct StopRequest(Signals);

@@ -6,6 +6,7 @@
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{self, Command, ExitStatus};
 use std::thread;
 use std::time::Duration;
@@ -19,8 +20,12 @@ use super::witness::{RELAYED, Witness};
 /// `timeout` signals us and then our group, and systemd each process in turn. Both mean one signal.
 const SAME_SIGNAL: Duration = Duration::from_millis(100);
 
-pub(crate) fn run_program(command: &mut Command) -> io::Result<ExitStatus> {
-    let mut witness = Witness::start().map_err(|error| {
+/// The directory `temporary` is removed if we are killed meanwhile, and is otherwise the caller's to remove.
+pub(crate) fn run_program(
+    command: &mut Command,
+    temporary: Option<&Path>,
+) -> io::Result<ExitStatus> {
+    let mut witness = Witness::start(temporary).map_err(|error| {
         io::Error::other(format!("the process that watches for signals did not start: {error}"))
     })?;
     // An ignored signal is inherited, which a handler here would undo.

@@ -1,12 +1,12 @@
 //! An idle process in our group. Nobody has reason to signal it alone, so what it gets, the whole
-//! group got.
+//! group got. It also outlives a SIGKILL to us, and then removes our temporary directory.
 
-use std::env;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::{env, fs};
 
 use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
 use signal_hook::iterator::Signals;
@@ -17,12 +17,14 @@ pub(super) const RELAYED: [i32; 8] =
 
 /// It is this program under another name, so that a signal to every `aztoken` misses it.
 const NAME: &str = "signal-witness";
+/// Names the directory to remove. As an argument, its name would make `pkill -f aztoken` match.
+const TEMPORARY: &str = "SIGNAL_WITNESS_REMOVES";
 
 pub(super) struct Witness(Child);
 
 impl Witness {
     /// Returns once it is watching.
-    pub(super) fn start() -> io::Result<Self> {
+    pub(super) fn start(temporary: Option<&Path>) -> io::Result<Self> {
         // Linux names a process after the path that started it.
         let nameless = Path::new("/proc/self/exe");
         let program = if nameless.exists() { nameless.into() } else { env::current_exe()? };
@@ -31,6 +33,7 @@ impl Witness {
         for variable in aztoken::binding::variables::of_identity() {
             command.env_remove(variable);
         }
+        command.env(TEMPORARY, temporary.unwrap_or(Path::new("")));
         let mut witness = Self(command.spawn()?);
         witness.ask()?;
         Ok(witness)
@@ -59,7 +62,12 @@ impl Drop for Witness {
 
 /// `None` unless this process was started as a witness.
 pub(crate) fn act_as_witness(arguments: &[OsString]) -> Option<io::Result<()>> {
-    (arguments == [NAME]).then(answer)
+    (arguments == [NAME]).then(|| {
+        let result = answer();
+        // A parent that ends in good order kills us first, so ours has been killed itself.
+        let temporary = env::var_os(TEMPORARY).filter(|path| !path.is_empty());
+        temporary.map_or(Ok(()), fs::remove_dir_all).and(result)
+    })
 }
 
 /// The witness's own `main`. It has one thread, so a signal is noted before a later question is read.
