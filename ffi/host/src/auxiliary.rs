@@ -5,7 +5,7 @@ use std::pin::pin;
 use crate::future::block_on;
 use crate::secret::Secret;
 use crate::settings::Name;
-use crate::{Credential, Error, Result, Source, Token, TokenFuture, TokenRequest};
+use crate::{Credential, Error, Result, Token, TokenFuture, TokenRequest};
 
 /// Resource Manager accepts no more.
 const MAX_TENANTS: usize = 3;
@@ -86,10 +86,7 @@ impl Credential {
             if primary.is_some_and(is_same) || tenants.iter().copied().any(is_same) {
                 continue;
             }
-            self.plan().other_tenant(Some(tenant))?;
-            if own.is_none()
-                && matches!(self.source(), Source::ManagedIdentity | Source::AccessToken)
-            {
+            if self.plan().other_tenant(Some(tenant))?.is_none() && own.is_none() {
                 let message = format!("{} has no tokens for other tenants", self.source());
                 return Err(Error::config(message, "use an app that is registered in each tenant"));
             }

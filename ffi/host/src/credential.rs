@@ -237,7 +237,9 @@ impl Credential {
     }
 
     fn hit_for(&self, request: &TokenRequest) -> Option<Token> {
-        let tenant = self.0.plan.other_tenant(request.tenant_id.as_deref()).ok()?;
+        let asked = request.tenant_id.as_deref();
+        let tenant = self.0.plan.other_tenant(asked).ok()?;
+        self.0.plan.confirm_tenant(asked).ok()?;
         request.claims.is_none().then(|| self.hit(&request.scopes, tenant, request.enable_cae))?
     }
 

@@ -22,6 +22,8 @@ pub struct TokenFuture {
     /// With a token's key, these make the request again.
     claims: Option<String>,
     timeout: Option<Duration>,
+    /// As the request named it.
+    tenant: Option<String>,
 }
 
 enum State {
@@ -45,11 +47,22 @@ impl TokenFuture {
     }
 
     pub(crate) fn on_terms_of(self, request: &TokenRequest) -> Self {
-        Self { claims: request.claims.clone(), timeout: request.timeout, ..self }
+        Self {
+            claims: request.claims.clone(),
+            timeout: request.timeout,
+            tenant: request.tenant_id.clone(),
+            ..self
+        }
     }
 
     fn new(credential: &Credential, state: State) -> Self {
-        Self { credential: credential.clone(), state: Some(state), claims: None, timeout: None }
+        Self {
+            credential: credential.clone(),
+            state: Some(state),
+            claims: None,
+            timeout: None,
+            tenant: None,
+        }
     }
 
     /// Blocks this thread until the token is there.
@@ -78,7 +91,7 @@ impl Future for TokenFuture {
     type Output = Result<Token>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<Token>> {
-        let Self { credential, state, claims, timeout } = self.get_mut();
+        let Self { credential, state, claims, timeout, tenant } = self.get_mut();
         loop {
             *state = match state.take() {
                 // However late this is polled, an expired token is not served.
@@ -88,7 +101,11 @@ impl Future for TokenFuture {
                         .miss(&TokenRequest { claims, timeout, ..token.key().request() })
                         .state
                 }
-                Some(State::Ready(token, _)) => return Poll::Ready(Ok(token)),
+                Some(State::Ready(token, _)) => {
+                    return Poll::Ready(
+                        credential.plan().confirm_tenant(tenant.as_deref()).map(|()| token),
+                    );
+                }
                 Some(State::Failed(error)) => return Poll::Ready(Err(error)),
                 Some(State::Waiting(mut waiting)) => match waiting.poll(credential, cx.waker()) {
                     Poll::Ready(next) => Some(next),

@@ -165,7 +165,10 @@ impl Cast {
         let request = request.claims(claims.map_or("", |number| CLAIMS[number]));
         match key.guest {
             true => request.tenant_id(format!("guest-{}", owner.tenant)),
-            false if rng.one_in(8) => request.tenant_id(format!("HOME-{}", owner.tenant)),
+            // A managed identity's tenant is not set, and no token here shows it.
+            false if rng.one_in(8) && owner.proof != Proof::Managed => {
+                request.tenant_id(format!("HOME-{}", owner.tenant))
+            }
             false => request,
         }
     }

@@ -17,8 +17,8 @@ impl Plan {
             return Ok(None);
         }
         let Some(own) = self.values.text(Name::TenantId) else {
-            // An opaque supplied token serves any tenant, as it serves any scope.
-            return Ok(Some(asked).filter(|_| self.source != Source::AccessToken));
+            let is_told = !matches!(self.source, Source::ManagedIdentity | Source::AccessToken);
+            return Ok(Some(asked).filter(|_| is_told));
         };
         let allows = |listed: &String| listed == "*" || listed.eq_ignore_ascii_case(asked);
         let hint = match self.source {
@@ -36,6 +36,28 @@ impl Plan {
         ))
     }
 
+    /// A managed identity's endpoint is never told a tenant. So where `tenant_id` is not set, only its
+    /// tokens can show that a request names the right one: call this once there is a token.
+    pub(crate) fn confirm_tenant(&self, asked: Option<&str>) -> Result<()> {
+        let Some(asked) = asked.filter(|_| self.source == Source::ManagedIdentity) else {
+            return Ok(());
+        };
+        let principal = self.owner.as_ref().and_then(|owner| owner.first());
+        if principal.is_some_and(|it| it.is_in(asked))
+            || self.values.has(Name::TenantId)
+            || Holder::is_any_tenant(asked)
+        {
+            return Ok(());
+        }
+        Err(Error::config(
+            format!(
+                "the request names tenant {asked:.64}, but the token is for {}",
+                shown(principal)
+            ),
+            format!("{OWN_TENANT_ONLY}; if that is a name of its own, set tenant_id to it"),
+        ))
+    }
+
     /// Refuses a token whose claims show another tenant or app than was asked for. `other_tenant`
     /// is the request's.
     pub(crate) fn check_claims(
@@ -44,18 +66,6 @@ impl Plan {
         token: &str,
         principal: Option<&Principal>,
     ) -> Result<()> {
-        let shown =
-            || principal.map_or("someone whom it does not name".into(), Principal::to_string);
-        // Its endpoint is never told a tenant, so only the claims can show that it is the right one.
-        if self.source == Source::ManagedIdentity
-            && let Some(asked) = other_tenant.filter(|it| !Holder::is_any_tenant(it))
-            && !principal.is_some_and(|it| it.is_in(asked))
-        {
-            return Err(Error::config(
-                format!("the request names tenant {asked:.64}, but the token is for {}", shown()),
-                format!("{OWN_TENANT_ONLY}; if that is a name of its own, set tenant_id to it"),
-            ));
-        }
         let (mut tenant, mut app) = (Holder::default(), Holder::default());
         tenant.tenant_id = other_tenant.or(self.values.text(Name::TenantId));
         // An app may also go by its URI, which no claim repeats.
@@ -68,9 +78,13 @@ impl Plan {
         contradicted.flatten().map_or(Ok(()), |(id, what)| {
             Err(Error::new(
                 ErrorKind::Protocol,
-                format!("{what} {id:.64} was asked for, but the token is for {}", shown()),
+                format!("{what} {id:.64} was asked for, but the token is for {}", shown(principal)),
                 format!("check {what}_id, and where {} gets its tokens", self.source),
             ))
         })
     }
+}
+
+fn shown(principal: Option<&Principal>) -> String {
+    principal.map_or("someone whom it does not name".into(), Principal::to_string)
 }

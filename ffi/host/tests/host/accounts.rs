@@ -211,11 +211,13 @@ fn a_managed_identity_serves_its_own_tenant_alone() {
     let ask = |tenant| {
         world.rig.finish(credential.token_with_async(&TokenRequest::new([SCOPE]).tenant_id(tenant)))
     };
-    assert_eq!(whose(world.ask(&credential, SCOPE)), "alice");
     for tenant in ["tenant-b", "b.example"] {
         assert_says(&failure(ask(tenant), ErrorKind::Config), "own tenant only");
     }
     assert_eq!(["TENANT-A", "common"].map(|it| whose(ask(it))), ["alice"; 2]);
+    let elsewhere = TokenRequest::new([SCOPE]).tenant_id("tenant-b");
+    failure(credential.token_with(&elsewhere), ErrorKind::Config);
+    assert_eq!((whose(credential.token(SCOPE)), world.rig.script.count()), ("alice".into(), 1));
 }
 
 #[test]
