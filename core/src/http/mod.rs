@@ -11,7 +11,9 @@ pub use url::Url;
 
 use embedded_io::Write;
 
+use crate::Failure;
 use crate::cursor::Cursor;
+use crate::error::{Outcome, problems};
 use crate::writer::decimal;
 
 /// Whom a request is for, which decides its trust roots, its proxy and its concurrency.
@@ -24,6 +26,27 @@ pub enum Peer {
     ManagedIdentity,
     /// A Kubernetes API server, which has its cluster's own CA.
     Kubernetes,
+}
+
+problems! {
+    PLAIN_HTTP: Config, "plain http would expose the credential",
+        "use https; http is for loopback and managed identity";
+}
+
+impl Peer {
+    /// Refuses a URL on the way to which others could read the credential.
+    #[doc(hidden)]
+    pub fn permit(self, url: &Url<'_>) -> Result<(), Failure> {
+        self.check(url).map_err(Failure::new)
+    }
+
+    pub(crate) fn check(self, url: &Url<'_>) -> Outcome<()> {
+        if self == Self::ManagedIdentity || url.is_confidential() {
+            Ok(())
+        } else {
+            Err(&PLAIN_HTTP)
+        }
+    }
 }
 
 /// Header lines, each `Name: value` and a line ending.

@@ -74,6 +74,12 @@ impl<'a> Url<'a> {
         self.target.bytes().any(|byte| byte == b'?')
     }
 
+    /// Whether a credential may be sent to it: it is `https`, or does not leave this machine.
+    #[doc(hidden)]
+    pub fn is_confidential(&self) -> bool {
+        self.https || self.is_loopback()
+    }
+
     /// Whether the host is `localhost` or a loopback address.
     pub fn is_loopback(&self) -> bool {
         self.host.eq_ignore_ascii_case("localhost")

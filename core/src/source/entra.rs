@@ -61,9 +61,9 @@ impl<'a> App<'a> {
     }
 
     pub(super) fn validate(&self) -> Outcome<()> {
-        if Url::parse(self.authority).is_none_or(|url| url.has_query()) {
-            Err(&BAD_AUTHORITY)
-        } else if !is_tenant(self.tenant_id) {
+        let url = Url::parse(self.authority).filter(|url| !url.has_query());
+        Peer::Service.check(&url.ok_or(&BAD_AUTHORITY)?)?;
+        if !is_tenant(self.tenant_id) {
             Err(&BAD_TENANT)
         } else if self.client_id.is_empty() {
             Err(&NO_CLIENT_ID)
@@ -126,6 +126,12 @@ impl<P: Proof> Protocol for Exchange<'_, P> {
         if !cx.progress.proven {
             self.app.validate()?;
             return match self.proof.prove(cx, &self.app, heard)? {
+                // A request to an issuer carries a credential too.
+                Some(step @ Pending::Http { peer, parts: [url, ..], .. }) => {
+                    Url::parse(url.text(cx.buffer))
+                        .map_or(Ok(()), |url| peer.check(&url))
+                        .map(|()| step)
+                }
                 Some(step) => Ok(step),
                 None if P::IS_ASSERTION => post(cx, &self.app, ASSERTION_FIELD),
                 None => post(cx, &self.app, SECRET_FIELD),

@@ -228,3 +228,27 @@ fn several_identities_get_no_retry_and_a_hint_that_names_the_setting() {
     assert_eq!(run.sent.len(), 1);
     assert!(run.failure().hint().contains("client_id"));
 }
+
+#[test]
+fn plain_http_off_this_machine_is_refused_before_any_request() {
+    let own_token = Material::Value("own");
+    for url in ["http://login.example.test", "http://192.0.2.1:80", "http://localhost.example.test"]
+    {
+        let app = App::new(url, "tenant-a", "app-a");
+        let account = ServiceAccount::new("team/app", url, own_token);
+        let sources: [&dyn Source; 5] = [
+            &client_secret(app, Material::Value("s")),
+            &github_actions(app, "https://issuer.example.test", "job", "aud"),
+            &github_actions(APP, url, "job", "aud"),
+            &azure_pipelines(APP, url, "job", "connection"),
+            &kubernetes_service_account(APP, account, "aud"),
+        ];
+        for source in sources {
+            let run = run(source, REQUEST, &[]);
+            assert_eq!((run.life(), run.sent.len()), (Err(Config), 0), "{url}");
+        }
+    }
+    for url in ["http://localhost:1", "http://127.0.0.2", "http://[::1]:1"] {
+        sent(&with_app(url, "tenant-a"), REQUEST);
+    }
+}

@@ -86,6 +86,20 @@ static void bad_texts_and_broken_json_give_codes(void) {
     }
 }
 
+static void plain_http_carries_a_secret_only_to_loopback(void) {
+    app.authority = text("http://login.example.test");
+    OK(aztoken_bare_source_client_secret(&source, &app, VALUE, text("s")));
+    OK(ask_for("a"));
+    start(0);
+    GIVES(STEP_FAILED, step.kind);
+    GIVES(CONFIG, step.failure.code);
+    app.authority = text("http://127.0.0.1:8080");
+    OK(aztoken_bare_source_client_secret(&source, &app, VALUE, text("s")));
+    OK(ask_for("a"));
+    start(0);
+    GIVES(STEP_HTTP, step.kind);
+}
+
 static void blank_dirty_and_copied_handles_are_refused(void) {
     GIVES(NOT_INITIALIZED, aztoken_bare_flow_poll(&flow, now, &step));
     memset(&flow, 0xA5, sizeof flow);
@@ -166,6 +180,7 @@ void bad_input_tests(void) {
     RUN(null_is_refused_everywhere);
     RUN(numbers_out_of_range_and_overlaps_are_refused);
     RUN(bad_texts_and_broken_json_give_codes);
+    RUN(plain_http_carries_a_secret_only_to_loopback);
     RUN(blank_dirty_and_copied_handles_are_refused);
     RUN(calls_out_of_order_change_nothing);
     RUN(a_small_buffer_gives_a_size_that_gets_further);

@@ -1,5 +1,6 @@
 //! Turns a flow's failure into an error that says what to change.
 
+use aztoken_core::http::Peer;
 use aztoken_core::jwt::Claims;
 use aztoken_core::source::supplied;
 use aztoken_core::{ErrorKind, Report, aadsts};
@@ -9,7 +10,7 @@ use crate::redact::{echoes, scrub};
 use crate::request::LONGEST_CLAIMS;
 use crate::secret::SecretBytes;
 use crate::settings::Name;
-use crate::{Error, Source, join};
+use crate::{Error, Source, join, net};
 
 /// What the host knows about the flow's last step.
 #[derive(Default)]
@@ -31,6 +32,10 @@ pub(crate) fn explain(
     let is_supplied = matches!(plan.source, Source::AccessToken | Source::TokenCommand);
     if is_supplied && supplied::lacks_token(&failure) {
         return missing_token(report, plan, scopes);
+    }
+    // The core refuses an issuer's plain http, but its messages cannot name a host.
+    if let Some(Err(error)) = plan.issuer().map(|url| net::permit_scheme(Peer::Service, &url)) {
+        return error;
     }
     let secrets: Vec<_> =
         plan.secrets().chain(token).map(str::as_bytes).chain([report.proof]).collect();

@@ -90,15 +90,8 @@ impl Egress {
 
     /// Refuses what may not be sent. This comes before any name is resolved.
     pub(super) fn permit(&self, request: &Request<'_>) -> Result<()> {
-        let url = request.url;
-        if !url.is_https() && !url.is_loopback() && request.peer != Peer::ManagedIdentity {
-            let message = format!("plain http to {} would expose the credential", url.host());
-            return Err(Error::config(
-                message,
-                "use https; http is for loopback and managed identity",
-            ));
-        }
-        self.permit_host(url.host())
+        permit_scheme(request.peer, &request.url)?;
+        self.permit_host(request.url.host())
     }
 
     pub(super) fn route(&self, request: &Request<'_>) -> Result<Route> {
@@ -137,6 +130,14 @@ impl Egress {
             None => Ok(()),
         }
     }
+}
+
+/// The core's refusal of plain http, with the host's name.
+pub(crate) fn permit_scheme(peer: Peer, url: &Url<'_>) -> Result<()> {
+    peer.permit(url).map_err(|failure| {
+        let message = format!("plain http to {} would expose the credential", url.host());
+        Error::config(message, failure.hint())
+    })
 }
 
 fn same_host(listed: &str, host: &str) -> bool {

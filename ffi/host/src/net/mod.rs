@@ -14,7 +14,7 @@ mod transport;
 mod trust;
 mod verifier;
 
-pub(crate) use egress::{Egress, PeerRule};
+pub(crate) use egress::{Egress, PeerRule, permit_scheme};
 pub use transport::{HttpRequest, HttpResponse, Transport};
 pub(crate) use trust::Anchor;
 

@@ -149,6 +149,12 @@ fn plain_http_carries_a_secret_only_to_loopback() {
     let settings = secret().authority_host("http://login.example.test");
     let result = rig.client.credential(settings).and_then(|it| rig.ask(&it));
     assert_says(&failure(result, ErrorKind::Config), "https");
+
+    let job =
+        [("SYSTEM_OIDCREQUESTURI", "http://issuer.example.test"), ("SYSTEM_ACCESSTOKEN", "job")];
+    let result = rig.ask(&rig.credential(app().service_connection_id("c").environment(job)));
+    assert_says(&failure(result, ErrorKind::Config), "plain http to issuer.example.test");
+    assert_eq!(rig.script.count(), 0);
 }
 
 #[test]
