@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use aztoken_core::cloud::Cloud;
 use base64ct::{Base64, Encoding};
 
+use super::clouds::{self, Mention};
 use super::node::{Field, Kind, Node};
 use super::trust::Trust;
 use crate::secret::{Secret, SecretBytes};
@@ -24,6 +24,8 @@ pub(crate) struct Document {
     pub(crate) needs_own_proof: bool,
     /// Where its tool looks for the federated token if `AZURE_FEDERATED_TOKEN_FILE` is not set.
     pub(crate) usual_token_file: Option<&'static str>,
+    /// Why its cloud is in doubt. It is an error unless the caller names the cloud.
+    pub(crate) unclear_cloud: Option<Error>,
 }
 
 /// Fills a [`Document`]. Every value passes [`set`](Self::set), and so the check of trust.
@@ -31,6 +33,9 @@ pub(super) struct Reader<'a> {
     pub(super) trust: &'a Trust,
     pub(super) document: Document,
     source: Option<(Source, Field, Certainty)>,
+    mentions: Vec<Mention>,
+    /// Whether a key has given the cloud that is documented to overrule every other.
+    pub(super) is_cloud_settled: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +47,13 @@ pub(super) enum Certainty {
 impl<'a> Reader<'a> {
     pub(super) fn new(trust: &'a Trust) -> Self {
         let needs_own_proof = trust.refuses(Name::UseEnvironment.setting().name());
-        Self { trust, document: Document { needs_own_proof, ..Document::default() }, source: None }
+        let document = Document { needs_own_proof, ..Document::default() };
+        Self { trust, document, source: None, mentions: Vec::new(), is_cloud_settled: false }
+    }
+
+    /// Notes the keys of `node` that seem to name a cloud, for [`finish`](Self::finish) to check.
+    pub(super) fn note_clouds(&mut self, node: &Node) {
+        self.mentions.extend(clouds::mentions(node));
     }
 
     pub(super) fn has(&self, name: Name) -> bool {
@@ -107,13 +118,7 @@ impl<'a> Reader<'a> {
     /// A built-in cloud's Resource Manager names that cloud. Any other is asked for its own table.
     pub(super) fn resource_manager(&mut self, node: &Node, key: &str) -> Result<()> {
         let Some(field) = node.find(&[key])? else { return Ok(()) };
-        let url = field.text()?;
-        let serves = |cloud: &&Cloud<'_>| {
-            cloud
-                .resource_manager_endpoint()
-                .is_some_and(|it| it.eq_ignore_ascii_case(url.trim_end_matches('/')))
-        };
-        match Cloud::built_in().find(serves) {
+        match clouds::by_resource_manager(&field.text()?) {
             Some(_) if self.has(Name::Cloud) => Ok(()),
             Some(cloud) => self.put(&field, Name::Cloud, Value::Text(cloud.name().into())),
             None => {
@@ -124,6 +129,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<Document> {
+        if !self.is_cloud_settled {
+            self.document.unclear_cloud =
+                clouds::disagreement(&self.mentions, &self.document.values);
+        }
         if let Some((source, field, certainty)) = self.source.take() {
             let permitted = self.trust.permit_source(&field, source, |name| self.has(name));
             match certainty {

@@ -3,6 +3,7 @@
 //! [`syntax`] makes a tree of any JSON, YAML or `.env`. [`formats`] finds the identities in it and
 //! reads one as its own tool would. [`trust`] keeps a tenant's document to what is the tenant's.
 
+mod clouds;
 mod document;
 mod formats;
 mod node;

@@ -146,6 +146,16 @@ impl Node {
         self.find(path)?.map(|field| field.text()).transpose()
     }
 
+    /// The field called `key`, if it is true in any of YAML's and Go's spellings.
+    pub(super) fn switch(&self, key: &str) -> Result<Option<Field>> {
+        let Some(field) = self.find(&[key])? else { return Ok(None) };
+        match field.text()?.to_ascii_lowercase().as_str() {
+            "true" | "t" | "yes" | "y" | "on" | "1" => Ok(Some(field)),
+            "false" | "f" | "no" | "n" | "off" | "0" => Ok(None),
+            _ => Err(field.error("is not true or false", "set it to true or false")),
+        }
+    }
+
     pub(super) fn require(&self, path: &[&str]) -> Result<Field> {
         self.find(path)?
             .ok_or_else(|| self.place.error(format!("{} is missing", path.join(".")), "add it"))

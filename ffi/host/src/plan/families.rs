@@ -15,6 +15,7 @@ pub(super) const AZURE: &[(&str, Name)] = &[
     ("AZURE_SUBSCRIPTION_ID", Name::SubscriptionId),
     ("AZURE_ENVIRONMENT", Name::Cloud),
     ("AZURE_CLOUD", Name::Cloud),
+    (CLOUD_NAME, Name::Cloud),
     ("AZURE_ADDITIONALLY_ALLOWED_TENANTS", Name::AdditionalTenants),
     ("AZURE_CLIENT_SECRET", Name::ClientSecret),
     ("AZURE_CLIENT_CERTIFICATE_PATH", Name::CertificateFile),
@@ -44,6 +45,9 @@ pub(super) const ARM: &[(&str, Name)] = &[
     ("ARM_OIDC_AZURE_SERVICE_CONNECTION_ID", Name::ServiceConnectionId),
     ("ARM_MSI_ENDPOINT", Name::MsiEndpoint),
 ];
+
+/// Velero's and `az`'s name for the cloud.
+pub(super) const CLOUD_NAME: &str = "AZURE_CLOUD_NAME";
 
 const SDK_SELECTION: &str = "AZURE_TOKEN_CREDENTIALS";
 
@@ -154,9 +158,7 @@ fn flag(environment: &Environment, variable: &str) -> Result<Option<bool>> {
 pub(super) fn check_agreement(azure: &Values, arm: &Values) -> Result<()> {
     for name in [Name::TenantId, Name::ClientId, Name::Cloud] {
         let (Some(one), Some(other)) = (azure.text(name), arm.text(name)) else { continue };
-        let same_cloud = name == Name::Cloud
-            && Cloud::by_name(one).is_ok_and(|one| Cloud::by_name(other) == Ok(one));
-        if !one.eq_ignore_ascii_case(other) && !same_cloud {
+        if !is_same(name, one, other) {
             return Err(disagreement(format!(
                 "{} is {one:.64}, and {} is {other:.64}",
                 azure.spelling(name),
@@ -165,6 +167,24 @@ pub(super) fn check_agreement(azure: &Values, arm: &Values) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Refuses an `AZURE_CLOUD_NAME` that lost to another variable with another cloud.
+pub(super) fn check_cloud_name(azure: &Values, environment: &Environment) -> Result<()> {
+    match (azure.text(Name::Cloud), environment.get(CLOUD_NAME)) {
+        (Some(used), Some(lost)) if !is_same(Name::Cloud, used, lost.trim()) => {
+            let (winner, lost) = (azure.spelling(Name::Cloud), lost.trim());
+            let message = format!("{winner} is {used:.64}, but {CLOUD_NAME} is {lost:.64}");
+            Err(Error::config(message, "unset one, or set cloud"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_same(name: Name, one: &str, other: &str) -> bool {
+    one.eq_ignore_ascii_case(other)
+        || name == Name::Cloud
+            && Cloud::by_name(one).is_ok_and(|one| Cloud::by_name(other) == Ok(one))
 }
 
 fn disagreement(how: String) -> Error {

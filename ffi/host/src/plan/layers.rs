@@ -1,6 +1,8 @@
 //! Explicit settings, then `AZTOKEN_*`, then `AZURE_*` and `ARM_*`: each fills only the gaps of
 //! those before.
 
+use aztoken_core::cloud::Cloud;
+
 use super::choice::Choice;
 use super::families::{self, ARM, AZURE};
 use super::values::{Origin, Values};
@@ -71,6 +73,7 @@ impl Layers {
             if is_gap(Name::ClientId) {
                 read_client_id_file(&mut layers.arm, environment)?;
             }
+            families::check_cloud_name(&layers.azure, environment)?;
             families::check_agreement(&layers.azure, &layers.arm)?;
         }
         Ok(layers)
@@ -135,6 +138,13 @@ impl Layers {
             for (name, ..) in ignored {
                 log::debug!("ignoring {}", layer.spelling(*name));
             }
+        }
+        // `az` reads this variable too, and alone knows the clouds that were registered with it.
+        if source == Source::AzureCli
+            && merged.origin(Name::Cloud) == Some(Origin::Variable(families::CLOUD_NAME))
+            && merged.text(Name::Cloud).is_some_and(|name| Cloud::by_name(name).is_err())
+        {
+            merged.remove(Name::Cloud);
         }
         for group in ALTERNATIVES {
             let given: Vec<_> = group

@@ -45,6 +45,9 @@ pub(super) fn fill_from(
     let is_built_in = |authority: &str| Cloud::by_authority(authority).is_ok();
     let moves_cloud = CLOUDS.iter().any(|&name| explicit.has(name))
         || explicit.text(Name::AuthorityHost).is_some_and(is_built_in);
+    if let Some(error) = document.unclear_cloud.as_ref().filter(|_| !moves_cloud) {
+        return Err(error.clone());
+    }
     let chooses = source.is_some() || has_proof(explicit, settings);
     let gives_way = |name: Name, value: &Value| {
         let names_cloud = CLOUDS.contains(&name)

@@ -4,6 +4,7 @@ mod bad_input;
 mod formats;
 #[cfg(feature = "yaml")]
 mod manifests;
+mod skipped_keys;
 mod trust;
 
 use std::fs;

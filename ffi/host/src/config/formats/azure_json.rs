@@ -8,9 +8,12 @@ use crate::{Result, Source};
 
 const FEDERATED: &str = "useFederatedWorkloadIdentityExtension";
 const MANAGED: &str = "useManagedIdentityExtension";
+const DATA_PLANE: &str = "aadMSIDataPlaneIdentityPath";
 
 pub(super) fn recognises(node: &Node) -> bool {
-    ["aadClientId", "aadClientSecret", FEDERATED, MANAGED].iter().any(|key| node.has(key))
+    let keys =
+        ["aadClientId", "aadClientSecret", "aadClientCertPath", FEDERATED, MANAGED, DATA_PLANE];
+    keys.iter().any(|key| node.has(key))
 }
 
 pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<()> {
@@ -33,11 +36,11 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<
     // AKS writes `msi` where there is no client id.
     let no_app = says("aadClientId", "msi")?;
     let app: &[_] = if no_app.is_some() { &[] } else { &[("aadClientId", Name::ClientId)] };
-    if let Some(switch) = says(FEDERATED, "true")? {
+    if let Some(switch) = node.switch(FEDERATED)? {
         reader.choose(Source::WorkloadIdentity, &switch, Certainty::Named);
         reader.take(node, app)?;
         reader.take(node, &[("aadFederatedTokenFile", Name::FederatedTokenFile)])
-    } else if let Some(switch) = says(MANAGED, "true")?.or(no_app) {
+    } else if let Some(switch) = node.switch(MANAGED)?.or(no_app) {
         reader.choose(Source::ManagedIdentity, &switch, Certainty::Named);
         reader.document.implies_own_identity = true;
         let Some(id) = node.find(&["userAssignedIdentityID"])? else { return Ok(()) };
@@ -46,8 +49,8 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<
     } else if node.find(&["aadClientSecret"])?.is_some() {
         reader.take(node, app)?;
         reader.take(node, &[("aadClientSecret", Name::ClientSecret)])
-    } else if let Some(path) =
-        node.find(&["aadMSIDataPlaneIdentityPath"])?.filter(|_| !node.has("aadClientCertPath"))
+    } else if let (None, Some(path)) =
+        (node.find(&["aadClientCertPath"])?, node.find(&[DATA_PLANE])?)
     {
         Err(path.error(
             "is not supported",

@@ -28,11 +28,13 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &Secrets) ->
     reader.choose(source, &kind, Certainty::Named);
     reader.document.usual_token_file = Some(WEBHOOKS_TOKEN_FILE);
     reader.take(&spec, IDS)?;
+    reader.note_clouds(&spec);
     match (source, spec.find(&["certPath"])?) {
-        (Source::ClientSecret, _) => reader.set(
-            &secrets.named_by(object, SECRET)?.require(&["clientSecret"])?,
-            Name::ClientSecret,
-        ),
+        (Source::ClientSecret, _) => {
+            let secret = secrets.named_by(object, SECRET)?;
+            reader.note_clouds(&secret);
+            reader.set(&secret.require(&["clientSecret"])?, Name::ClientSecret)
+        }
         (Source::ClientCertificate, Some(path)) => reader.set(&path, Name::CertificateFile),
         (Source::ClientCertificate, None) => {
             // Its code reads the first key, and its manual shows the other two.
@@ -41,7 +43,9 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &Secrets) ->
                 ("certificate", Name::Certificate),
                 ("password", Name::CertificatePassword),
             ];
-            reader.take(&*secrets.named_by(object, SECRET)?, &keys)
+            let secret = secrets.named_by(object, SECRET)?;
+            reader.note_clouds(&secret);
+            reader.take(&secret, &keys)
         }
         _ => Ok(()),
     }

@@ -22,6 +22,8 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &Secrets) ->
     // The object's ids win over those in its credentials.
     reader.take(&spec, if method == "systemassignedmanagedidentity" { &IDS[..2] } else { IDS })?;
     reader.take(&spec, &[("environment", Name::Cloud)])?;
+    reader.is_cloud_settled = reader.has(Name::Cloud);
+    reader.note_clouds(&spec);
     let (holder, documents) = match method.as_str() {
         "systemassignedmanagedidentity" | "userassignedmanagedidentity" => {
             reader.trust.permit_source(&kind, Source::ManagedIdentity, |_| false)?;
@@ -45,7 +47,9 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &Secrets) ->
         }
         "secret" => {
             let key = object.require(&[SECRET, &["key"]].concat())?.text()?;
-            let holder = secrets.named_by(object, SECRET)?.require(&[&key])?;
+            let secret = secrets.named_by(object, SECRET)?;
+            reader.note_clouds(&secret);
+            let holder = secret.require(&[&key])?;
             let documents = open(&holder)?;
             (holder, documents)
         }
@@ -57,6 +61,7 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &Secrets) ->
         }
     };
     let credentials = one_of(&holder, opened(&documents), reader)?;
+    reader.note_clouds(&credentials);
     if object.text(&["apiVersion"])?.is_some_and(|group| group.contains("upbound")) {
         service_principal::read_without_endpoints(reader, &credentials)
     } else {

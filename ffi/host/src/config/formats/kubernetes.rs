@@ -76,7 +76,7 @@ pub(super) fn find(object: &Rc<Node>, referenced: &References) -> Result<Vec<Can
         }
         _ => return Ok(Vec::new()),
     };
-    Ok(vec![Candidate { node: object.clone(), read, name, namespace }])
+    Ok(vec![Candidate { node: object.clone(), holder: None, read, name, namespace }])
 }
 
 /// A file's Secrets, each under its name alone and under its name with its namespace.
@@ -153,5 +153,6 @@ fn gardeners_identity(reader: &mut Reader<'_>, object: &Node, _: &Secrets) -> Re
     let config: Field = object.require(&["spec", "targetSystem", "providerConfig"])?;
     reader.choose(Source::WorkloadIdentity, &config, Certainty::Implied);
     reader.document.usual_token_file = Some(GARDENERS_TOKEN_FILE);
+    reader.note_clouds(&config.node);
     reader.take(&config.node, IDS)
 }

@@ -28,6 +28,8 @@ type Read = fn(&mut Reader<'_>, &Node, &Secrets) -> Result<()>;
 /// An identity that has been found, and not yet read.
 pub(super) struct Candidate {
     node: Rc<Node>,
+    /// The Secret that holds it under a key.
+    holder: Option<Rc<Node>>,
     read: Read,
     name: Option<String>,
     namespace: Option<String>,
@@ -52,6 +54,7 @@ impl Candidate {
 
     pub(super) fn read(&self, secrets: &Secrets, trust: &Trust) -> Result<Document> {
         let mut reader = Reader::new(trust);
+        self.holder.iter().chain([&self.node]).for_each(|node| reader.note_clouds(node));
         (self.read)(&mut reader, &self.node, secrets)?;
         reader.finish()
     }
@@ -92,6 +95,7 @@ fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
             .find_map(|key| node.text(&[key]).ok().flatten());
         return Ok(vec![Candidate {
             node: node.clone(),
+            holder: None,
             read,
             name: name.map(|it| it.to_string()),
             namespace: None,
@@ -121,6 +125,9 @@ fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
         }
         // Being over the limit is the one error that no key is forgiven.
         value.place.count(1)?;
+    }
+    if let [only] = &mut found[..] {
+        only.holder = Some(node.clone());
     }
     refusal.map_or(Ok(found), Err)
 }

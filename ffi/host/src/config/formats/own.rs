@@ -7,7 +7,9 @@ use crate::settings::Name;
 use crate::{Result, Settings};
 
 pub(super) fn recognises(node: &Node) -> bool {
-    Settings::catalog().iter().any(|setting| node.has(setting.name()))
+    // Velero's Secret holds a whole `.env` file under the key `cloud`.
+    let is_veleros = node.text(&["cloud"]).is_ok_and(|it| it.is_some_and(|it| it.contains('=')));
+    !is_veleros && Settings::catalog().iter().any(|setting| node.has(setting.name()))
 }
 
 pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<()> {

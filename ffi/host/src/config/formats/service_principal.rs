@@ -61,14 +61,18 @@ pub(super) fn read_without_endpoints(reader: &mut Reader<'_>, node: &Node) -> Re
     }
     reader.take(node, IDS)?;
     if let Some(config) = node.find(&["config"])? {
-        open(&config)?.iter().try_for_each(|config| reader.take(config, IDS))?;
+        for config in open(&config)? {
+            reader.note_clouds(&config);
+            reader.take(&config, IDS)?;
+        }
     }
-    if let Some(file) = node.find(&["workloadIdentityTokenFile"])?.filter(|_| !node.has("token")) {
+    let token = node.find(&["token"])?;
+    if let Some(file) = node.find(&["workloadIdentityTokenFile"])?.filter(|_| token.is_none()) {
         reader.set(&file, Name::FederatedTokenFile)
-    } else if let Some(token) = node.find(&["token"])?.filter(|_| !node.has("clientSecret")) {
-        reader.set(&token, Name::FederatedToken)
     } else if let Some(secret) = node.find(&["clientSecret"])? {
         reader.set(&secret, Name::ClientSecret)
+    } else if let Some(token) = token {
+        reader.set(&token, Name::FederatedToken)
     } else if let Some(certificate) = node.find(&["clientCertificate"])? {
         // `az` writes a path here, and Crossplane wants the PFX itself.
         let content = certificate.bytes()?;

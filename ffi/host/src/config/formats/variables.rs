@@ -1,9 +1,9 @@
-//! Variables: a `.env` file, or the Secrets of Azure Service Operator and Gardener's DNS.
+//! Variables: a `.env` file, or the Secrets of Azure Service Operator, Velero and Gardener's DNS.
 
 use super::Secrets;
 use crate::config::document::{Certainty, Reader};
-use crate::config::node::{Kind, Node};
-use crate::settings::Name;
+use crate::config::node::{Field, Kind, Node};
+use crate::settings::{Name, Value};
 use crate::{Error, Result, Source, plan};
 
 const OPERATORS_TOKEN_FILE: &str = "/var/run/secrets/tokens/azure-identity";
@@ -15,6 +15,12 @@ const READ_APART: &[(&str, Name)] = &[
     ("AZTOKEN_ALLOWED_HOSTS", Name::AllowedHosts),
 ];
 const CERTIFICATE: &str = "AZURE_CLIENT_CERTIFICATE";
+const TOKEN_FILE: &str = "AZURE_FEDERATED_TOKEN_FILE";
+const USE_WORKLOAD_IDENTITY: &str = "USE_WORKLOAD_IDENTITY_AUTH";
+const OTHER_METHODS: &str = "use a secret, a certificate, workload identity or a managed identity";
+/// These say where a managed identity's tokens come from, and are read from the process alone.
+const ENDPOINTS: [&str; 3] =
+    ["IDENTITY_ENDPOINT", "MSI_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST"];
 
 fn is_variable(key: &str) -> bool {
     ["AZTOKEN_", "AZURE_", "ARM_"]
@@ -29,6 +35,9 @@ pub(super) fn recognises(node: &Node) -> bool {
 pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<()> {
     if let Some(path) = node.find(&["ARM_CLIENT_ID_FILE_PATH"])? {
         return Err(path.error("is read from the environment only", "set ARM_CLIENT_ID"));
+    }
+    if let Some(path) = node.find(&["AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS"])? {
+        return Err(path.error("is not supported", OTHER_METHODS));
     }
     let mut variables = Vec::new();
     for name in plan::known_variables() {
@@ -45,28 +54,57 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<
         }
     }
     let meaning = plan::interpret(variables).map_err(|error| locate(&error, node))?;
+    // Azure Service Operator looks at this before any secret. aztoken's own variables overrule it.
+    let is_own = meaning.source.as_ref().is_some_and(|(_, by)| by.starts_with("AZTOKEN_"));
+    let workload = node.switch(USE_WORKLOAD_IDENTITY)?.filter(|_| !is_own);
     for (name, variable) in &meaning.settings {
-        reader.set(&node.require(&[variable])?, *name)?;
+        if workload.is_none() || name.setting().is_used_by(Source::WorkloadIdentity) {
+            reader.set(&node.require(&[variable])?, *name)?;
+        }
     }
+    reader.is_cloud_settled = node.find(&[&Name::Cloud.variable()])?.is_some();
     reader.take(node, READ_APART)?;
     // go-autorest reads this file for that one name.
-    if node
-        .text(&["AZURE_ENVIRONMENT"])
-        .ok()
-        .flatten()
-        .is_some_and(|it| it.eq_ignore_ascii_case("AzureStackCloud"))
+    if let Some(Value::Text(cloud)) = reader.document.values.get(&Name::Cloud)
+        && cloud.eq_ignore_ascii_case("AzureStackCloud")
     {
         reader.take(node, &[("AZURE_ENVIRONMENT_FILEPATH", Name::CloudFile)])?;
     }
     reader.resource_manager(node, "AZURE_RESOURCE_MANAGER_ENDPOINT")?;
-    match meaning.source {
-        Some((source, variable)) => {
+    match (workload, meaning.source) {
+        (Some(switch), _) => {
+            reader.choose(Source::WorkloadIdentity, &switch, Certainty::Implied);
+            reader.document.usual_token_file = Some(OPERATORS_TOKEN_FILE);
+            reader.take(node, &[(TOKEN_FILE, Name::FederatedTokenFile)])
+        }
+        (None, Some((source, variable))) => {
+            if source == Source::ManagedIdentity {
+                refuse_endpoints(reader, node)?;
+            }
+            // The Azure SDKs try a user's password first, and would act as that user.
+            if let Some(password) = users_password(node)?.filter(|_| variable == TOKEN_FILE) {
+                return Err(password.error("is not supported", OTHER_METHODS));
+            }
             reader.choose(source, &node.require(&[&variable])?, Certainty::Named);
             reader.document.implies_own_identity = true;
             Ok(())
         }
-        None => operators_methods(reader, node),
+        (None, None) => operators_methods(reader, node),
     }
+}
+
+fn users_password(node: &Node) -> Result<Option<Field>> {
+    Ok(node.find(&["AZURE_USERNAME"])?.and(node.find(&["AZURE_PASSWORD"])?))
+}
+
+/// To skip the document's endpoint would give the machine's identity in place of that endpoint's.
+fn refuse_endpoints(reader: &Reader<'_>, node: &Node) -> Result<()> {
+    for key in ENDPOINTS {
+        if let Some(field) = node.find(&[key])?.filter(|_| !reader.has(Name::MsiEndpoint)) {
+            return Err(field.error("is read from the environment only", "set ARM_MSI_ENDPOINT"));
+        }
+    }
+    Ok(())
 }
 
 /// Gives `error` the line of the first variable that it names.
@@ -90,6 +128,7 @@ fn operators_methods(reader: &mut Reader<'_>, node: &Node) -> Result<()> {
     reader.document.usual_token_file = Some(OPERATORS_TOKEN_FILE);
     match (node.find(&["AUTH_MODE"])?, node.find(&["AZURE_CLIENT_ID"])?) {
         (Some(mode), _) if mode.is("podidentity")? => {
+            refuse_endpoints(reader, node)?;
             reader.choose(Source::ManagedIdentity, &mode, Certainty::Named)
         }
         (Some(mode), _) if mode.is("workloadidentity")? => {
@@ -100,10 +139,24 @@ fn operators_methods(reader: &mut Reader<'_>, node: &Node) -> Result<()> {
                 mode.error("is not a known mode", "set it to workloadidentity or podidentity")
             );
         }
-        (None, Some(id)) if matches!(node.kind, Kind::Secret(_)) => {
-            reader.choose(Source::WorkloadIdentity, &id, Certainty::Implied)
-        }
-        _ => {}
+        (None, id) => match (unsupported_method(reader, node)?, id) {
+            (Some(error), _) => reader.document.implied_source = Some(Err(error)),
+            (None, Some(id)) if matches!(node.kind, Kind::Secret(_)) => {
+                reader.choose(Source::WorkloadIdentity, &id, Certainty::Implied)
+            }
+            _ => {}
+        },
     }
     Ok(())
+}
+
+/// Why ids without a proof do not mean workload identity here, nor whatever the machine offers.
+fn unsupported_method(reader: &Reader<'_>, node: &Node) -> Result<Option<Error>> {
+    if let Some(field) = users_password(node)?.or(node.find(&["AZURE_AUTH_LOCATION"])?) {
+        return Ok(Some(field.error("is not supported", OTHER_METHODS)));
+    }
+    let switched_off = node.find(&[USE_WORKLOAD_IDENTITY])?.map(|switch| {
+        switch.error("is false, and no other method is given", "set AUTH_MODE, or add a secret")
+    });
+    Ok(switched_off.or(refuse_endpoints(reader, node).err()))
 }

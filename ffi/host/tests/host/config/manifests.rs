@@ -34,9 +34,8 @@ fn upjet_takes_the_cloud_from_the_object_and_the_older_provider_from_the_endpoin
     let china = json!({"activeDirectoryEndpointUrl": "https://login.chinacloudapi.cn"});
     let secret = secret_with("json", &with(principal(), china).to_string());
     for (group, more, expected) in [
-        (UPJET, "", APP.to_owned()),
         (UPJET, "environment: usgovernment,", APP.replace("public", "usgovernment")),
-        (UPJET, "tenantID: tenant-b,", APP.replace("tenant-a", "tenant-b")),
+        (UPJET, "environment: public, tenantID: tenant-b,", APP.replace("tenant-a", "tenant-b")),
         ("azure.crossplane.io", "", APP.replace("public", "china")),
     ] {
         let manifest = provider(group, &format!("{more} {BY_SECRET}")) + &secret;
