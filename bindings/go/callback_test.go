@@ -53,6 +53,15 @@ func TestACallbackIsAskedForEachExchangeAndSharesNoToken(t *testing.T) {
 	e.expectRequests(3)
 }
 
+func TestACallbacksErrorLosesTheSecretsOfTheEnvironment(t *testing.T) {
+	const header = "7e4a4700-0000-4000-8000-00000000c0de"
+	t.Setenv("IDENTITY_HEADER", header)
+	c := newCredential(t, startEmulator(t).withCallback(func(context.Context, string) (string, error) {
+		return "", errors.New("it refused " + header)
+	}))
+	expectError(t, errorOf(c.Token(t.Context(), scope)), ErrUnavailable, "it refused [redacted]")
+}
+
 func TestOnePromptServesEveryScope(t *testing.T) {
 	e := startEmulator(t)
 	e.run("set_pending_polls", object{}, nil)

@@ -28,9 +28,9 @@ type Config struct {
 	// az cloud show.
 	CloudFile string `json:"cloud_file,omitempty"`
 	// MetadataHost is a custom cloud's Resource Manager, which is asked for that cloud's endpoints.
-	MetadataHost string `json:"metadata_host,omitempty"`
+	MetadataHost string `json:"metadata_host,omitempty" aztoken:"url"`
 	// AuthorityHost is a URL. A known cloud's picks that cloud; any other moves the authority alone.
-	AuthorityHost string `json:"authority_host,omitempty"`
+	AuthorityHost string `json:"authority_host,omitempty" aztoken:"url"`
 	// ExchangeAudience is the audience that a federated assertion is asked for, in place of the cloud's.
 	ExchangeAudience string `json:"exchange_audience,omitempty"`
 	// AdditionalTenants are the other tenants that a request may name, or "*" for any.
@@ -77,7 +77,7 @@ type Config struct {
 	// ServiceAccount is the Kubernetes service account to act as: "namespace/name".
 	ServiceAccount string `json:"service_account,omitempty"`
 	// KubernetesAPI is the API server's URL, in place of this pod's.
-	KubernetesAPI string `json:"kubernetes_api,omitempty"`
+	KubernetesAPI string `json:"kubernetes_api,omitempty" aztoken:"url"`
 	// KubernetesTokenFile is a file with the token to call the API server with, in place of this pod's.
 	KubernetesTokenFile string `json:"kubernetes_token_file,omitempty"`
 	// KubernetesCAFile is a PEM file with the API server's CA, in place of this pod's.
@@ -86,8 +86,9 @@ type Config struct {
 	// ServiceConnectionID is the id of the Azure Pipelines service connection.
 	ServiceConnectionID string `json:"service_connection_id,omitempty"`
 
-	// Command is a program and its arguments. It runs without a shell, for every exchange.
-	Command []string `json:"command,omitempty"`
+	// Command is a program and its arguments. It runs without a shell, for every exchange. The
+	// arguments are hidden like a secret, since they may hold one.
+	Command []string `json:"command,omitempty" aztoken:"command"`
 
 	// AccessToken is access tokens, one a line: bare, after "Bearer", or as az account
 	// get-access-token prints them.
@@ -99,7 +100,7 @@ type Config struct {
 
 	// AssertionCallback returns a federated assertion (a JWT) for the audience. It is called for
 	// every exchange, on a goroutine of its own, and calls may overlap. The context ends at the
-	// fetch's deadline and on Close. The text of its error or panic is shown, so keep secrets out.
+	// fetch's deadline and on Close. Its error or panic is quoted, without known secrets.
 	// A credential with a callback shares its tokens with no other.
 	AssertionCallback func(ctx context.Context, audience string) (string, error) `json:"-"`
 

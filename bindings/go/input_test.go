@@ -112,6 +112,8 @@ func TestNothingPrintedLoggedOrMarshalledHoldsASecret(t *testing.T) {
 	token, config := tokenOf(t, c), e.config()
 	secret := config.ClientSecret
 	config.FederatedToken, config.Proxy, config.MSIEndpoint = secret, "http://user:"+secret+"@localhost", "http://localhost/"+secret
+	config.AuthorityHost, config.MetadataHost, config.KubernetesAPI = config.Proxy, "user:"+secret+"@localhost", "https://localhost?sig="+secret
+	config.Command = []string{"mint", "--password", secret}
 	type exported struct {
 		Config     Config
 		Token      Token
@@ -142,4 +144,7 @@ func TestNothingPrintedLoggedOrMarshalledHoldsASecret(t *testing.T) {
 	}
 	equal(t, "the ids show", strings.Contains(fmt.Sprint(config), config.ClientID) && strings.Contains(fmt.Sprint(c), config.ClientID), true)
 	equal(t, "the Config is unchanged", config.ClientSecret, secret)
+	equal(t, "its command is unchanged", config.Command[2], secret)
+	plain := fmt.Sprint(Config{AuthorityHost: "https://localhost", Command: config.Command})
+	equal(t, "a plain URL and the program show", plain, `aztoken.Config{AuthorityHost:"https://localhost", Command:[]string{"mint", "[redacted]"}}`)
 }

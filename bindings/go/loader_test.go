@@ -29,6 +29,15 @@ func TestAFileIsReadOnce(t *testing.T) {
 	equal(t, "token", tokenOf(t, credential).Value, tokenOf(t, e.credential()).Value)
 }
 
+func TestATildeIsTheHomeOfThisProcess(t *testing.T) {
+	e, home := startEmulator(t), t.TempDir()
+	t.Setenv("HOME", home)
+	check(t, os.WriteFile(home+"/sp.json", must(json.Marshal(e.principal())), 0o600))
+	tokenOf(t, must(FromFile("~/sp.json", e.address())))
+	t.Setenv("HOME", "")
+	expectError(t, errorOf(FromFile("~/sp.json")), ErrConfig, "no home directory")
+}
+
 func TestASecretsKeysGiveATokenAndStayHidden(t *testing.T) {
 	e := startEmulator(t)
 	keys := map[string][]byte{"empty": nil}

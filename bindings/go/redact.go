@@ -46,8 +46,19 @@ func shown(value reflect.Value) any {
 
 func (c Config) hidden() *Config {
 	for field, value := range c.set {
-		if field.Tag.Get("aztoken") == "secret" {
+		switch field.Tag.Get("aztoken") {
+		case "secret":
 			value.SetString(redacted)
+		case "url":
+			// A password stands before an @, and a key in the query.
+			if strings.ContainsAny(value.String(), "@?") {
+				value.SetString(redacted)
+			}
+		case "command":
+			// A new slice, since the caller's Config shares the old one.
+			if len(c.Command) > 1 {
+				c.Command = []string{c.Command[0], redacted}
+			}
 		}
 	}
 	return &c

@@ -82,6 +82,32 @@ def test_an_inline_secret_is_not_pickled(emulator, name):
     assert copy.deepcopy(credential) is credential
 
 
+APP = {"tenant_id": "tenant-a", "client_id": "app-a"}
+BROKER = "http://localhost:1/metadata/identity/oauth2/token"
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "with_secret"),
+    [
+        ("proxy", "http://localhost:1", "me:CANARY@localhost:1"),
+        ("msi_endpoint", BROKER, f"{BROKER}/CANARY-0123456789-0123456789-0123"),
+        ("msi_endpoint", f"{BROKER}?api-version=1", f"{BROKER}?code=CANARY"),
+        ("kubernetes_api", "https://localhost:1", "https://me:CANARY@localhost:1"),
+        ("command", ["az", "get-access-token", "graph"], ["mint", "--password", "CANARY"]),
+        ("command", ["mint", "--id-token", "--quiet"], ["env", "VAULT_TOKEN=CANARY", "mint"]),
+        ("command", ["curl", "https://localhost/a?b=c"], ["curl", "https://me:CANARY@localhost"]),
+    ],
+)
+def test_a_secret_inside_a_setting_is_not_pickled_or_shown(name, plain, with_secret):
+    others = {"proxy": {"client_secret_file": "/s"}, "kubernetes_api": {"service_account": "a/b"}}
+    settings = APP | others.get(name, {})
+    assert pickle.loads(pickle.dumps(aztoken.Credential(**settings, **{name: plain}))).client_id
+    credential = aztoken.Credential(**settings, **{name: with_secret})
+    with pytest.raises(aztoken.ConfigError, match=f"secret in {name}") as refusal:
+        pickle.dumps(credential)
+    assert "CANARY" not in f"{credential!r} {credential} {refusal.value!r}"
+
+
 def test_a_pickle_holds_no_variable_and_never_becomes_another_identity(emulator, monkeypatch):
     for name, value in emulator.settings.items():
         monkeypatch.setenv(f"AZURE_{name.upper()}", value)

@@ -68,6 +68,17 @@ def test_a_callback_that_hangs_times_out_and_delays_no_other(settings, mint):
     over.set()
 
 
+def test_an_exception_loses_the_secrets_of_the_environment(settings, monkeypatch):
+    header = "7e4a4700-0000-4000-8000-00000000c0de"
+    monkeypatch.setenv("IDENTITY_HEADER", header)
+
+    def callback(audience):
+        raise OSError(f"it refused {header}")
+
+    with pytest.raises(aztoken.UnavailableError, match=r"OSError: it refused \[redacted\]"):
+        aztoken.Credential(**settings, assertion_callback=callback).get_token(SCOPE)
+
+
 def test_a_wrong_callback_is_refused_and_none_is_pickled(settings, mint):
     for wrong, mentions in (("a.b.c", "not callable"), (asyncio.sleep, "aztoken.aio")):
         with pytest.raises(aztoken.ConfigError, match=mentions):

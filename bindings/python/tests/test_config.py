@@ -25,6 +25,17 @@ def test_a_file_is_read_once(emulator, keys, tmp_path, monkeypatch):
     assert keys["clientId"] in claims_of(credential.get_token(SCOPE).token).values()
 
 
+def test_a_tilde_is_the_home(emulator, keys, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "sp.json").write_text(json.dumps(keys))
+    settings = {"authority_host": emulator.url, "cache_dir": "~/tokens"}
+    aztoken.Credential.from_file("~/sp.json", **settings).get_token(SCOPE)
+    assert (tmp_path / "tokens").is_dir()
+    monkeypatch.delenv("HOME")
+    with pytest.raises(aztoken.ConfigError, match="no home directory"):
+        aztoken.Credential.from_file("~/sp.json")
+
+
 @pytest.mark.parametrize(
     "shape",
     [

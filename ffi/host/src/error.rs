@@ -31,7 +31,7 @@ pub(crate) struct Facts {
 }
 
 impl Error {
-    /// An error of your own, such as a callback's. Keep secrets out of both texts.
+    /// An error of your own, such as a callback's. Known secrets are struck out of a callback's.
     pub fn new(kind: ErrorKind, message: impl AsRef<str>, hint: impl AsRef<str>) -> Self {
         let (message, hint) = (printable(message.as_ref()), printable(hint.as_ref()));
         let facts = Facts {
@@ -69,6 +69,12 @@ impl Error {
 
     pub(crate) fn facts_mut(&mut self) -> &mut Facts {
         Arc::make_mut(&mut self.facts)
+    }
+
+    pub(crate) fn map_texts(mut self, change: impl Fn(&str) -> String) -> Self {
+        let facts = self.facts_mut();
+        (facts.message, facts.hint) = (change(&facts.message), change(&facts.hint));
+        self
     }
 
     pub(crate) fn retrying_after(self, millis: Option<u32>) -> Self {

@@ -6,7 +6,6 @@ use aztoken_core::source::supplied;
 use aztoken_core::{ErrorKind, Report, aadsts};
 
 use crate::plan::{Plan, audiences_in};
-use crate::redact::{echoes, scrub};
 use crate::request::LONGEST_CLAIMS;
 use crate::secret::SecretBytes;
 use crate::settings::Name;
@@ -37,9 +36,10 @@ pub(crate) fn explain(
     if let Some(Err(error)) = plan.issuer().map(|url| net::permit_scheme(Peer::Service, &url)) {
         return error;
     }
-    let secrets: Vec<_> =
-        plan.secrets().chain(token).map(str::as_bytes).chain([report.proof]).collect();
-    let quote = |text: &dyn ToString| scrub(&text.to_string(), &secrets);
+    let mut redactor = plan.redactor();
+    redactor.add_sent(token.unwrap_or_default().as_bytes());
+    redactor.add_sent(report.proof);
+    let quote = |text: &dyn ToString| redactor.quote(&text.to_string());
     let reply = report.reply();
     let known =
         failure.aadsts().and_then(aadsts::explain).filter(|_| failure.expired_at().is_none());
@@ -77,7 +77,7 @@ pub(crate) fn explain(
         .or_else(|| Some(quote(&String::from_utf8_lossy(report.trace_id()?))));
     let claims = reply.and_then(|reply| Some(reply.claims()?.to_string()));
     // Claims go back to a server unchanged, so they are kept whole or not at all.
-    facts.claims = claims.filter(|it| it.len() <= LONGEST_CLAIMS && !echoes(it, &secrets));
+    facts.claims = claims.filter(|it| it.len() <= LONGEST_CLAIMS && !redactor.echoes(it));
     error.retrying_after(failure.retry_after_millis())
 }
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use aztoken_core::Fingerprinter;
 
-use crate::secret::SecretBytes;
-use crate::settings::Environment;
+use crate::secret::{Secret, SecretBytes};
+use crate::settings::{Environment, secrets_among};
 use crate::{files, plan, sys};
 
 /// A shell changes these from one command to the next.
@@ -51,6 +51,11 @@ impl Launcher {
                 fingerprint.add(name.as_encoded_bytes()).add(value.as_encoded_bytes());
             }
         }
+    }
+
+    /// The secrets that a program inherits, and may print.
+    pub(crate) fn secrets(&self) -> Vec<Secret> {
+        secrets_among(&self.variables)
     }
 
     /// A program that overruns `timeout` or prints over 1 MiB is killed with all that it started.

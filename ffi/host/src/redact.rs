@@ -1,9 +1,17 @@
 //! Makes other people's words safe for an error or a log.
 
+use std::cmp::Reverse;
+
+use crate::secret::{Secret, SecretBytes};
+use crate::{Error, join};
+
+pub(crate) const REDACTED: &str = "[redacted]";
 /// The most characters that are quoted.
 const LONGEST_QUOTE: usize = 400;
-/// A word that shares this many bytes in a row with a secret is struck out.
+/// A word that shares this many bytes in a row with a secret that was sent is struck out.
 const OVERLAP: usize = 6;
+/// A line of this many bytes in a longer secret, such as a PEM key, is a secret by itself.
+const SHORTEST_LINE: usize = 16;
 /// No word of a sentence has this many letters and digits in a row, but keys and tokens do.
 const OPAQUE_RUN: usize = 28;
 
@@ -13,41 +21,113 @@ pub(crate) fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() || reorders(letter), " ")
 }
 
-/// The start of `text`, without any word that may be part of a secret or a token.
-pub(crate) fn scrub(text: &str, secrets: &[&[u8]]) -> String {
-    let mut quote = String::new();
-    for word in text.split_whitespace() {
-        let word = if word.len() > LONGEST_QUOTE || is_sensitive(word, secrets) {
-            "[redacted]"
-        } else {
-            word
-        };
-        if quote.len() + word.len() > LONGEST_QUOTE {
-            quote.push_str(" ...");
-            break;
-        }
-        quote.extend([if quote.is_empty() { "" } else { " " }, word]);
+/// Strikes the secrets that it has been told out of text.
+#[derive(Default)]
+pub(crate) struct Redactor {
+    /// What the credential sends. A server may repeat any part of it.
+    sent: Vec<SecretBytes>,
+    /// Every other secret, longest first, since one may hold another. These count only whole:
+    /// their pieces may be ordinary words, and a tenant whose text a server repeats could
+    /// otherwise guess one byte by byte.
+    known: Vec<Secret>,
+}
+
+impl Redactor {
+    pub(crate) fn add_sent(&mut self, secret: &[u8]) {
+        let parts = secret.split(u8::is_ascii_whitespace).filter(|part| !part.is_empty());
+        self.sent.extend(parts.map(|part| part.to_vec().into()));
     }
-    printable(&quote)
+
+    pub(crate) fn add(&mut self, secrets: impl IntoIterator<Item = Secret>) {
+        for secret in secrets {
+            let lines =
+                secret.lines().filter(|line| (SHORTEST_LINE..secret.len()).contains(&line.len()));
+            self.known.extend(lines.map(Secret::from));
+            self.known.push(secret);
+        }
+        self.known.sort_unstable_by_key(|secret| Reverse(secret.len()));
+    }
+
+    /// The start of `text` on one line, without any word that may be part of a secret or a token.
+    pub(crate) fn quote(&self, text: &str) -> String {
+        let text = self.without_known(text);
+        let words = text.split_whitespace().map(|word| self.word(word));
+        printable(&shorten(words, LONGEST_QUOTE))
+    }
+
+    /// A callback's error, with both its texts cleaned as a quote is, but not shortened.
+    pub(crate) fn clean_error(&self, error: Error) -> Error {
+        error.map_texts(|text| {
+            join(self.without_known(text).split(' ').map(|it| self.word(it)), " ")
+        })
+    }
+
+    /// Strikes out whole secrets alone, which suits text that is mostly our own.
+    pub(crate) fn without_known(&self, text: &str) -> String {
+        self.known.iter().fold(text.to_owned(), |text, secret| text.replace(&**secret, REDACTED))
+    }
+
+    /// Whether `text` holds a secret or a piece of one that was sent, as it is or percent-encoded.
+    pub(crate) fn echoes(&self, text: &str) -> bool {
+        let decoded = percent_decode(text);
+        let decoded = String::from_utf8_lossy(&decoded);
+        [text, &decoded].into_iter().any(|text| {
+            self.known.iter().any(|secret| text.contains(&**secret)) || self.echoes_sent(text)
+        })
+    }
+
+    fn echoes_sent(&self, text: &str) -> bool {
+        // Any two GUIDs may share a few digits, so one is an id unless a secret holds all of it.
+        let runs = text.split(|it: char| !it.is_ascii_hexdigit() && it != '-');
+        let ids = runs.filter(|run| is_guid(run)).filter(|guid| {
+            let mut pieces = self.sent.iter().flat_map(|secret| secret.windows(guid.len()));
+            !pieces.any(|piece| piece.eq_ignore_ascii_case(guid.as_bytes()))
+        });
+        let text = ids.fold(text.to_owned(), |text, id| text.replace(id, " "));
+        // The text's pieces of each length, so that a long secret is passed over only once.
+        let mut pieces: [Option<foldhash::HashSet<&[u8]>>; OVERLAP] = Default::default();
+        self.sent.iter().any(|secret| {
+            let len = secret.len().min(OVERLAP);
+            let pieces =
+                pieces[len - 1].get_or_insert_with(|| text.as_bytes().windows(len).collect());
+            secret.windows(len).any(|piece| pieces.contains(piece))
+        })
+    }
+
+    fn word<'a>(&self, word: &'a str) -> &'a str {
+        let mut runs = word.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let is_sensitive =
+            word.len() > LONGEST_QUOTE || runs.any(looks_like_a_key) || self.echoes(word);
+        if is_sensitive { REDACTED } else { word }
+    }
 }
 
-fn is_sensitive(word: &str, secrets: &[&[u8]]) -> bool {
-    let mut runs = word.split(|letter: char| !letter.is_ascii_alphanumeric());
-    runs.any(|run| run.len() >= OPAQUE_RUN || run.starts_with("eyJ")) || echoes(word, secrets)
+/// As many whole words as fit in `longest` bytes. A cut inside a secret would leave a piece of it
+/// that is too short to recognise.
+pub(crate) fn shorten<'a>(words: impl Iterator<Item = &'a str>, longest: usize) -> String {
+    let mut text = String::new();
+    for word in words {
+        if text.len() + word.len() > longest {
+            return text + " ...";
+        }
+        text.extend([if text.is_empty() { "" } else { " " }, word]);
+    }
+    text
 }
 
-/// Whether `text` holds a piece of a secret, as it is or percent-encoded.
-pub(crate) fn echoes(text: &str, secrets: &[&[u8]]) -> bool {
-    let decoded = percent_decode(text);
-    // The text's pieces of each length, so that a long secret is passed over only once.
-    let mut pieces: [Option<foldhash::HashSet<&[u8]>>; OVERLAP] = Default::default();
-    let parts = secrets.iter().flat_map(|secret| secret.split(u8::is_ascii_whitespace));
-    parts.filter(|part| !part.is_empty()).any(|part| {
-        let len = part.len().min(OVERLAP);
-        let of_text = || text.as_bytes().windows(len).chain(decoded.windows(len)).collect();
-        let pieces = pieces[len - 1].get_or_insert_with(of_text);
-        part.windows(len).any(|piece| pieces.contains(piece))
-    })
+fn looks_like_a_key(run: &str) -> bool {
+    // Such as `TokenCredentialUnavailableError`.
+    let is_word = |rest: &str| {
+        (1..16).contains(&rest.len()) && rest.bytes().all(|it| it.is_ascii_lowercase())
+    };
+    let mut words = run.split(|letter: char| letter.is_ascii_uppercase());
+    let is_name = words.next() == Some("") && words.all(is_word);
+    run.starts_with("eyJ") || run.len() >= OPAQUE_RUN && !is_name
+}
+
+pub(crate) fn is_guid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }
 
 /// Undoes percent-encoding, and leaves alone a `%` that is none.

@@ -104,3 +104,18 @@ fn verbose_says_where_each_value_came_from() {
         assert!(outcome.stderr.contains(words), "no {words:?} in {outcome:?}");
     }
 }
+
+#[test]
+fn no_secret_that_az_inherits_reaches_the_error_the_log_or_the_diagnosis() {
+    let home = Home::with_program("az", r#"set -x; : "$IDENTITY_HEADER" "$HTTPS_PROXY"; exit 1"#);
+    let header = "7e4a4700-0000-4000-8000-00000000c0de";
+    for subcommand in ["token", "doctor"] {
+        let outcome = aztoken(&[subcommand, "-vv", "--source", "azure_cli"])
+            .envs(home.variables())
+            .envs([("IDENTITY_HEADER", header), ("HTTPS_PROXY", "me:CANARY-1@localhost:9")])
+            .outcome();
+        let shown = outcome.stdout + &outcome.stderr;
+        assert!(shown.contains(": [redacted] me:[redacted]@localhost:9"), "{shown}");
+        assert!(!shown.contains(header) && !shown.contains("CANARY"), "{shown}");
+    }
+}

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _cloud, _operations, _options, _settings
+from . import _cloud, _operations, _options, _pickling, _settings
 from ._errors import ConfigError
-from ._native import Session, secret_settings
+from ._native import Session
 from ._operations import Json
 from ._tokens import AccessToken, AccessTokenInfo
 
@@ -175,12 +175,11 @@ class BaseCredential:
                 f"a credential's {self._callback.keyword} cannot be pickled",
                 "build it in the process that uses it",
             )
-        for name in secret_settings():
-            if self._settings.get(name) is not None:
-                raise ConfigError(
-                    f"a credential with an inline {name} cannot be pickled",
-                    "keep the secret in a file of its own, or in the environment with from_env",
-                )
+        if secret := _pickling.inline_secret(self._settings):
+            raise ConfigError(
+                f"a credential with an inline {secret} cannot be pickled",
+                "keep the secret in a file of its own, or in the environment with from_env",
+            )
         identity = {name: self._described[name] for name in _IDENTITY}
         return {
             "version": 1,

@@ -23,6 +23,7 @@ use std::sync::atomic::AtomicBool;
 use aztoken_core::ResourceId;
 
 use crate::binding::ids::SHAPE_HINT;
+use crate::redact::is_guid;
 use crate::{Credential, Error, Result};
 
 type Progress = dyn Fn(&str) + Send + Sync;
@@ -122,11 +123,6 @@ fn parse_id_of_type<'a>(what: &str, text: &'a str, resource_type: &str) -> Resul
             format!("give an id that ends in /providers/{resource_type}/NAME"),
         )
     })
-}
-
-fn is_guid(text: &str) -> bool {
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }
 
 /// A version 5 UUID of `parts`. What is named by it must be found again, so this never changes.

@@ -3,8 +3,8 @@
 use aztoken_core::json::{self, Value};
 use aztoken_core::{ErrorKind, ErrorReply};
 
-use crate::redact::{echoes, scrub};
-use crate::{Error, HttpResponse, Result, Token, join};
+use crate::redact::Redactor;
+use crate::{Error, HttpResponse, Result, join};
 
 const LONGEST_CODE: usize = 100;
 /// The 409s that no wait cures.
@@ -67,22 +67,24 @@ pub(super) fn refusal(
     response: &HttpResponse,
     (action, scope): (&str, &str),
     host: &str,
-    token: &Token,
+    redactor: impl FnOnce() -> Redactor,
 ) -> Option<Error> {
     let response = response.borrowed();
+    if (200..300).contains(&response.status) {
+        return None;
+    }
     let body = ErrorReply::parse(response.body);
-    let secrets = [token.value().as_bytes()];
+    let redactor = redactor();
     let code = body.and_then(|it| Some(it.code()?.to_string())).unwrap_or_default();
-    // Many codes are long enough for `scrub` to take them for keys.
+    // Many codes are long enough to be taken for keys.
     let is_words = code.len() <= LONGEST_CODE && code.bytes().all(|it| it.is_ascii_alphabetic());
-    let code = if is_words && !echoes(&code, &secrets) { code } else { scrub(&code, &secrets) };
-    let description = body.and_then(|it| Some(scrub(&it.description()?.to_string(), &secrets)));
+    let code = if is_words && !redactor.echoes(&code) { code } else { redactor.quote(&code) };
+    let description = body.and_then(|it| Some(redactor.quote(&it.description()?.to_string())));
     let status = response.status;
     let parts =
         [&format!("{host} answered HTTP {status}"), &code, &description.unwrap_or_default()];
     let answered = join(parts.into_iter().filter(|part| !part.is_empty()), ": ");
     let mut error = match status {
-        200..300 => return None,
         300..400 => Error::new(
             ErrorKind::Protocol,
             format!("{host} answered with a redirect, which is never followed"),

@@ -11,7 +11,7 @@ use super::Access;
 use super::call::Call;
 use super::reply::{Reply, refusal};
 use crate::binding::json::Object;
-use crate::redact::scrub;
+use crate::redact::Redactor;
 use crate::secret::Secret;
 use crate::{Error, HttpResponse, Result, Service, Token, TokenRequest, clock, net};
 
@@ -96,8 +96,9 @@ impl Access {
                 }
                 Ok(response) => {
                     let asked = self.retry_after(&response);
-                    let refusal = refusal(&response, call.needs, url.host(), &token)
-                        .map(|it| it.retrying_after(asked));
+                    let refusal =
+                        refusal(&response, call.needs, url.host(), || self.redactor(&token))
+                            .map(|it| it.retrying_after(asked));
                     (Ok(Reply { response, refusal }), asked)
                 }
                 Err(error) => (Err(error), None),
@@ -156,12 +157,18 @@ impl Access {
                         format!(
                             "no usable reply from {}: {}",
                             url.host(),
-                            scrub(&error.to_string(), &[token.value().as_bytes()])
+                            self.redactor(token).quote(&error.to_string())
                         ),
                         hint,
                     )
                 })
             })
+    }
+
+    fn redactor(&self, token: &Token) -> Redactor {
+        let mut redactor = self.credential.plan().redactor();
+        redactor.add_sent(token.value().as_bytes());
+        redactor
     }
 
     fn retry_after(&self, response: &HttpResponse) -> Option<u32> {

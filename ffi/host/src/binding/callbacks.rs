@@ -10,13 +10,16 @@ use zeroize::Zeroizing;
 
 use super::json::Object;
 use super::session::Outbox;
-use crate::{Client, Credential, Error, ErrorKind, Result, Settings, Source, lock, sys};
+use crate::{Client, Credential, Error, ErrorKind, Result, Settings, Source, lock, redact, sys};
 
 /// A request ends this long before its caller gives up, so that the caller hears why.
 const MARGIN: Duration = Duration::from_millis(100);
 
 /// The usual life of a device code.
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(900);
+
+/// The most bytes of a callback's error that are quoted.
+const LONGEST_ERROR: usize = 500;
 
 /// An `Err` is the parent's own words.
 type Answer = Result<Zeroizing<String>, String>;
@@ -142,7 +145,9 @@ fn ask(
     match answer.recv_timeout(timeout) {
         Ok(Ok(mut assertion)) => Ok(std::mem::take(&mut *assertion)),
         Ok(Err(words)) => {
-            let message = format!("the {function} failed: {words:.500}");
+            // The fetch strikes the secrets out of it.
+            let words = redact::shorten(words.split_whitespace(), LONGEST_ERROR);
+            let message = format!("the {function} failed: {words}");
             Err(Error::new(ErrorKind::Unavailable, message, "check the callback and what it calls"))
         }
         Err(RecvTimeoutError::Disconnected) => Err(gone(function)),

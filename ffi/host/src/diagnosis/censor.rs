@@ -2,40 +2,35 @@
 //! the wrong setting, and that is just when they ask for a diagnosis.
 
 use super::Check;
-use crate::plan::secret_variables;
-use crate::redact::printable;
-use crate::secret::Secret;
-use crate::settings::{Value, looks_like_a_secret};
-use crate::{SettingKind, Settings};
+use crate::Settings;
+use crate::redact::{REDACTED, Redactor, printable};
+use crate::settings::{Environment, Name, Value, looks_like_a_secret, secrets};
 
-const REDACTED: &str = "[redacted]";
-/// A shorter secret may be an ordinary word, and striking that out would give it away.
-const SHORTEST_SECRET: usize = 8;
-
-pub(super) struct Censor(Vec<Secret>);
+pub(super) struct Censor(Redactor);
 
 impl Censor {
+    /// It needs no credential, since the settings may not resolve.
     pub(super) fn new(settings: &Settings) -> Self {
-        let variables = secret_variables().filter_map(|name| settings.environment.get(&name));
-        let given = settings.values.iter().filter_map(|(name, value)| match value {
-            Value::Text(text) if name.setting().kind() == SettingKind::Secret => Some(text.clone()),
-            _ => None,
-        });
-        Self(variables.chain(given).collect())
+        let from_document = settings.document.iter().flat_map(|document| &document.values);
+        let values = settings.values.iter().chain(from_document);
+        let mut redactor = Redactor::default();
+        redactor.add(values.flat_map(|(name, value)| secrets::in_setting(*name, value)));
+        redactor.add(settings.environment.given_secrets());
+        redactor.add(Environment::process_secrets());
+        Self(redactor)
     }
 
-    pub(super) fn learn<'a>(&mut self, secrets: impl IntoIterator<Item = &'a str>) {
-        self.0.extend(secrets.into_iter().map(Secret::from));
+    /// Adds what a file holds in place of the setting `name`.
+    pub(super) fn learn(&mut self, name: Name, content: &[u8]) {
+        let value = Value::Text(str::from_utf8(content).unwrap_or_default().into());
+        self.0.add(secrets::in_setting(name, &value));
     }
 
     pub(super) fn clean(&self, check: &mut Check) {
         let details = check.details.iter_mut().flat_map(|(label, text)| [label, text]);
         for text in details.chain([&mut check.summary]).chain(&mut check.hint) {
-            let secrets = self.0.iter().map(|secret| secret.trim());
-            for secret in secrets.filter(|secret| secret.len() >= SHORTEST_SECRET) {
-                *text = text.replace(secret, REDACTED);
-            }
-            *text = crate::join(printable(text).split(' ').map(clean_word), " ");
+            let known = printable(&self.0.without_known(text));
+            *text = crate::join(known.split(' ').map(clean_word), " ");
         }
     }
 }

@@ -51,7 +51,6 @@ impl Doctor {
             Ok(settings) => match Credential::transient(client, settings) {
                 Err(error) => setup::unresolved(&error, Some(settings)),
                 Ok(credential) => {
-                    censor.learn(credential.plan().secrets());
                     self.examine_credential(&credential, settings, &witness, &mut censor)
                 }
             },

@@ -36,7 +36,7 @@ pub(super) fn stored(
         None => Ok(plan.values.text(inline)?.as_bytes().to_vec().into()),
     };
     let checked = content.and_then(|content| {
-        censor.learn(str::from_utf8(&content));
+        censor.learn(inline, &content);
         match plan.source {
             Source::WorkloadIdentity => Ok(assertion(content.trim_ascii(), now, offline)),
             Source::ClientCertificate => {

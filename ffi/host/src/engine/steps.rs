@@ -106,6 +106,7 @@ impl Steps {
         time_left: Duration,
     ) -> Result<Done> {
         self.last = Circumstances::default();
+        let clean = |error| plan.redactor().clean_error(error);
         match step {
             Step::Http(request) => self.send(request, plan, network, time_left),
             Step::ReadFile(path) => {
@@ -119,11 +120,13 @@ impl Steps {
             Step::Supply(Need::Certificate) => self.load_certificate(plan),
             Step::Supply(Need::Assertion { audience, .. }) => {
                 let callback = plan.callbacks().assertion.as_ref().ok_or_else(unsupported)?;
-                let assertion = callback(&AssertionRequest { audience, timeout: time_left })?;
+                let assertion =
+                    callback(&AssertionRequest { audience, timeout: time_left }).map_err(clean)?;
                 supplied(assertion.into_bytes())
             }
             Step::Prompt(prompt) => {
-                plan.callbacks().prompt.as_ref().ok_or_else(unsupported)?(&prompt)?;
+                plan.callbacks().prompt.as_ref().ok_or_else(unsupported)?(&prompt)
+                    .map_err(clean)?;
                 Ok(Done::Bytes(SecretBytes::default()))
             }
             Step::Sign(scheme, message) => self.sign(scheme, message, plan).and_then(supplied),
@@ -194,7 +197,9 @@ impl Steps {
 
     fn sign(&mut self, scheme: Signature, message: &[u8], plan: &Plan) -> Result<Vec<u8>> {
         match (&plan.callbacks().signer, self.key.take()) {
-            (Some(signer), _) => signer(scheme, message),
+            (Some(signer), _) => {
+                signer(scheme, message).map_err(|error| plan.redactor().clean_error(error))
+            }
             (None, key) => key.ok_or_else(unsupported)?.sign(scheme, message),
         }
     }

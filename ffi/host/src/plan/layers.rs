@@ -6,6 +6,7 @@ use aztoken_core::cloud::Cloud;
 use super::choice::Choice;
 use super::families::{self, ARM, AZURE};
 use super::values::{Origin, Values};
+use crate::secret::Secret;
 use crate::settings::{Environment, Name, Value};
 use crate::spelling::nearest;
 use crate::{Error, Result, SettingKind, Settings, Source, files, join};
@@ -42,6 +43,7 @@ impl Layers {
             return Err(mistake.clone());
         }
         let mut layers = Self::default();
+        layers.explicit.unused_secrets = settings.environment.given_secrets().into();
         for (name, value) in &settings.values {
             layers.explicit.set(*name, value.clone(), Origin::Explicit);
         }
@@ -159,6 +161,9 @@ impl Layers {
                 ));
             }
         }
+        let is_unused = |secret: &&Secret| merged.secrets().all(|used| used != &***secret);
+        merged.unused_secrets =
+            self.explicit.unused_secrets.iter().filter(is_unused).cloned().collect();
         Ok(merged)
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use aztoken_core::Fingerprinter;
 
+use crate::secret::Secret;
 use crate::settings::{Environment, Name, Value, needs_expansion};
 use crate::{Error, Result, SettingKind, join};
 
@@ -31,19 +32,24 @@ impl fmt::Display for Origin {
     }
 }
 
-/// Sorted by name.
 #[derive(Default)]
-pub(crate) struct Values(Vec<(Name, Value, Origin)>);
+pub(crate) struct Values {
+    /// Sorted by name.
+    entries: Vec<(Name, Value, Origin)>,
+    /// The secrets of the variables that the caller gave, kept only to be struck out of quoted
+    /// text. They are no part of the fingerprint.
+    pub(super) unused_secrets: Box<[Secret]>,
+}
 
 impl Values {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &(Name, Value, Origin)> {
-        self.0.iter()
+        self.entries.iter()
     }
 
     pub(super) fn set(&mut self, name: Name, value: Value, origin: Origin) {
-        match self.0.binary_search_by_key(&name, |(name, ..)| *name) {
-            Ok(at) => self.0[at] = (name, value, origin),
-            Err(at) => self.0.insert(at, (name, value, origin)),
+        match self.entries.binary_search_by_key(&name, |(name, ..)| *name) {
+            Ok(at) => self.entries[at] = (name, value, origin),
+            Err(at) => self.entries.insert(at, (name, value, origin)),
         }
     }
 
@@ -59,7 +65,7 @@ impl Values {
     }
 
     pub(super) fn remove(&mut self, name: Name) {
-        self.0.retain(|(other, ..)| *other != name);
+        self.entries.retain(|(other, ..)| *other != name);
     }
 
     pub(super) fn get(&self, name: Name) -> Option<&Value> {
@@ -124,7 +130,7 @@ impl Values {
     }
 
     pub(super) fn make_paths_absolute(&mut self, environment: &Environment) -> Result<()> {
-        for (name, value, _) in &mut self.0 {
+        for (name, value, _) in &mut self.entries {
             match value {
                 Value::Text(path) if name.setting().kind() == SettingKind::Path => {
                     *path = environment.absolute(path)?.into();
@@ -138,7 +144,7 @@ impl Values {
                 _ => {}
             }
         }
-        self.0.shrink_to_fit();
+        self.entries.shrink_to_fit();
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::secrets;
 use crate::secret::Secret;
 use crate::{Error, Result, sys};
 
@@ -44,6 +45,17 @@ impl Environment {
         };
         all.sort_unstable();
         all
+    }
+
+    /// The secrets among the process's variables, as they are now.
+    pub(crate) fn process_secrets() -> Vec<Secret> {
+        secrets_among(&Self::default().snapshot())
+    }
+
+    /// The secrets among the variables that stand in for the process's.
+    pub(crate) fn given_secrets(&self) -> Vec<Secret> {
+        let variables = self.variables.iter().flatten();
+        variables.flat_map(|(name, value)| secrets::in_variable(name, value)).collect()
     }
 
     /// The same variables, with relative paths counting from `directory`.
@@ -86,6 +98,14 @@ impl Environment {
         expanded.extend(rest);
         Ok(expanded)
     }
+}
+
+/// The secrets in a [snapshot](Environment::snapshot).
+pub(crate) fn secrets_among(variables: &[(OsString, OsString)]) -> Vec<Secret> {
+    let in_one = |(name, value): &(OsString, OsString)| {
+        secrets::in_variable(&name.to_string_lossy(), &value.to_string_lossy())
+    };
+    variables.iter().flat_map(in_one).collect()
 }
 
 /// Whether `path` is `~`, or starts in a folder such as `~`, `~alice` or `$HOME`.

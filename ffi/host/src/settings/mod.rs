@@ -4,12 +4,13 @@ mod catalog;
 mod environment;
 mod json;
 mod seconds;
+pub(crate) mod secrets;
 mod source;
 mod value;
 
 pub(crate) use catalog::Name;
 pub use catalog::{Setting, SettingKind};
-pub(crate) use environment::{Environment, needs_expansion};
+pub(crate) use environment::{Environment, needs_expansion, secrets_among};
 pub(crate) use seconds::Seconds;
 pub use source::Source;
 pub(crate) use value::{Value, looks_like_a_secret};

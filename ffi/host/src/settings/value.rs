@@ -89,8 +89,17 @@ impl Value {
             Self::Text(url) if name == Name::MsiEndpoint => {
                 Url::parse(url).map_or("[not a URL]", |url| url.authority()).to_owned()
             }
-            Self::Text(url) if matches!(name, Name::Proxy | Name::AuthorityHost) => {
+            Self::Text(url) if name == Name::Proxy => {
                 url.rsplit('@').next().unwrap_or_default().to_owned()
+            }
+            Self::Text(url)
+                if matches!(
+                    name,
+                    Name::AuthorityHost | Name::MetadataHost | Name::KubernetesApi
+                ) =>
+            {
+                let without_query = url.split('?').next().unwrap_or_default();
+                without_query.rsplit('@').next().unwrap_or_default().to_owned()
             }
             Self::Text(text) => text.to_string(),
             Self::Flag(on) => on.to_string(),

@@ -46,6 +46,8 @@ mod on_behalf_of;
 mod programs;
 mod proxies;
 mod queue;
+#[cfg(unix)]
+mod quotes;
 mod refresh;
 mod secrets;
 mod settings;
