@@ -41,7 +41,7 @@ pub(super) fn mentions(node: &Node) -> impl Iterator<Item = Mention> {
 }
 
 fn mention(field: Field) -> Option<Mention> {
-    let key = field.key.to_ascii_lowercase().replace(|it: char| !it.is_ascii_alphanumeric(), "");
+    let key = simplified(&field.key);
     let has_ending = ENDINGS.iter().any(|ending| key.ends_with(ending));
     if !has_ending && !WORDS.iter().any(|word| key.contains(word)) {
         return None;
@@ -55,13 +55,18 @@ fn mention(field: Field) -> Option<Mention> {
     (cloud.is_some() || is_other).then_some(Mention { field, cloud })
 }
 
-/// Such as `AzureStackCloud`, or a misspelt `AzureUSGovernmentCloud`.
+/// Such as `AzureStackCloud`, a misspelt `AzureUSGovernmentCloud`, or `Azure US Government`.
 fn is_other_clouds_name(value: &str) -> bool {
-    let name = value.to_ascii_lowercase();
-    let is_one_word = name.bytes().all(|byte| byte.is_ascii_alphabetic());
-    let has_form =
-        name.starts_with("azure") && ["cloud", "gov", "stack"].iter().any(|it| name.contains(it));
-    is_one_word && has_form || Cloud::by_name(value) == Err(LookupError::Retired)
+    let name = simplified(value);
+    let is_one_word = name.len() == value.len() && name.starts_with("azure");
+    is_one_word && ["cloud", "stack"].iter().any(|it| name.contains(it))
+        || ["azureusgov", "azuregov", "azurechina"].iter().any(|it| name.contains(it))
+        || Cloud::by_name(value) == Err(LookupError::Retired)
+}
+
+/// The letters and digits alone, in lower case.
+fn simplified(text: &str) -> String {
+    text.to_ascii_lowercase().replace(|it: char| !it.is_ascii_alphanumeric(), "")
 }
 
 /// The URL may go on with a tenant.

@@ -25,7 +25,7 @@ const VARIABLES: &[(&str, &str, &str)] = &[
     ("ARTIFACT_URL", "https://localhost/blob?sv=2024&sig=abc%2Bdef9", "def9"),
 ];
 
-fn variables<'a>(home: &'a Home) -> impl Iterator<Item = (&'a str, &'a str)> {
+fn variables(home: &Home) -> impl Iterator<Item = (&str, &str)> {
     let secrets = VARIABLES.iter().map(|&(name, value, _)| (name, value));
     secrets.chain(home.variables()).chain([("NO_PROXY", "*")])
 }

@@ -70,6 +70,7 @@ fn the_processs_cloud_name_is_obeyed_or_refused_but_a_name_of_azs_own_is_left_to
 fn an_unknown_key_with_another_cloud_is_refused_until_the_caller_names_the_cloud() {
     for (key, value) in [
         ("cloudName", "AzureUSGovernment"),
+        ("cloudName", "Azure US Government"),
         ("environment", "usgovernment"),
         ("AZ_ENV", "AzureStackCloud"),
         ("authority", "https://login.microsoftonline.us/tenant-a"),
