@@ -122,8 +122,8 @@ impl Credential {
     pub fn forget(&self) {
         let plan = &self.0.plan;
         // The files go first, or another thread could read them back.
-        match (plan.sign_ins(), &plan.owner) {
-            (Some(sign_ins), Some(owner)) => sign_ins.forget(owner.account().as_ref()),
+        match (plan.sign_in_file(), &plan.owner) {
+            (Some(file), Some(owner)) => file.forget(owner.account().as_ref()),
             _ => plan.store.iter().for_each(|store| store.remove_files()),
         }
         if matches!(plan.source, Source::DeviceCode | Source::AzureDeveloperCli) {

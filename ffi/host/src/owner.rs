@@ -108,7 +108,7 @@ impl Bound {
             return Err(signed_out());
         }
         if let Some((ours, theirs)) = self.account.as_ref().zip(responder.account)
-            && ours.id != theirs.id
+            && ours != theirs
         {
             return Err(someone_else(&ours.name, &theirs.name));
         }

@@ -16,8 +16,9 @@ pub(crate) struct Principal {
     pub(crate) tenant_id: Option<String>,
     pub(crate) client_id: Option<String>,
     pub(crate) object_id: Option<String>,
-    /// A person's sign-in name.
-    name: Option<String>,
+    /// A person's sign-in names, the usual one first.
+    names: Vec<String>,
+    has_scopes: bool,
     subject: Option<String>,
 }
 
@@ -36,7 +37,11 @@ impl Principal {
             tenant_id: text("tid").filter(is_plain),
             client_id: supplied::client_of(claims).map(|id| id.to_string()).filter(is_plain),
             object_id: text("oid"),
-            name: ["upn", "preferred_username", "unique_name"].into_iter().find_map(text),
+            names: ["upn", "preferred_username", "unique_name", "email"]
+                .into_iter()
+                .filter_map(text)
+                .collect(),
+            has_scopes: claims.text("scp").is_some(),
             subject: text("sub"),
         }
     }
@@ -57,23 +62,45 @@ impl Principal {
         self.tenant_id.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(tenant_id))
     }
 
-    /// Whether `name` is the person's sign-in name, or the app's client id.
-    pub(crate) fn goes_by(&self, name: &str) -> bool {
-        self.name
-            .as_ref()
-            .or(self.client_id.as_ref())
-            .is_some_and(|it| it.eq_ignore_ascii_case(name))
+    pub(crate) fn is_person(&self) -> bool {
+        self.has_scopes || !self.names.is_empty()
+    }
+
+    /// Whether `user` is one of a person's names, or an app's client id. `None` if the claims have
+    /// nothing of its kind.
+    pub(crate) fn goes_by(&self, user: &str) -> Option<bool> {
+        if self.names.is_empty() {
+            let is_guid = user.len() == 36 && !user.contains('@');
+            return self
+                .client_id
+                .as_ref()
+                .filter(|_| is_guid)
+                .map(|id| id.eq_ignore_ascii_case(user));
+        }
+        // A guest's name may start with its provider, as in `live.com#ann@example.com`.
+        Some(
+            self.names
+                .iter()
+                .flat_map(|name| name.split('#'))
+                .any(|it| it.eq_ignore_ascii_case(user)),
+        )
     }
 
     /// The surest first. Entra always gives an object id, and AD FS never does.
     fn ids(&self) -> [Option<&str>; 4] {
-        [&self.object_id, &self.name, &self.subject, &self.client_id].map(Option::as_deref)
+        [
+            self.object_id.as_ref(),
+            self.names.first(),
+            self.subject.as_ref(),
+            self.client_id.as_ref(),
+        ]
+        .map(|id| id.map(String::as_str))
     }
 }
 
 impl fmt::Display for Principal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.name, &self.client_id) {
+        match (self.names.first(), &self.client_id) {
             (Some(name), _) => write!(f, "{name:.128}")?,
             (None, Some(client_id)) => write!(f, "client {client_id:.64}")?,
             (None, None) => f.write_str("a principal")?,
@@ -91,6 +118,12 @@ pub(crate) struct Account {
     pub(crate) id: String,
     /// For messages.
     pub(crate) name: String,
+}
+
+impl PartialEq for Account {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
 }
 
 impl Account {

@@ -11,7 +11,7 @@ use super::sharing::{Admission, Sharing};
 use super::steps::{Done, Steps};
 use super::{Ask, Engine, Epoch, Fetch};
 use crate::explain::explain;
-use crate::plan::ProfileReading;
+use crate::plan::AzProfile;
 use crate::secret::{SecretBytes, grow};
 use crate::token::SharedToken;
 use crate::{Error, Result, Source, Token, clock, owner};
@@ -33,7 +33,7 @@ pub(super) struct Job {
     steps: Steps,
     sharing: Sharing,
     /// `az`'s profile, from before its run.
-    profile: Option<ProfileReading>,
+    profile: Option<AzProfile>,
     admitted: bool,
     epoch: Epoch,
 }
@@ -186,10 +186,7 @@ impl Job {
                     needed if Some(&needed) != lane => Next::MoveTo(needed),
                     _ => {
                         prompted = matches!(step, Step::Prompt(_));
-                        profile = ask
-                            .plan
-                            .azure_cli()
-                            .map(|az| az.read_profile(ask.key.tenant.as_deref()));
+                        profile = ask.plan.azure_cli().map(|az| az.read_profile());
                         match steps.perform(step, &ask.plan, &engine.network, time_left) {
                             Ok(done) => Next::Handle(done),
                             Err(error) => Next::End(Err(error)),

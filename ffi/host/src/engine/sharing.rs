@@ -70,7 +70,11 @@ impl Sharing {
             return Admission::Wait;
         }
         if let Some(store) = store {
-            let Some(lock) = store.try_lock(&ask.key) else { return Admission::Wait };
+            let lock = match ask.plan.sign_in_file() {
+                Some(file) => file.try_lock(ask.key.tenant.as_deref()),
+                None => store.try_lock(&ask.key),
+            };
+            let Some(lock) = lock else { return Admission::Wait };
             if let Some(outcome) = self.stored(store, engine, ask, cached) {
                 return Admission::Answered(outcome);
             }
@@ -79,8 +83,8 @@ impl Sharing {
         if let Some(Err(error)) = self.sign_in.as_mut().map(|sign_in| sign_in.load(&ask.plan)) {
             return Admission::Answered(Err(error));
         }
-        let account = self.sign_in.as_ref().and_then(SignInUse::account);
-        self.entries = store.and_then(|store| store.entries(account));
+        let account = self.sign_in.as_ref().and_then(|sign_in| sign_in.stored_account(&ask.plan));
+        self.entries = store.and_then(|store| store.entries(account.as_ref()));
         Admission::Go
     }
 
@@ -95,30 +99,24 @@ impl Sharing {
         let account = self.sign_in.as_ref().and_then(|sign_in| sign_in.stored_account(&ask.plan));
         let now = engine.clocks.now();
         let record = store.entries(account.as_ref())?.read(&ask.key, &self.files, now);
-        answer(&record, ask, cached, now).filter(|outcome| match outcome {
-            Ok(token) => {
-                ask.vet_stored(token.get().value(), account.as_ref(), self.generation).is_ok()
-            }
-            Err(_) => ask
-                .plan
-                .owner
-                .as_ref()
-                .and_then(|it| it.account())
-                .zip(account.as_ref())
-                .is_none_or(|(ours, theirs)| ours.id == theirs.id),
-        })
+        let is_ours = |token: &SharedToken| {
+            ask.accepts_stored(token.get().value(), account.as_ref(), self.generation)
+        };
+        answer(&record, ask, cached, now)
+            .filter(|outcome| outcome.as_ref().ok().is_none_or(is_ours))
     }
 
-    /// Keeps the sign-in of the `account` that answered, under which the token is then stored too.
+    /// Keeps the sign-in of the `account` that answered. The token is stored only where that is.
     pub(super) fn save_sign_in(
         &mut self,
-        plan: &Plan,
+        ask: &Ask,
         account: &Account,
         principal: Option<&Principal>,
     ) -> Result<()> {
         let Some(sign_in) = &mut self.sign_in else { return Ok(()) };
-        sign_in.save(plan, self.lock.as_ref(), account, principal)?;
-        self.entries = plan.store.as_ref().and_then(|store| store.entries(Some(account)));
+        let is_stored = sign_in.save(ask, self.lock.as_ref(), account, principal)?;
+        let store = ask.plan.store.as_ref().filter(|_| is_stored);
+        self.entries = store.and_then(|store| store.entries(Some(account)));
         Ok(())
     }
 

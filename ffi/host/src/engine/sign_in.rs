@@ -8,13 +8,14 @@ use std::sync::Arc;
 
 use aztoken_core::{Fingerprint, source};
 
+use super::Ask;
 use super::runtime::{Mutex, lock};
 use crate::Result;
 use crate::owner::{self, Generation, Owner};
 use crate::plan::Plan;
 use crate::principal::{Account, Principal};
 use crate::secret::Secret;
-use crate::store::{Lock, Origin, Saved, SignIn, Stored};
+use crate::store::{Grant, Lock, NotSaved, SignedIn, Stored};
 
 /// By identity. The cache's bound never evicts one.
 #[derive(Default)]
@@ -32,7 +33,14 @@ struct Shared {
 struct State {
     /// One fetch at a time, so that a person is prompted once.
     is_in_use: bool,
-    unsaved: Option<SignIn>,
+    unsaved: Option<Unsaved>,
+}
+
+/// A sign-in that no file holds: there is no `cache_dir`, or it could not be written.
+struct Unsaved {
+    signed_in: SignedIn,
+    /// The removal of this file is then the only sign of a sign-out.
+    lock: Option<Lock>,
 }
 
 impl SignIns {
@@ -46,10 +54,8 @@ impl SignIns {
         SignInUse {
             shared: shared.clone(),
             has_turn: false,
-            account: None,
-            refresh_token: None,
-            origin: Origin::Refresh,
-            is_unsaved: false,
+            basis: Basis::Prompt,
+            new_refresh_token: None,
             client_info: None,
         }
     }
@@ -63,21 +69,44 @@ impl SignIns {
 pub(super) struct SignInUse {
     shared: Arc<Shared>,
     has_turn: bool,
-    /// Whose `refresh_token` is, if that is known.
-    account: Option<Account>,
-    refresh_token: Option<Secret>,
-    origin: Origin,
-    is_unsaved: bool,
+    basis: Basis,
+    new_refresh_token: Option<Secret>,
     client_info: Option<String>,
 }
 
-impl SignInUse {
-    /// The account whose stored tokens the credential may serve.
-    pub(super) fn stored_account(&self, plan: &Plan) -> Option<Account> {
-        match plan.sign_ins()?.find(self.shared.owner.account().as_ref()) {
-            Stored::SignIn(sign_in) => Some(sign_in.account),
-            _ => None,
+/// What a fetch gets its token with.
+enum Basis {
+    Prompt,
+    Stored(SignedIn),
+    Unsaved(SignedIn),
+    Unmigrated(Secret),
+}
+
+impl Basis {
+    fn account(&self) -> Option<&Account> {
+        match self {
+            Self::Stored(it) | Self::Unsaved(it) => Some(&it.account),
+            Self::Prompt | Self::Unmigrated(_) => None,
         }
+    }
+
+    fn refresh_token(&self) -> Option<&str> {
+        match self {
+            Self::Stored(it) | Self::Unsaved(it) => it.refresh_token.as_deref(),
+            Self::Unmigrated(token) => Some(token),
+            Self::Prompt => None,
+        }
+    }
+}
+
+impl SignInUse {
+    /// The account whose stored entries the credential may use.
+    pub(super) fn stored_account(&self, plan: &Plan) -> Option<Account> {
+        let bound = self.shared.owner.account();
+        let Stored::SignedIn(found) = plan.sign_in_file()?.find(bound.as_ref()) else {
+            return None;
+        };
+        Some(found.account).filter(|found| bound.is_none_or(|bound| bound == *found))
     }
 
     pub(super) fn take_turn(&mut self) -> bool {
@@ -89,40 +118,37 @@ impl SignInUse {
 
     /// Finds the refresh token to begin with. Without one, the flow prompts.
     pub(super) fn load(&mut self, plan: &Plan) -> Result<()> {
-        let unsaved = lock(&self.shared.state).unsaved.clone();
+        let mut state = lock(&self.shared.state);
+        state.unsaved.take_if(|it| it.lock.as_ref().is_some_and(Lock::was_cleared));
+        if let Some(unsaved) = &state.unsaved {
+            self.basis = Basis::Unsaved(unsaved.signed_in.clone());
+            return Ok(());
+        }
+        drop(state);
+        let Some(file) = plan.sign_in_file() else { return Ok(()) };
         let bound = self.shared.owner.account();
-        self.is_unsaved = unsaved.is_some();
-        let stored = match (unsaved, plan.sign_ins()) {
-            (Some(sign_in), _) => Stored::SignIn(sign_in),
-            (None, Some(file)) => file.find(bound.as_ref()),
-            (None, None) => return Ok(()),
-        };
-        match (stored, bound) {
-            (Stored::SignIn(theirs), Some(ours)) if theirs.account.id != ours.id => {
+        self.basis = match (file.find(bound.as_ref()), bound) {
+            (Stored::SignedIn(theirs), Some(ours)) if theirs.account != ours => {
                 return Err(owner::someone_else(&ours.name, &theirs.account.name));
             }
-            (Stored::SignIn(SignIn { account, refresh_token }), _) => {
-                (self.account, self.refresh_token) = (Some(account), refresh_token);
-            }
-            // A prompt from a broker that nobody watches would undo the sign-out, or hang its client.
+            (Stored::SignedIn(found), _) => Basis::Stored(found),
+            (Stored::Unmigrated(token), _) => Basis::Unmigrated(token),
+            // The person has signed out on purpose, so a running broker does not ask them to undo it.
             (Stored::Nothing, Some(_)) => return Err(owner::signed_out()),
-            (Stored::Unmigrated(token), _) => {
-                (self.refresh_token, self.origin) = (Some(token), Origin::Migration);
-            }
-            (Stored::Nothing | Stored::Unreadable, _) => {}
-        }
+            (Stored::Nothing | Stored::Unreadable, _) => Basis::Prompt,
+        };
         Ok(())
     }
 
     pub(super) fn lend(&self, may_prompt: bool) -> source::SignIn<'_> {
         let mut sign_in = source::SignIn::default();
-        (sign_in.refresh_token, sign_in.may_prompt) = (self.refresh_token.as_deref(), may_prompt);
+        (sign_in.refresh_token, sign_in.may_prompt) = (self.basis.refresh_token(), may_prompt);
         sign_in
     }
 
     /// Whoever answers the prompt begins a new sign-in.
     pub(super) fn handle_prompt(&mut self) {
-        (self.account, self.refresh_token, self.origin) = (None, None, Origin::Prompt);
+        self.basis = Basis::Prompt;
     }
 
     pub(super) fn handle_reply(
@@ -130,44 +156,55 @@ impl SignInUse {
         refresh_token: Option<Secret>,
         client_info: Option<String>,
     ) {
-        self.refresh_token = refresh_token.or(self.refresh_token.take());
-        self.client_info = client_info;
-    }
-
-    /// The account of the refresh token that the fetch began with.
-    pub(super) fn account(&self) -> Option<&Account> {
-        self.account.as_ref()
+        (self.new_refresh_token, self.client_info) = (refresh_token, client_info);
     }
 
     /// The account that gave a token of `principal`.
     pub(super) fn answering_account(&self, principal: Option<&Principal>) -> Account {
         let told =
             self.client_info.as_ref().and_then(|it| Account::from_client_info(it, principal));
-        told.or_else(|| self.account.clone()).unwrap_or_else(|| Account::from_token(principal))
+        told.or_else(|| self.basis.account().cloned())
+            .unwrap_or_else(|| Account::from_token(principal))
     }
 
-    /// Keeps the sign-in for the next fetch, unless the person has signed out meanwhile.
+    /// Keeps the sign-in for the next fetch, and returns whether a file holds it. It is an error if
+    /// the person has signed out meanwhile.
     pub(super) fn save(
         &mut self,
-        plan: &Plan,
+        ask: &Ask,
         file_lock: Option<&Lock>,
         account: &Account,
         principal: Option<&Principal>,
-    ) -> Result<()> {
-        let sign_in = SignIn { account: account.clone(), refresh_token: self.refresh_token.take() };
-        let tenant = principal.and_then(|it| it.tenant_id.as_deref());
-        let saved = match plan.sign_ins().zip(file_lock) {
-            // What no file held is never written later, when it could undo a sign-out.
-            Some(_) if self.is_unsaved && self.origin == Origin::Refresh => Saved::No,
-            Some((file, file_lock)) => match file.save(file_lock, &sign_in, self.origin, tenant) {
-                // The file still has the last refresh token, and a sign-out must reach this process.
-                Saved::No if self.origin != Origin::Prompt => Saved::Yes,
-                saved => saved,
-            },
-            None => Saved::No,
+    ) -> Result<bool> {
+        let refresh_token =
+            self.new_refresh_token.take().or(self.basis.refresh_token().map(Into::into));
+        let signed_in = SignedIn { account: account.clone(), refresh_token };
+        let grant = match &self.basis {
+            Basis::Prompt => Grant::Prompt { other_tenant: ask.key.tenant.as_deref() },
+            Basis::Stored(it) => Grant::Refresh(it.refresh_token.as_deref()),
+            Basis::Unmigrated(_) => Grant::Migration,
+            // It stays in memory: no file could show that it has been signed out meanwhile.
+            Basis::Unsaved(_) => {
+                let mut state = lock(&self.shared.state);
+                state.unsaved.iter_mut().for_each(|it| it.signed_in = signed_in.clone());
+                return Ok(false);
+            }
         };
-        lock(&self.shared.state).unsaved = (saved == Saved::No).then_some(sign_in);
-        if saved == Saved::SignedOut { Err(owner::signed_out()) } else { Ok(()) }
+        let tenant = principal.and_then(|it| it.tenant_id.as_deref());
+        let saved = match ask.plan.sign_in_file().zip(file_lock) {
+            Some((file, file_lock)) => file.save(file_lock, &signed_in, grant, tenant),
+            None => Err(NotSaved::Unwritable),
+        };
+        let unsaved = match (&saved, grant) {
+            (Err(NotSaved::SignedOut), _) => return Err(owner::signed_out()),
+            (Err(NotSaved::Unwritable), Grant::Prompt { .. }) => {
+                Some(Unsaved { signed_in, lock: file_lock.map(Lock::watch) })
+            }
+            // After a failed write, a file still has the last refresh token.
+            _ => None,
+        };
+        lock(&self.shared.state).unsaved = unsaved;
+        Ok(saved.is_ok())
     }
 }
 

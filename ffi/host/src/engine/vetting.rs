@@ -6,7 +6,7 @@ use aztoken_core::source::supplied;
 use super::Ask;
 use super::sharing::Sharing;
 use crate::owner::{Generation, Responder};
-use crate::plan::ProfileReading;
+use crate::plan::AzProfile;
 use crate::principal::{Account, Principal};
 use crate::{Error, Result};
 
@@ -15,7 +15,7 @@ impl Ask {
     pub(super) fn vet_answer(
         &self,
         token: &str,
-        profile: Option<&ProfileReading>,
+        profile: Option<&AzProfile>,
         sharing: &mut Sharing,
     ) -> Result<()> {
         let principal = Principal::of(token.as_bytes());
@@ -23,45 +23,47 @@ impl Ask {
         let account = sharing.sign_in.as_ref().map(|it| it.answering_account(principal));
         let responder = self.responder(principal, account.as_ref());
         let login = self.check_az_login(profile, principal);
-        if let Some(owner) = &self.plan.owner {
-            if let Err(refusal) = owner.check(sharing.generation, responder) {
-                // Nothing in the key showed this change, so others must not go by that key any more.
-                if login.is_ok() && account.is_none() {
-                    owner.mark_outdated();
-                    self.plan.store.iter().for_each(|store| store.remove_files());
-                }
-                return Err(refusal);
-            }
-            // An `az` that answers without a profile keeps its login where no key can show it.
-            if principal.is_some() && self.plan.azure_cli().is_some_and(|az| !az.knows_login()) {
+        if let Some(owner) = &self.plan.owner
+            && let Err(refusal) = owner.check(sharing.generation, responder)
+        {
+            // A new login or account has a key of its own. Any other change leaves the key as it was,
+            // and a new credential would go on getting the first principal's tokens.
+            if login.is_ok() && account.is_none() {
                 owner.mark_outdated();
+                self.plan.store.iter().for_each(|store| store.remove_files());
             }
+            return Err(refusal);
         }
         login?;
         self.plan.check_claims(responder.tenant, token, principal)?;
         if let Some(account) = &account {
-            sharing.save_sign_in(&self.plan, account, principal)?;
+            sharing.save_sign_in(self, account, principal)?;
+        }
+        if principal.is_some_and(|it| !self.plan.key_stands_for(it)) {
+            self.plan.owner.iter().for_each(|owner| owner.mark_outdated());
+            sharing.keep_private();
         }
         self.bind(sharing.generation, responder)
     }
 
-    /// For a token that another process stored, under `account` if it is a sign-in's.
-    pub(super) fn vet_stored(
+    /// Whether to serve a token that another process stored, under `account` if it is a sign-in's.
+    pub(super) fn accepts_stored(
         &self,
         token: &str,
         account: Option<&Account>,
         generation: Generation,
-    ) -> Result<()> {
+    ) -> bool {
         let principal = Principal::of(token.as_bytes());
         let responder = self.responder(principal.as_ref(), account);
-        self.plan.check_claims(responder.tenant, token, responder.principal)?;
-        self.bind(generation, responder)
+        responder.principal.is_none_or(|it| self.plan.key_stands_for(it))
+            && self.plan.check_claims(responder.tenant, token, responder.principal).is_ok()
+            && self.bind(generation, responder).is_ok()
     }
 
     /// Whether the account that `az` ran as is the credential's. `before` is from before its run.
     pub(super) fn check_az_login(
         &self,
-        before: Option<&ProfileReading>,
+        before: Option<&AzProfile>,
         principal: Option<&Principal>,
     ) -> Result<()> {
         let Some((az, before)) = self.plan.azure_cli().zip(before) else { return Ok(()) };

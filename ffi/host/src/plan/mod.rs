@@ -21,7 +21,7 @@ pub(crate) use facts::Facts;
 pub(crate) use layers::secret_variables;
 pub(crate) use overrides::{interpret, known_variables};
 pub(crate) use plain::without_document;
-pub(crate) use proof::{ProfileReading, audiences_in};
+pub(crate) use proof::{AzProfile, audiences_in};
 pub(crate) use values::Values;
 
 use std::sync::Arc;
@@ -33,11 +33,11 @@ use crate::callback::Callbacks;
 use crate::net::Egress;
 use crate::owner::{Owner, Responder};
 use crate::settings::Name;
-use crate::store::{SignIns, Store};
+use crate::store::{SignInFile, Store};
 use crate::{Client, Error, Result, Settings, Source};
 use layers::Layers;
 use proof::{Draft, Proof};
-use sharing::Sharing;
+use sharing::Sharers;
 use values::Origin;
 
 /// All that a fetch needs to know about its credential.
@@ -90,8 +90,8 @@ impl Plan {
         facts.add_to(&mut fingerprint);
         fingerprint.add(cloud.content().as_bytes());
         let authority = values.text(Name::AuthorityHost).unwrap_or(cloud.cloud().authority_host());
-        let Sharing { fingerprint, owner, store, is_private } =
-            Sharing::new(fingerprint, &proof, &values, authority, settings, client)?;
+        let Sharers { fingerprint, owner, store, is_private } =
+            Sharers::new(fingerprint, &proof, &values, authority, settings, client)?;
         if let (Proof::AccessToken(tokens), Some(owner)) = (&proof, &owner) {
             let principal = tokens.principal.as_ref();
             owner.bind(owner.generation(), Responder { tenant: None, principal, account: None })?;
@@ -149,10 +149,17 @@ impl Plan {
         self.values.text(Name::AuthorityHost).unwrap_or(self.cloud().authority_host())
     }
 
-    /// The stored sign-ins, for `device_code` with `cache_dir`.
-    pub(crate) fn sign_ins(&self) -> Option<SignIns<'_>> {
+    /// For `device_code` with `cache_dir`.
+    pub(crate) fn sign_in_file(&self) -> Option<SignInFile<'_>> {
         let tenant = self.values.text(Name::TenantId).unwrap_or(source::SignIn::ANY_TENANT);
-        self.store.as_ref()?.sign_ins(tenant)
+        self.store.as_ref()?.sign_in_file(tenant)
+    }
+
+    /// If `cache_dir` is set to no effect.
+    pub(crate) fn why_nothing_is_stored(&self) -> Option<String> {
+        (self.values.has(Name::CacheDir) && self.store.is_none()).then(|| {
+            format!("cache_dir is not used, since only {} itself can tell who answers", self.source)
+        })
     }
 
     /// Where the tokens that this credential has served are stored.
@@ -202,6 +209,7 @@ impl Plan {
             self.values.describe(&ids),
             self.reason
         );
+        self.why_nothing_is_stored().iter().for_each(|reason| log::info!("{reason}"));
         for (name, value, origin) in self.values.iter() {
             log::debug!("{name} = {}, from {origin}", value.shown(*name));
         }

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use aztoken_core::{Fingerprint, Fingerprinter};
 
+use super::Plan;
 use super::proof::Proof;
 use super::values::Values;
 use crate::owner::Owner;
+use crate::principal::Principal;
 use crate::settings::{Name, Purpose};
 use crate::store::Store;
 use crate::{Client, Error, Result, Settings, sys};
@@ -22,7 +24,8 @@ enum Evidence {
     None,
 }
 
-pub(super) struct Sharing {
+/// What a credential has in common with others.
+pub(super) struct Sharers {
     /// Stands for the identity in the cache.
     pub(super) fingerprint: Fingerprint,
     pub(super) owner: Option<Arc<Owner>>,
@@ -30,7 +33,7 @@ pub(super) struct Sharing {
     pub(super) is_private: bool,
 }
 
-impl Sharing {
+impl Sharers {
     /// `digest` has taken in every value and fact that was read.
     pub(super) fn new(
         mut digest: Fingerprinter,
@@ -53,7 +56,7 @@ impl Sharing {
                 "remove cache_dir",
             ));
         }
-        // After the store's, so that a directory keeps its files under any of its names.
+        // This is no part of the files' names, so that a directory can be moved or linked to.
         digest.add(directory.unwrap_or_default().as_bytes());
 
         // Equal settings say nothing of what a callback proves, or of who signs in.
@@ -82,6 +85,22 @@ impl Sharing {
             store: store.map(Box::new),
             is_private,
         })
+    }
+}
+
+impl Plan {
+    /// Whether the cache's key can be trusted to stand for this principal, which has just answered.
+    /// If not, a later credential with the same key could be someone else, and must not get its token.
+    pub(crate) fn key_stands_for(&self, principal: &Principal) -> bool {
+        match &self.proof {
+            // A wrapper can keep its login elsewhere than in the profile that we read.
+            Proof::AzureCli(az) => {
+                az.user().is_some_and(|user| principal.goes_by(user) != Some(false))
+            }
+            // A broker may serve a person, and many people share one client id.
+            Proof::ManagedIdentity(_) => !principal.is_person(),
+            _ => true,
+        }
     }
 }
 
@@ -120,7 +139,7 @@ fn store(
         Proof::AccessToken(_) | Proof::TokenCommand(_) | Proof::AzureDeveloperCli(_) => None,
         // One address gives each pod its own identity, and a broker may be restarted as another.
         Proof::ManagedIdentity(_) if values.has(Name::SystemAssigned) => None,
-        Proof::AzureCli(az) => az.knows_login().then_some(store),
+        Proof::AzureCli(az) => az.user().and(Some(store)),
         Proof::DeviceCode => Some(store.of_sign_in(authority, values.text(Name::ClientId)?)),
         Proof::AssertionCommand(_) => Some(store.formerly(of_settings)),
         _ => Some(store),

@@ -38,7 +38,9 @@ impl Plan {
             let reason = self.why_ignored(&variable, environment.get(&variable)?.trim())?;
             Some((variable, reason))
         };
-        set_variables(environment).filter_map(with_reason).collect()
+        let cache_dir =
+            self.why_nothing_is_stored().map(|it| (self.values.spelling(Name::CacheDir), it));
+        set_variables(environment).filter_map(with_reason).chain(cache_dir).collect()
     }
 
     fn why_ignored(&self, variable: &str, text: &str) -> Option<String> {

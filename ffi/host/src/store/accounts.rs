@@ -1,7 +1,7 @@
 //! The content of a sign-in file: who is signed in at one authority with one client id, and which
 //! of them a new credential gets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aztoken_core::json::Value;
 
@@ -10,121 +10,133 @@ use crate::binding::json::Object;
 use crate::principal::Account;
 use crate::secret::Secret;
 
-/// The label for a tenant that has none of its own.
-const ANY_TENANT: &str = "*";
-
 #[derive(Clone)]
-pub(crate) struct SignIn {
+pub(crate) struct SignedIn {
     pub(crate) account: Account,
     /// A server need not give one.
     pub(crate) refresh_token: Option<Secret>,
 }
 
-/// How a sign-in that is to be saved came about.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    Prompt,
-    Refresh,
-    /// By the refresh token of a version 1 file.
-    Migration,
-}
-
+/// Both maps give an account's id, and keep it after that account has signed out. Its credentials
+/// then prompt, and do not get someone else.
 #[derive(Default)]
 pub(super) struct Accounts {
-    sign_ins: Vec<SignIn>,
-    /// Each label's account id. A label is a tenant, `*`, or the name of a migrated file. It
-    /// outlasts a sign-out, so that its credentials prompt and do not get someone else.
-    labels: BTreeMap<String, String>,
-}
-
-/// The labels of one credential.
-#[derive(Clone, Copy)]
-pub(super) struct Labels<'a> {
-    pub(super) tenant: &'a str,
-    /// Version 1 had a sign-in for each set of settings, and two could be different people's.
-    pub(super) former_file: &'a str,
+    signed_in: Vec<SignedIn>,
+    /// By each tenant's id or name, in lower case.
+    by_tenant: BTreeMap<String, String>,
+    /// By the name of a version 1 file. That had a sign-in for each set of settings, and two of them
+    /// could be different people's in one tenant.
+    by_former_file: BTreeMap<String, String>,
+    /// The ids that no version 1 file may bring back.
+    signed_out: BTreeSet<String>,
 }
 
 impl Accounts {
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
         let file = envelope::open(bytes, VERSION..=VERSION)?;
-        let sign_in = |it: Value<'_>| {
+        let text = |value: Value<'_>| Some(value.as_text()?.to_string());
+        let map = |key| {
+            let members = file.get(key)?.members();
+            members.map(|(name, id)| Some((name.to_string(), text(id)?))).collect::<Option<_>>()
+        };
+        let signed_in = |it: Value<'_>| {
             let (id, name) = (it.text("id")?.to_string(), it.text("name")?.to_string());
             let refresh_token = envelope::secret(it, "refresh_token");
-            Some(SignIn { account: Account { id, name }, refresh_token })
+            Some(SignedIn { account: Account { id, name }, refresh_token })
         };
-        let labels = file.get("labels")?.members();
         Some(Self {
-            sign_ins: file.get("accounts")?.elements().map(sign_in).collect::<Option<_>>()?,
-            labels: labels
-                .map(|(label, id)| Some((label.to_string(), id.as_text()?.to_string())))
-                .collect::<Option<_>>()?,
+            signed_in: file.get("accounts")?.elements().map(signed_in).collect::<Option<_>>()?,
+            by_tenant: map("tenants")?,
+            by_former_file: map("migrated")?,
+            signed_out: file.get("signed_out")?.elements().map(text).collect::<Option<_>>()?,
         })
     }
 
     pub(super) fn to_json(&self) -> Secret {
-        let object = |SignIn { account, refresh_token }: &SignIn| {
+        let account = |SignedIn { account, refresh_token }: &SignedIn| {
             let object = Object::new().with("id", &account.id).with("name", &account.name);
             object.with_known("refresh_token", refresh_token.as_deref())
         };
-        let accounts: Vec<_> = self.sign_ins.iter().map(object).collect();
-        let labels = self.labels.iter().fold(Object::new(), |all, (label, id)| all.with(label, id));
-        envelope::seal(
-            &envelope::begin().with("accounts", accounts.as_slice()).with("labels", labels),
-        )
+        let object = |map: &BTreeMap<String, String>| {
+            map.iter().fold(Object::new(), |object, (name, id)| object.with(name, id))
+        };
+        let file = envelope::begin()
+            .with("accounts", &self.signed_in.iter().map(account).collect::<Vec<_>>()[..])
+            .with("tenants", object(&self.by_tenant))
+            .with("migrated", object(&self.by_former_file))
+            .with("signed_out", &self.signed_out.iter().collect::<Vec<_>>()[..]);
+        envelope::seal(&file)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.sign_ins.is_empty()
+    pub(super) fn len(&self) -> usize {
+        self.signed_in.len()
     }
 
-    pub(super) fn get(&self, id: &str) -> Option<&SignIn> {
-        self.sign_ins.iter().find(|it| it.account.id == id)
+    pub(super) fn get(&self, id: &str) -> Option<&SignedIn> {
+        self.signed_in.iter().find(|it| it.account.id == id)
     }
 
-    /// The sign-in for a new credential.
-    pub(super) fn choose(&self, labels: Labels<'_>) -> Option<&SignIn> {
-        let in_order = [labels.former_file, labels.tenant, ANY_TENANT];
-        self.get(in_order.into_iter().find_map(|label| self.labels.get(label))?)
+    /// The sign-in for a new credential. A new tenant gets one only where there is no choice.
+    pub(super) fn choose(&self, former_file: &str, tenant: &str) -> Option<&SignedIn> {
+        match (
+            self.by_former_file.get(former_file).or(self.by_tenant.get(tenant)),
+            &*self.signed_in,
+        ) {
+            (Some(id), _) => self.get(id),
+            (None, [only]) if self.has_tenant(&only.account.id) => Some(only),
+            (None, _) => None,
+        }
     }
 
-    pub(super) fn has_label(&self, label: &str) -> bool {
-        self.labels.contains_key(label)
+    pub(super) fn has_tenant(&self, id: &str) -> bool {
+        self.by_tenant.values().any(|it| it == id)
+    }
+
+    pub(super) fn has_migrated(&self, former_file: &str) -> bool {
+        self.by_former_file.contains_key(former_file)
     }
 
     pub(super) fn has_signed_out(&self, id: &str) -> bool {
-        self.get(id).is_none() && self.labels.values().any(|it| it == id)
+        self.signed_out.contains(id)
     }
 
-    /// Adds or renews a sign-in, whose token was from `answering_tenant`. Returns the accounts
-    /// that it displaced, which no credential would get any more.
-    pub(super) fn put(
-        &mut self,
-        sign_in: &SignIn,
-        origin: Origin,
-        labels: Labels<'_>,
-        answering_tenant: Option<&str>,
-    ) -> Vec<Account> {
-        let id = &sign_in.account.id;
-        for label in [labels.tenant, ANY_TENANT].into_iter().chain(answering_tenant) {
-            let held = self.labels.entry(label.to_ascii_lowercase()).or_insert_with(|| id.clone());
-            // Only a person's own act takes a tenant from someone else.
-            if origin == Origin::Prompt {
-                held.clone_from(id);
-            }
-        }
-        match origin {
-            Origin::Migration => _ = self.labels.insert(labels.former_file.into(), id.clone()),
-            Origin::Prompt => _ = self.labels.remove(labels.former_file),
-            Origin::Refresh => {}
-        }
-        self.remove(id);
-        self.sign_ins.push(sign_in.clone());
-        let is_displaced = |it: &mut SignIn| !self.labels.values().any(|id| *id == it.account.id);
-        self.sign_ins.extract_if(.., is_displaced).map(|it| it.account).collect()
+    pub(super) fn put(&mut self, new: &SignedIn) {
+        self.signed_out.remove(&new.account.id);
+        self.signed_in.retain(|it| it.account.id != new.account.id);
+        self.signed_in.push(new.clone());
     }
 
-    pub(super) fn remove(&mut self, id: &str) {
-        self.sign_ins.retain(|it| it.account.id != id);
+    pub(super) fn sign_out(&mut self, id: &str) {
+        self.signed_in.retain(|it| it.account.id != id);
+        self.signed_out.insert(id.into());
+    }
+
+    /// Gives `tenant` to the account `id`, whoever had it.
+    pub(super) fn set_tenant(&mut self, tenant: &str, id: &str) {
+        self.by_tenant.insert(tenant.to_ascii_lowercase(), id.into());
+    }
+
+    /// The same, unless another account has it.
+    pub(super) fn offer_tenant(&mut self, tenant: &str, id: &str) {
+        self.by_tenant.entry(tenant.to_ascii_lowercase()).or_insert_with(|| id.into());
+    }
+
+    /// An empty `id` is nobody's.
+    pub(super) fn set_former_file(&mut self, former_file: &str, id: &str) {
+        self.by_former_file.insert(former_file.into(), id.into());
+    }
+
+    pub(super) fn unset_former_file(&mut self, former_file: &str) {
+        self.by_former_file.remove(former_file);
+    }
+
+    /// Signs out and returns the accounts that no credential would get any more.
+    pub(super) fn remove_displaced(&mut self) -> Vec<Account> {
+        let is_used =
+            |id: &String| self.has_tenant(id) || self.by_former_file.values().any(|it| it == id);
+        let accounts = self.signed_in.iter().map(|it| &it.account);
+        let displaced: Vec<_> = accounts.filter(|it| !is_used(&it.id)).cloned().collect();
+        displaced.iter().for_each(|account| self.sign_out(&account.id));
+        displaced
     }
 }

@@ -80,6 +80,11 @@ impl Lock {
         self.0.as_ref().is_some_and(sys::is_removed)
     }
 
+    /// A handle for [`was_cleared`](Self::was_cleared) that outlives the lock, and holds up nobody.
+    pub(crate) fn watch(&self) -> Self {
+        Self(self.0.as_ref().and_then(|file| file.try_clone().ok()))
+    }
+
     fn try_on(file: io::Result<File>) -> Option<Self> {
         match file.and_then(|file| sys::try_lock(&file).map(|()| file)) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,

@@ -10,13 +10,13 @@ mod envelope;
 pub(crate) mod fuzzing;
 mod record;
 mod removal;
-mod sign_ins;
+mod sign_in_file;
 
-pub(crate) use accounts::{Origin, SignIn};
+pub(crate) use accounts::SignedIn;
 pub(crate) use directory::Lock;
 pub(crate) use record::Record;
 pub use removal::clear_cache_dir;
-pub(crate) use sign_ins::{Saved, SignIns, Stored};
+pub(crate) use sign_in_file::{Grant, NotSaved, SignInFile, Stored};
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -96,12 +96,9 @@ impl Store {
         })
     }
 
-    /// The lock of one entry, or of the whole sign-in. `None` while another has it.
+    /// The lock of one entry. `None` while another has it.
     pub(crate) fn try_lock(&self, key: &Key) -> Option<Lock> {
-        Lock::try_on_file(&match &self.kind {
-            Kind::SignIn { login } => self.path(login, LOCK),
-            _ => self.entry_path(&self.identity, key, LOCK),
-        })
+        Lock::try_on_file(&self.entry_path(&self.identity, key, LOCK))
     }
 
     /// The entry, if it was made from credential files with the digest `files`.

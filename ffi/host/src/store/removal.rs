@@ -14,7 +14,7 @@ const LEFTOVER_AGE: Duration = Duration::from_secs(3 * 86_400);
 impl Store {
     /// Removes this identity's files.
     pub(crate) fn remove_files(&self) {
-        self.names().for_each(|name| remove_named(&self.directory, name, |_| true));
+        self.names().for_each(|name| remove_named(&self.directory, name));
     }
 
     pub(super) fn remove_leftovers(&self) {
@@ -26,11 +26,11 @@ impl Store {
     }
 }
 
-/// Removes the `unwanted` ones of the files whose names start with `digest`.
-pub(super) fn remove_named(directory: &Path, digest: &str, unwanted: impl Fn(&Path) -> bool) {
+/// Removes the files whose names start with `digest`.
+pub(super) fn remove_named(directory: &Path, digest: &str) {
     let is_named =
         |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with(digest));
-    match remove_where(directory, |path| is_named(path) && unwanted(path)) {
+    match remove_where(directory, is_named) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             log::warn!("cannot clear {}: {error}", directory.display());
         }

@@ -357,3 +357,38 @@ fn a_sessions_calls_stay_one_principal_until_a_new_credential_is_described() {
     call("describe", json!({}));
     assert_eq!([ask(SCOPE), ask(OTHER_SCOPE)], ["bob", "bob"]);
 }
+
+#[test]
+fn a_person_whom_the_key_does_not_name_is_shared_with_no_later_credential() {
+    for source in [Source::AzureCli, Source::ManagedIdentity] {
+        let world = World::new(source, true);
+        let _kept = ["bob", "carol"].map(|who| {
+            let mut claims = claims_of(who);
+            claims["upn"] = json!(format!("{who}@example.test"));
+            // The profile and the settings stay as they are.
+            world.add_person("alice", &claims);
+            let settings = match source {
+                Source::ManagedIdentity => {
+                    world.settings().system_assigned(false).client_id("public")
+                }
+                _ => world.settings(),
+            };
+            let credential = world.rig.credential(settings.clone());
+            assert_eq!(whose(world.ask(&credential, SCOPE)), who, "{source}");
+            assert_eq!(whose(world.run(settings, SCOPE)), who, "{source}");
+            credential
+        });
+    }
+}
+
+#[test]
+fn a_guests_token_from_az_is_stored() {
+    let world = World::new(Source::AzureCli, true);
+    let mut claims = claims_of("alice");
+    claims["unique_name"] = json!("live.com#alice@example.test");
+    world.add_person("alice", &claims);
+    for _ in 0..2 {
+        world.run(world.settings(), SCOPE).unwrap();
+    }
+    assert_eq!(world.home.calls().len(), 1);
+}

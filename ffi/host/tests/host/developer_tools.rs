@@ -241,7 +241,7 @@ fn a_subscription_picks_its_account_though_its_tenant_is_named_too() {
     of_ann["tenantDefaultDomain"] = json!("a.example");
     sign_in(&home, &[of_ann, account("b", "bob", "AzureCloud")]);
     let subscribed = || az(&home).subscription_id("a");
-    for tenant in ["TENANT-of-a", "a.example"] {
+    for tenant in ["TENANT-of-a", "a.example", "organizations"] {
         rig.value(&rig.credential(subscribed().tenant_id(tenant)));
     }
     let credential = rig.credential(subscribed());
@@ -251,8 +251,9 @@ fn a_subscription_picks_its_account_though_its_tenant_is_named_too() {
     ask("tenant-of-a").unwrap();
     assert_eq!(
         home.calls(),
-        vec![format!("{GET_TOKEN} --resource api://orders --subscription a"); 3]
+        vec![format!("{GET_TOKEN} --resource api://orders --subscription a"); 4]
     );
+    assert_says(&rig.refusal(subscribed().tenant_id("a.onmicrosoft.example")), "as bob");
     // Any other tenant is asked for by the default account.
     assert_says(&failure(ask("tenant-c"), ErrorKind::Config), "bob");
 }

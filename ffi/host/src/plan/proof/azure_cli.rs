@@ -1,20 +1,19 @@
-//! Who is signed in to `az`, and where.
+//! Which of `az`'s accounts a credential is, and whether a run of `az` was as that one.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::SystemTime;
-use std::{fmt, fs};
 
 use aztoken_core::UnixTime;
 use aztoken_core::cloud::Cloud;
-use aztoken_core::source::AzureAccount;
+use aztoken_core::source::{AzureAccount, Holder};
 
 use super::Draft;
+use super::az_profile::{AzProfile, Subscription};
 use crate::plan::values::Origin;
 use crate::principal::Principal;
 use crate::program::Launcher;
 use crate::settings::{Environment, Name};
-use crate::{Error, ErrorKind, Result, clock, files, owner, sys};
+use crate::{Error, ErrorKind, Result, clock, owner, sys};
 
 pub(crate) struct AzureCli {
     pub(super) launcher: Launcher,
@@ -23,61 +22,10 @@ pub(crate) struct AzureCli {
     pub(super) tenant: Option<String>,
     subscription_id: Option<String>,
     subscription: OnceLock<Subscription>,
-    profile_path: Option<PathBuf>,
+    profile_path: PathBuf,
     /// The profile's entry for the account that would have answered when the credential was built.
     login: Option<Subscription>,
     has_our_time_zone: bool,
-}
-
-/// An entry of `az`'s profile. All of it is unknown while `az` is missing or signed out.
-#[derive(Default)]
-pub(crate) struct Subscription {
-    pub(crate) tenant_id: Option<String>,
-    pub(crate) id: Option<String>,
-    pub(crate) cloud: Option<String>,
-    tenant_domain: Option<String>,
-    user: Option<String>,
-    managed_identity: Option<String>,
-}
-
-/// What the profile said at one moment.
-pub(crate) struct ProfileReading {
-    login: Option<Subscription>,
-    modified: Option<SystemTime>,
-}
-
-impl From<AzureAccount<'_>> for Subscription {
-    fn from(account: AzureAccount<'_>) -> Self {
-        Self {
-            tenant_id: account.tenant_id().map(|it| it.to_string()),
-            id: account.subscription_id().map(|it| it.to_string()),
-            cloud: account.cloud().map(|it| it.to_string()),
-            tenant_domain: account.tenant_domain().map(|it| it.to_string()),
-            user: account.user().map(|it| it.to_string().to_ascii_lowercase()),
-            managed_identity: account.managed_identity().map(|it| it.to_string()),
-        }
-    }
-}
-
-impl Subscription {
-    fn is_in(&self, tenant: &str) -> bool {
-        [&self.tenant_id, &self.tenant_domain]
-            .into_iter()
-            .flatten()
-            .any(|it| it.eq_ignore_ascii_case(tenant))
-    }
-
-    fn account(&self) -> [&Option<String>; 3] {
-        [&self.user, &self.managed_identity, &self.cloud]
-    }
-}
-
-impl fmt::Display for Subscription {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let user = self.managed_identity.as_ref().or(self.user.as_ref());
-        user.iter().try_for_each(|user| write!(f, "{user:.256}"))?;
-        self.tenant_id.iter().try_for_each(|tenant| write!(f, " in tenant {tenant:.64}"))
-    }
 }
 
 impl AzureCli {
@@ -85,58 +33,46 @@ impl AzureCli {
     pub(super) fn resolve(draft: &mut Draft<'_, '_>) -> Result<Self> {
         let (launcher, environment) = (launcher(draft)?, draft.facts.environment);
         let subscription_id = draft.values.text(Name::SubscriptionId).map(str::to_owned);
-        let profile_path = profile_path(environment);
-        let profile = profile_path.as_ref().and_then(|path| files::read(path).ok());
-        let find =
-            |id| Some(Subscription::from(AzureAccount::from_profile(profile.as_ref()?, id)?));
-        let subscription = find(subscription_id.as_deref());
-        let is_implied = |tenant: &&str| {
-            subscription_id.is_some() && subscription.as_ref().is_some_and(|it| it.is_in(tenant))
+        let profile_path = AzProfile::path(environment);
+        let profile = AzProfile::read(&profile_path);
+        let subscription = profile.find(subscription_id.as_deref());
+        check_cloud(draft, subscription.as_ref().and_then(|it| it.cloud.as_deref()))?;
+        let tenant = match (draft.values.text(Name::TenantId), &subscription_id, &subscription) {
+            (Some(tenant), Some(_), Some(subscription)) => {
+                tenant_beside(subscription, tenant, &profile)?
+            }
+            (tenant, ..) => tenant,
         };
-        let tenant =
-            draft.values.text(Name::TenantId).filter(|it| !is_implied(it)).map(str::to_owned);
-        let login = find(subscription_id.as_deref().filter(|_| tenant.is_none()));
-        let login = login.filter(|it| it.user.is_some());
-        for entry in subscription.iter().chain(&login) {
+        let mut az = Self {
+            launcher,
+            tenant: tenant.map(str::to_owned),
+            subscription_id,
+            subscription: subscription.map(OnceLock::from).unwrap_or_default(),
+            profile_path,
+            login: None,
+            has_our_time_zone: environment.get("TZ") == Environment::default().get("TZ"),
+        };
+        az.login = az.answering(&profile, None).filter(|it| it.user.is_some());
+        for entry in az.subscription.get().into_iter().chain(&az.login) {
             for fact in entry.account().into_iter().chain([&entry.tenant_id, &entry.id]) {
                 draft.facts.note("az account", fact.as_deref().map(Into::into));
             }
         }
-        check_cloud(draft, subscription.as_ref().and_then(|it| it.cloud.as_deref()))?;
-        Ok(Self {
-            launcher,
-            tenant,
-            subscription_id,
-            subscription: subscription.map(OnceLock::from).unwrap_or_default(),
-            profile_path,
-            login,
-            has_our_time_zone: environment.get("TZ") == Environment::default().get("TZ"),
-        })
+        Ok(az)
     }
 
-    /// Whether the profile named an account when the credential was built.
-    pub(crate) fn knows_login(&self) -> bool {
-        self.login.is_some()
+    /// The user that the profile named when the credential was built.
+    pub(crate) fn user(&self) -> Option<&str> {
+        self.login.as_ref()?.user.as_deref()
     }
 
-    /// Whether the subscription that is set picks the account, and is in `tenant`.
+    /// Whether `--subscription` picks an account in `tenant`.
     pub(crate) fn has_subscription_in(&self, tenant: &str) -> bool {
-        let picks = self.subscription_id.is_some() && self.tenant.is_none();
-        picks && self.login.as_ref().is_some_and(|login| login.is_in(tenant))
+        self.subscription_flag(None).and(self.login.as_ref()).is_some_and(|it| it.is_in(tenant))
     }
 
-    /// Who would answer now, for a request that may name `other_tenant`.
-    pub(crate) fn read_profile(&self, other_tenant: Option<&str>) -> ProfileReading {
-        let path = self.profile_path.as_deref().unwrap_or(Path::new(""));
-        let modified = fs::metadata(path).and_then(|it| it.modified()).ok();
-        let id = self
-            .subscription_id
-            .as_deref()
-            .filter(|_| other_tenant.or(self.tenant.as_deref()).is_none());
-        let profile = files::read(path).ok();
-        let login =
-            profile.and_then(|it| AzureAccount::from_profile(&it, id).map(Subscription::from));
-        ProfileReading { login, modified }
+    pub(crate) fn read_profile(&self) -> AzProfile {
+        AzProfile::read(&self.profile_path)
     }
 
     /// Refuses the run that has just ended, unless it was as the account that the cache's key holds.
@@ -144,33 +80,45 @@ impl AzureCli {
     pub(crate) fn check_login(
         &self,
         other_tenant: Option<&str>,
-        before: &ProfileReading,
+        before: &AzProfile,
         principal: Option<&Principal>,
     ) -> Result<()> {
-        let Some(ours) = &self.login else { return Ok(()) };
-        // Unless `az` is told a tenant, its entry chooses that too.
-        let tenant =
-            ours.tenant_id.as_deref().filter(|_| other_tenant.or(self.tenant.as_deref()).is_none());
-        // A name can confirm the account but not refute it: a guest's differs from the profile's.
-        let is_confirmed = principal.is_some_and(|it| {
-            ours.user.as_ref().is_some_and(|user| it.goes_by(user))
-                && tenant.is_none_or(|id| it.is_in(id))
-        });
-        if is_confirmed {
+        let (Some(ours), Some(user)) = (&self.login, self.user()) else { return Ok(()) };
+        // Without `--tenant`, the profile chooses the tenant too, so that must not have changed either.
+        let tenant = ours.tenant_id.as_deref().filter(|_| self.tenant_flag(other_tenant).is_none());
+        // A name can confirm the account but not refute it: a person may sign in by an alias.
+        if principal.is_some_and(|it| {
+            it.goes_by(user) == Some(true) && tenant.is_none_or(|id| it.is_in(id))
+        }) {
             return Ok(());
         }
-        let after = self.read_profile(other_tenant);
+        let after = self.read_profile();
+        let logins = [before, &after].map(|profile| self.answering(profile, other_tenant));
         let is_another = |it: &&Subscription| {
             it.account() != ours.account() || tenant.is_some_and(|id| !it.is_in(id))
         };
-        if let Some(theirs) = before.login.iter().chain(&after.login).find(is_another) {
+        if let Some(theirs) = logins.iter().flatten().find(is_another) {
             return Err(owner::someone_else(ours, theirs));
         }
-        if after.login.is_none() || after.modified != before.modified {
+        if logins.iter().any(Option::is_none) || after.modified != before.modified {
             let message = "az's login changed while it ran, so its answer may be someone else's";
             return Err(Error::new(ErrorKind::Unavailable, message, "ask again"));
         }
         Ok(())
+    }
+
+    /// The entry whose account answers a request that may name `other_tenant`.
+    fn answering(&self, profile: &AzProfile, other_tenant: Option<&str>) -> Option<Subscription> {
+        profile.find(self.subscription_flag(other_tenant))
+    }
+
+    fn tenant_flag<'a>(&'a self, other_tenant: Option<&'a str>) -> Option<&'a str> {
+        other_tenant.or(self.tenant.as_deref())
+    }
+
+    /// `az` takes only one of the two flags.
+    fn subscription_flag(&self, other_tenant: Option<&str>) -> Option<&str> {
+        self.subscription_id.as_deref().filter(|_| self.tenant_flag(other_tenant).is_none())
     }
 
     pub(crate) fn known_subscription(&self) -> Option<&Subscription> {
@@ -218,11 +166,26 @@ pub(super) fn launcher(draft: &mut Draft<'_, '_>) -> Result<Launcher> {
     draft.facts.launcher(&sys::system_directory())
 }
 
-fn profile_path(environment: &Environment) -> Option<PathBuf> {
-    let directory = environment.get("AZURE_CONFIG_DIR").unwrap_or("~/.azure".into());
-    let directory = environment.expand_home(Path::new(&*directory)).ok()?;
-    // A relative one counts from where `az` runs.
-    Some(Path::new(&sys::system_directory()).join(directory).join("azureProfile.json"))
+/// The tenant that `az` must be told, when `subscription` is set too.
+fn tenant_beside<'a>(
+    subscription: &Subscription,
+    tenant: &'a str,
+    profile: &AzProfile,
+) -> Result<Option<&'a str>> {
+    if subscription.is_in(tenant) || Holder::is_any_tenant(tenant) {
+        return Ok(None);
+    }
+    // A tenant has several domain names, and the profile lists at most one.
+    let may_be_its_tenant = tenant.contains('.');
+    match profile.find(None).filter(|default| default.account() != subscription.account()) {
+        Some(default) if may_be_its_tenant => Err(Error::config(
+            format!(
+                "the subscription is of {subscription}, but for tenant {tenant} az would answer as {default}"
+            ),
+            "set tenant_id to the tenant's id, or leave out one of tenant_id and subscription_id",
+        )),
+        _ => Ok(Some(tenant)),
+    }
 }
 
 fn check_cloud(draft: &Draft<'_, '_>, signed_in: Option<&str>) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use aztoken_core::source::{self, Certificate, Material, ServiceAccount, SignIn};
 
-use super::azure_cli::{AzureCli, Subscription};
+use super::az_profile::Subscription;
+use super::azure_cli::AzureCli;
 use super::{Proof, managed, supplied};
 use crate::plan::Plan;
 use crate::principal::Principal;

@@ -1,5 +1,6 @@
 //! What each source needs from the settings and the machine.
 
+mod az_profile;
 mod azure_cli;
 mod job;
 mod kubernetes;
@@ -7,7 +8,7 @@ mod lending;
 mod managed;
 mod supplied;
 
-pub(crate) use azure_cli::ProfileReading;
+pub(crate) use az_profile::AzProfile;
 pub(crate) use supplied::audiences_in;
 
 use aztoken_core::source::SignIn;

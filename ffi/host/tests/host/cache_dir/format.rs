@@ -180,6 +180,27 @@ fn another_version_1_file_of_the_same_person_does_not_undo_a_sign_out() {
     add_file(&office.machine, SECOND_SIGN_IN_NAME, &version_1_sign_in("alice"));
     office.run(first_person());
     office.machine.process(first_person()).1.forget();
+    office.seat("bob");
+    assert_eq!(office.run(first_person()), "bob");
     failure(office.machine.try_run(second_person()), ErrorKind::InteractionRequired);
-    assert!(!office.sign_in_files().concat().contains("refresh_token"));
+    assert!(!office.sign_in_files().concat().contains("alice-"));
+}
+
+#[test]
+fn forget_before_a_migration_spares_other_people_and_does_not_lead_to_them() {
+    let office = Office::new(machine_with(SIGN_IN_2_NAME, SIGN_IN_2));
+    add_file(&office.machine, SECOND_SIGN_IN_NAME, &version_1_sign_in("admin"));
+    office.machine.process(second_person()).1.forget();
+    assert_eq!([office.run(first_person()), office.run(second_person())], ["stored", "alice"]);
+}
+
+#[test]
+fn of_several_version_1_sign_ins_none_is_guessed_to_serve_new_settings() {
+    let office = Office::new(machine_with(SIGN_IN_NAME, &version_1_sign_in("admin")));
+    add_file(&office.machine, SECOND_SIGN_IN_NAME, &version_1_sign_in("bob"));
+    for _ in 0..2 {
+        assert_eq!(office.run(first_person()), "admin");
+        office.machine.rig.pass(3600);
+    }
+    assert_eq!((office.run(first_person().proxy("none")), office.prompts()), ("alice".into(), 1));
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::{Arc, Mutex};
 
-use aztoken::{Credential, ErrorKind, Result, Settings, Source, clear_cache_dir};
+use aztoken::{Credential, ErrorKind, Result, Settings, Source, TokenRequest, clear_cache_dir};
 use serde_json::json;
 
 use super::Machine;
@@ -251,4 +251,49 @@ fn a_sign_in_that_cannot_be_written_lasts_as_long_as_its_credential() {
     fs::remove_dir(obstacle).unwrap();
     assert_eq!(second_scope(&running).unwrap(), "alice");
     assert_eq!((office.prompts(), office.sign_in_files().len()), (2, 0));
+    clear_cache_dir(office.machine.directory()).unwrap();
+    let third = running.1.token_async("api://third/.default");
+    failure(running.0.finish(third), ErrorKind::InteractionRequired);
+}
+
+#[test]
+fn a_prompt_for_another_tenant_leaves_the_sign_in_of_the_credentials_own() {
+    let office = Office::new(Machine::new());
+    let of_alice = || person().tenant_id("tenant-of-alice");
+    assert_eq!(office.run(of_alice()), "alice");
+    office.seat("bob");
+    let (rig, credential) = office.machine.process(of_alice().additional_tenants(["*"]));
+    let elsewhere = TokenRequest::new([SCOPE]).tenant_id("tenant-of-bob");
+    assert_eq!(rig.finish(credential.token_with_async(&elsewhere)).unwrap().value(), "bob");
+    office.machine.rig.pass(3600);
+    assert_eq!(
+        [office.run(of_alice()), office.run(person().tenant_id("tenant-of-bob"))],
+        ["alice", "bob"]
+    );
+    // With two people there, a new tenant gets neither.
+    office.seat("carol");
+    assert_eq!(office.run(person().tenant_id("a-third")), "carol");
+}
+
+#[test]
+fn one_persons_prompt_or_sign_out_does_not_hold_up_another() {
+    let office = Office::new(Machine::new());
+    let of_bob = || person().tenant_id("tenant-of-bob");
+    let of_alice = office.signed_in_process();
+    office.seat("bob");
+    let (rig, credential) = office.machine.process(of_bob());
+    let prompted = waiting(credential.token_async(SCOPE));
+    rig.pass(0);
+    let before = rig.script.last().uptime;
+    assert_eq!(second_scope(&of_alice).unwrap(), "alice");
+    assert_eq!(rig.script.last().uptime, before);
+    assert_eq!(rig.finish(prompted).unwrap().value(), "bob");
+
+    let sent = rig.script.count();
+    rig.script.hold("billing");
+    let refreshing = waiting(credential.token_async(OTHER_SCOPE));
+    rig.script.wait_for_requests(sent + 1);
+    of_alice.1.forget();
+    rig.script.release();
+    assert_eq!(rig.finish(refreshing).unwrap().value(), "bob");
 }
