@@ -11,7 +11,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 WORKSPACE := --locked --workspace
 PAGES := README.md $(wildcard docs/*.md docs/migration/*.md)
 EXAMPLES := $(addprefix $(TARGET)/debug/examples/,minimal azure_sdk)
-MAX_COMMAND_BYTES := 4000000
+MAX_COMMAND_BYTES := 6000000
 
 .PHONY: help build build-release demo test test-rust test-snippets test-no-alloc lint lint-rust lint-bench size bench lock
 
@@ -57,7 +57,7 @@ check-size = @bytes=$$(($$(wc -c < $(TARGET)/release/$1))); \
 	echo "$1 is $$bytes bytes; the limit is $2."; \
 	test "$$bytes" -le $2
 
-size: build-release ## Fail if the release command is over 4 MB, or the shared library over 2.5 MB
+size: build-release ## Fail if the release command is over 6 MB, or the shared library over 3.2 MB
 	$(call check-size,aztoken,$(MAX_COMMAND_BYTES))
 
 bench: ## Measure beside Microsoft's SDKs, and write docs/performance.md

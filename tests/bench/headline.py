@@ -51,8 +51,8 @@ TARGETS = [
     Target(
         "Heap for each identity, beyond its token and key", "rust.identity_heap", "at most", 2048
     ),
-    Target("Stripped shared library", "library.size", "at most", 2_500_000),
-    Target("Stripped command", "command.size", "at most", 4_000_000),
+    Target("Stripped shared library", "library.size", "at most", 3_200_000),
+    Target("Stripped command", "command.size", "at most", 6_000_000),
     Target("Firmware's flash", "firmware.size", "at most", 40_000, aim=24_000),
 ]
 

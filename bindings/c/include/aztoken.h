@@ -779,7 +779,7 @@ aztoken_result aztoken_proof_set(struct aztoken_proof *proof,
                                  struct aztoken_error **error);
 
 /**
- * Gives the error its texts, if the callback then fails. Keep secrets out of both.
+ * Gives the error its texts, if the callback then fails. Known secrets are struck out of both.
  */
 aztoken_result aztoken_proof_explain(struct aztoken_proof *proof,
                                      const char *message,

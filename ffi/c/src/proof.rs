@@ -174,7 +174,7 @@ pub unsafe extern "C" fn aztoken_proof_set(
     })
 }
 
-/// Gives the error its texts, if the callback then fails. Keep secrets out of both.
+/// Gives the error its texts, if the callback then fails. Known secrets are struck out of both.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aztoken_proof_explain(
     proof: Option<&mut aztoken_proof>,

@@ -158,11 +158,12 @@ fn bind(address: SocketAddr, flag: &str) -> Result<(TcpListener, SocketAddr), Fa
 fn show(secrets: &[(String, Secret)], broker: &Broker) -> Result<(), Failure> {
     secrets.iter().try_for_each(|(name, secret)| {
         output::line(format_args!(
-            "# {}\nARM_USE_MSI=true\nARM_MSI_ENDPOINT={}\nIDENTITY_ENDPOINT={}\nIDENTITY_HEADER={}",
+            "# {}\nARM_USE_MSI=true\nARM_MSI_ENDPOINT={}\nIDENTITY_ENDPOINT={url}\nIDENTITY_HEADER={key}\n\
+             MSI_ENDPOINT={url}\nMSI_SECRET={key}",
             output::printable(name),
             broker.terraform_url(secret),
-            broker.sdk_url(),
-            secret.expose(),
+            url = broker.sdk_url(),
+            key = secret.expose(),
         ))
     })
 }

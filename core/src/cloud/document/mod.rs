@@ -278,7 +278,7 @@ fn word(parts: &[&str]) -> Option<Word> {
 /// A URL that a credential may be sent to, without a slash at the end.
 fn endpoint(text: &str, path: Path) -> Result<Word> {
     let url = Url::parse(text.trim_end_matches('/'));
-    url.filter(|url| !url.has_query() && (url.is_https() || url.is_loopback()))
+    url.filter(|url| !url.has_query() && url.is_confidential())
         .and_then(|url| word(&[url.as_str()]))
         .ok_or(DocumentError::NotUrl(path))
 }

@@ -4,7 +4,7 @@ use aztoken_core::source::IdentityEndpoint;
 
 use crate::Credential;
 use crate::plan::known_variables;
-use crate::settings::Name;
+use crate::settings::{Environment, Name};
 
 /// What no setting stands for, but other tools would prefer to the endpoint or could sign in with.
 const OTHERS: &[&str] = &[
@@ -46,8 +46,9 @@ pub fn of_cloud(credential: &Credential) -> Vec<(String, String)> {
         .text(Name::MetadataHost)
         .or_else(|| cloud.resource_manager_endpoint().filter(|_| name_in("terraform").is_none()));
     let is_autorest_file = file.is_some_and(|file| {
-        std::env::var_os("AZURE_ENVIRONMENT_FILEPATH")
-            .is_some_and(|path| std::path::absolute(path).is_ok_and(|it| it.as_os_str() == file))
+        let environment = Environment::default();
+        let path = environment.get("AZURE_ENVIRONMENT_FILEPATH");
+        path.is_some_and(|path| environment.absolute(&path).is_ok_and(|it| it == file))
     });
     let of_others = [
         ("ARM_ENVIRONMENT", name_in("terraform").filter(|_| metadata.is_none())),

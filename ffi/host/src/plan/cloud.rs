@@ -169,9 +169,7 @@ pub(super) fn endpoint_url(text: &str, spelling: &str) -> Result<String> {
     let text = format!("{scheme}{}", text.trim_end_matches('/'));
     let problem = match Url::parse(&text) {
         Some(url) if url.has_query() => "has a query",
-        Some(url) if !url.is_https() && !url.is_loopback() => {
-            "is plain http, which is for loopback only"
-        }
+        Some(url) if !url.is_confidential() => "is plain http, which is for loopback only",
         Some(_) => return Ok(text),
         None => "is not a URL",
     };

@@ -28,8 +28,8 @@ const SECRET_ENDINGS: [&str; 5] = ["key", "connection_string", "token", "passwor
 const REGISTERED_CLOUD: &str = "aztoken";
 
 fn prepare(parent: &Path, credential: &Credential, command: &mut Command) -> io::Result<PathBuf> {
-    // `az` reads a project's defaults from directories that are named like its own. Without need,
-    // that name would let the user's `~/.azure` outrank the defaults that the program sets.
+    // `az` looks above the working directory for a project's defaults, in directories with the name
+    // of its own. So it is called `.azure` only in such a project: otherwise `~/.azure` would be found.
     let private = parent.join(if has_project_config() { TOOL.default_directory } else { "az" });
     fs::create_dir(&private)?;
 

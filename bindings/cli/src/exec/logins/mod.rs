@@ -6,11 +6,11 @@
 mod az;
 mod azd;
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use aztoken::{Cloud, Credential, Source};
+use aztoken::{Cloud, Credential, Settings, Source};
 use tempfile::TempDir;
 
 use crate::sys;
@@ -29,7 +29,8 @@ struct Tool {
 impl Tool {
     /// The directory that the tool uses outside `exec`. It may not exist.
     fn user_directory(&self) -> Option<PathBuf> {
-        let moved = env::var_os(self.variable).and_then(|it| path::absolute(it).ok());
+        let moved =
+            env::var_os(self.variable).and_then(|it| Settings::new().locate(it.as_ref()).ok());
         moved.or_else(|| Some(env::home_dir()?.join(self.default_directory)))
     }
 
