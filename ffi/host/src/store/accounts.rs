@@ -72,6 +72,10 @@ impl Accounts {
         self.signed_in.len()
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = &Account> {
+        self.signed_in.iter().map(|it| &it.account)
+    }
+
     pub(super) fn get(&self, id: &str) -> Option<&SignedIn> {
         self.signed_in.iter().find(|it| it.account.id == id)
     }
@@ -121,7 +125,6 @@ impl Accounts {
         self.by_tenant.entry(tenant.to_ascii_lowercase()).or_insert_with(|| id.into());
     }
 
-    /// An empty `id` is nobody's.
     pub(super) fn set_former_file(&mut self, former_file: &str, id: &str) {
         self.by_former_file.insert(former_file.into(), id.into());
     }
@@ -134,8 +137,7 @@ impl Accounts {
     pub(super) fn remove_displaced(&mut self) -> Vec<Account> {
         let is_used =
             |id: &String| self.has_tenant(id) || self.by_former_file.values().any(|it| it == id);
-        let accounts = self.signed_in.iter().map(|it| &it.account);
-        let displaced: Vec<_> = accounts.filter(|it| !is_used(&it.id)).cloned().collect();
+        let displaced: Vec<_> = self.all().filter(|it| !is_used(&it.id)).cloned().collect();
         displaced.iter().for_each(|account| self.sign_out(&account.id));
         displaced
     }

@@ -73,7 +73,7 @@ fn remove_where(directory: &Path, unwanted: impl Fn(&Path) -> bool) -> io::Resul
     Ok(count)
 }
 
-fn is_ours(path: &Path) -> bool {
+pub(super) fn is_ours(path: &Path) -> bool {
     let is_digest = |text: &str| text.len() == 32 && text.bytes().all(|it| it.is_ascii_hexdigit());
     path.file_stem().and_then(|it| it.to_str()).is_some_and(|it| it.splitn(2, '-').all(is_digest))
 }

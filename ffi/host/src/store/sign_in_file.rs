@@ -20,7 +20,7 @@ pub(crate) enum Stored {
     SignedIn(SignedIn),
     /// The refresh token of a version 1 file. Its first use tells whose it is.
     Unmigrated(Secret),
-    /// The file is damaged, or is a later release's.
+    /// The file is damaged, is a later release's, or is a version 1 file that a sign-out emptied.
     Unreadable,
     Nothing,
 }
@@ -62,7 +62,8 @@ impl SignInFile<'_> {
             return refresh_token.map_or(Stored::Unreadable, Stored::Unmigrated);
         }
         let Some(accounts) = accounts else { return Stored::Unreadable };
-        self.choose(&accounts).cloned().map_or(Stored::Nothing, Stored::SignedIn)
+        let chosen = accounts.choose(&self.store.identity, &self.tenant);
+        chosen.cloned().map_or(Stored::Nothing, Stored::SignedIn)
     }
 
     /// Each tenant has a lock, so that a person is prompted once for it, and an open prompt holds up
@@ -100,15 +101,18 @@ impl SignInFile<'_> {
                 }
                 accounts.has_tenant(id)
             }
-            Grant::Migration if accounts.has_signed_out(id) || !exists(&self.former_path()) => {
-                self.store.remove_files();
+            Grant::Migration if read_version_1(&self.former_path()).is_none() => {
+                return Err(NotSaved::SignedOut);
+            }
+            Grant::Migration if accounts.has_signed_out(id) => {
+                self.end_version_1(former_file);
                 return Err(NotSaved::SignedOut);
             }
             Grant::Migration => {
                 accounts.put(new);
                 accounts.set_former_file(former_file, id);
                 // Another account or another version 1 file may be the one that those tenants mean.
-                accounts.len() == 1 && self.version_1_files() == 1
+                accounts.len() == 1 && self.version_1_files().len() == 1
             }
         };
         for tenant in [Some(&*self.tenant), token_tenant].into_iter().flatten() {
@@ -130,22 +134,31 @@ impl SignInFile<'_> {
     }
 
     /// Signs out the account that the credential is `bound` to, or else the one that it would get.
+    ///
+    /// A version 1 file does not show whose it is. So each of them ends, and if the credential
+    /// would use one, every account does.
     pub(crate) fn forget(&self, bound: Option<&Account>) {
         let _alone = Lock::on_directory(&self.store.directory);
         // The lock goes first, so that a prompt under way saves nothing.
         let _ = fs::remove_file(self.lock_path(&self.tenant));
         let mut accounts = self.read().unwrap_or_default();
-        if self.is_unmigrated(Some(&accounts)) {
-            accounts.set_former_file(&self.store.identity, "");
-        }
-        self.store.remove_files();
-        if let Some(account) = bound.or(self.choose(&accounts).map(|it| &it.account)).cloned() {
+        let leaving = match (bound, self.find(None)) {
+            (Some(bound), _) => vec![bound.clone()],
+            (None, Stored::SignedIn(found)) => vec![found.account],
+            (None, Stored::Unmigrated(_)) => accounts.all().cloned().collect(),
+            (None, Stored::Unreadable | Stored::Nothing) => Vec::new(),
+        };
+        for account in leaving {
             accounts.sign_out(&account.id);
             self.remove_tokens(&account);
         }
-        // A file without accounts serves only to keep a version 1 file from undoing the sign-out.
-        let is_needed = accounts.len() > 0 || self.version_1_files() > 0;
-        if !(is_needed && self.store.replace(&self.path(), &accounts.to_json())) {
+        if exists(&self.former_path()) {
+            self.end_version_1(&self.store.identity);
+        } else {
+            self.store.remove_files();
+        }
+        self.version_1_files().iter().for_each(|name| self.end_version_1(name));
+        if accounts.len() == 0 || !self.store.replace(&self.path(), &accounts.to_json()) {
             removal::remove_named(&self.store.directory, self.login);
         }
     }
@@ -154,10 +167,6 @@ impl SignInFile<'_> {
     fn read(&self) -> Option<Accounts> {
         let path = self.path();
         if exists(&path) { Accounts::parse(&read_file(&path)?) } else { Some(Accounts::default()) }
-    }
-
-    fn choose<'a>(&self, accounts: &'a Accounts) -> Option<&'a SignedIn> {
-        accounts.choose(&self.store.identity, &self.tenant)
     }
 
     fn is_unmigrated(&self, accounts: Option<&Accounts>) -> bool {
@@ -169,10 +178,18 @@ impl SignInFile<'_> {
         self.store.entries(Some(account)).iter().for_each(Store::remove_files);
     }
 
-    fn version_1_files(&self) -> usize {
+    /// Leaves an empty file, so that its settings prompt and do not get someone else's sign-in.
+    fn end_version_1(&self, name: &str) {
+        removal::remove_named(&self.store.directory, name);
+        self.store.replace(&self.store.path(name, SIGN_IN), "");
+    }
+
+    /// The names of those that hold a sign-in, whatever its authority and client id.
+    fn version_1_files(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.store.directory).into_iter().flatten().flatten();
-        let paths = entries.map(|entry| entry.path());
-        paths.filter(|path| ends_in(path, SIGN_IN) && read_version_1(path).is_some()).count()
+        let paths = entries.map(|entry| entry.path()).filter(|path| removal::is_ours(path));
+        let sign_ins = paths.filter(|it| ends_in(it, SIGN_IN) && read_version_1(it).is_some());
+        sign_ins.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
     }
 
     fn path(&self) -> PathBuf {

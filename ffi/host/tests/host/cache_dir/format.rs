@@ -175,23 +175,59 @@ fn an_interrupted_migration_is_finished() {
 }
 
 #[test]
-fn another_version_1_file_of_the_same_person_does_not_undo_a_sign_out() {
-    let office = Office::new(machine_with(SIGN_IN_NAME, &version_1_sign_in("alice")));
-    add_file(&office.machine, SECOND_SIGN_IN_NAME, &version_1_sign_in("alice"));
-    office.run(first_person());
-    office.machine.process(first_person()).1.forget();
-    office.seat("bob");
-    assert_eq!(office.run(first_person()), "bob");
-    failure(office.machine.try_run(second_person()), ErrorKind::InteractionRequired);
-    assert!(!office.sign_in_files().concat().contains("alice-"));
+fn forget_ends_every_version_1_sign_in_whatever_its_settings() {
+    for (has_migrated, settings) in [
+        (true, first_person()),
+        (false, first_person()),
+        (false, first_person().subscription_id("never-used")),
+    ] {
+        let office = Office::new(machine_with(SIGN_IN_NAME, &version_1_sign_in("alice")));
+        add_file(&office.machine, SECOND_SIGN_IN_NAME, &version_1_sign_in("alice"));
+        if has_migrated {
+            office.run(first_person());
+        }
+        office.machine.process(settings).1.forget();
+        assert!(!office.sign_in_files().concat().contains("alice"));
+        office.seat("bob");
+        assert_eq!([office.run(first_person()), office.run(second_person())], ["bob", "bob"]);
+        assert_eq!((office.prompts(), office.sign_in_files().len()), (2, 1));
+    }
 }
 
 #[test]
-fn forget_before_a_migration_spares_other_people_and_does_not_lead_to_them() {
+fn forget_before_a_migration_signs_out_every_account_that_the_file_may_be() {
+    let office = Office::new(machine_with(SECOND_SIGN_IN_NAME, &version_1_sign_in("alice")));
+    let at_home = |who| first_person().tenant_id(format!("tenant-of-{who}"));
+    for who in ["alice", "bob"] {
+        office.seat(who);
+        office.run(at_home(who));
+    }
+    office.machine.process(second_person()).1.forget();
+    assert_eq!(office.sign_in_files(), [""]);
+    office.seat("alice");
+    assert_eq!((office.run(at_home("alice")), office.prompts()), ("alice".into(), 3));
+}
+
+#[test]
+fn settings_whose_version_1_sign_in_has_ended_do_not_get_another_persons() {
     let office = Office::new(machine_with(SIGN_IN_2_NAME, SIGN_IN_2));
     add_file(&office.machine, SECOND_SIGN_IN_NAME, &version_1_sign_in("admin"));
+    office.machine.process(first_person().client_id("another-app")).1.forget();
     office.machine.process(second_person()).1.forget();
     assert_eq!([office.run(first_person()), office.run(second_person())], ["stored", "alice"]);
+}
+
+#[test]
+fn a_migration_under_way_does_not_undo_a_sign_out() {
+    let office = Office::new(machine_with(SIGN_IN_NAME, &version_1_sign_in("alice")));
+    let (rig, credential) = office.machine.process(first_person());
+    rig.script.hold("refresh_token=alice");
+    let call = waiting(credential.token_async(SCOPE));
+    rig.script.wait_for_requests(1);
+    office.machine.process(second_person()).1.forget();
+    rig.script.release();
+    failure(rig.finish(call), ErrorKind::InteractionRequired);
+    assert_eq!(office.sign_in_files(), [""]);
 }
 
 #[test]
