@@ -15,7 +15,7 @@ use crate::owner::{self, Generation, Owner};
 use crate::plan::Plan;
 use crate::principal::{Account, Principal};
 use crate::secret::Secret;
-use crate::store::{Grant, Lock, NotSaved, SignedIn, Stored};
+use crate::store::{Grant, Lock, NotSaved, SignOuts, SignedIn, Stored};
 
 /// By identity. The cache's bound never evicts one.
 #[derive(Default)]
@@ -39,8 +39,17 @@ struct State {
 /// A sign-in that no file holds: there is no `cache_dir`, or it could not be written.
 struct Unsaved {
     signed_in: SignedIn,
-    /// The removal of this file is then the only sign of a sign-out.
     lock: Option<Lock>,
+    /// Those from before its prompt.
+    sign_outs: SignOuts,
+}
+
+impl Unsaved {
+    /// A sign-out removes the lock's file, or is counted in the sign-in file, or both.
+    fn has_ended(&self, sign_outs: &SignOuts) -> bool {
+        self.lock.as_ref().is_some_and(Lock::was_cleared)
+            || sign_outs.has_new(&self.signed_in.account.id, &self.sign_outs)
+    }
 }
 
 impl SignIns {
@@ -55,6 +64,7 @@ impl SignIns {
             shared: shared.clone(),
             has_turn: false,
             basis: Basis::Prompt,
+            sign_outs: SignOuts::default(),
             new_refresh_token: None,
             client_info: None,
         }
@@ -70,6 +80,8 @@ pub(super) struct SignInUse {
     shared: Arc<Shared>,
     has_turn: bool,
     basis: Basis,
+    /// Those from before the fetch.
+    sign_outs: SignOuts,
     new_refresh_token: Option<Secret>,
     client_info: Option<String>,
 }
@@ -118,8 +130,9 @@ impl SignInUse {
 
     /// Finds the refresh token to begin with. Without one, the flow prompts.
     pub(super) fn load(&mut self, plan: &Plan) -> Result<()> {
+        self.sign_outs = plan.sign_in_file().map(|file| file.sign_outs()).unwrap_or_default();
         let mut state = lock(&self.shared.state);
-        state.unsaved.take_if(|it| it.lock.as_ref().is_some_and(Lock::was_cleared));
+        state.unsaved.take_if(|it| it.has_ended(&self.sign_outs));
         if let Some(unsaved) = &state.unsaved {
             self.basis = Basis::Unsaved(unsaved.signed_in.clone());
             return Ok(());
@@ -180,7 +193,10 @@ impl SignInUse {
             self.new_refresh_token.take().or(self.basis.refresh_token().map(Into::into));
         let signed_in = SignedIn { account: account.clone(), refresh_token };
         let grant = match &self.basis {
-            Basis::Prompt => Grant::Prompt { other_tenant: ask.key.tenant.as_deref() },
+            Basis::Prompt => Grant::Prompt {
+                other_tenant: ask.key.tenant.as_deref(),
+                sign_outs: &self.sign_outs,
+            },
             Basis::Stored(it) => Grant::Refresh(it.refresh_token.as_deref()),
             Basis::Unmigrated(_) => Grant::Migration,
             // It stays in memory: no file could show that it has been signed out meanwhile.
@@ -197,8 +213,9 @@ impl SignInUse {
         };
         let unsaved = match (&saved, grant) {
             (Err(NotSaved::SignedOut), _) => return Err(owner::signed_out()),
-            (Err(NotSaved::Unwritable), Grant::Prompt { .. }) => {
-                Some(Unsaved { signed_in, lock: file_lock.map(Lock::watch) })
+            (Err(NotSaved::Unwritable), Grant::Prompt { sign_outs, .. }) => {
+                let (lock, sign_outs) = (file_lock.map(Lock::watch), sign_outs.clone());
+                Some(Unsaved { signed_in, lock, sign_outs })
             }
             // After a failed write, a file still has the last refresh token.
             _ => None,

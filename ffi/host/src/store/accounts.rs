@@ -1,7 +1,7 @@
 //! The content of a sign-in file: who is signed in at one authority with one client id, and which
 //! of them a new credential gets.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use aztoken_core::json::Value;
 
@@ -17,6 +17,17 @@ pub(crate) struct SignedIn {
     pub(crate) refresh_token: Option<Secret>,
 }
 
+/// How often each account has been signed out, by its id.
+#[derive(Clone, Default)]
+pub(crate) struct SignOuts(BTreeMap<String, u32>);
+
+impl SignOuts {
+    /// Whether the account `id` has been signed out since `earlier` was read.
+    pub(crate) fn has_new(&self, id: &str, earlier: &Self) -> bool {
+        self.0.get(id) > earlier.0.get(id)
+    }
+}
+
 /// Both maps give an account's id, and keep it after that account has signed out. Its credentials
 /// then prompt, and do not get someone else.
 #[derive(Default)]
@@ -27,8 +38,7 @@ pub(super) struct Accounts {
     /// By the name of a version 1 file. That had a sign-in for each set of settings, and two of them
     /// could be different people's in one tenant.
     by_former_file: BTreeMap<String, String>,
-    /// The ids that no version 1 file may bring back.
-    signed_out: BTreeSet<String>,
+    pub(super) sign_outs: SignOuts,
 }
 
 impl Accounts {
@@ -44,11 +54,14 @@ impl Accounts {
             let refresh_token = envelope::secret(it, "refresh_token");
             Some(SignedIn { account: Account { id, name }, refresh_token })
         };
+        let sign_outs = file.get("signed_out")?.members();
+        let sign_outs = sign_outs
+            .map(|(id, count)| Some((id.to_string(), count.as_integer()?.try_into().ok()?)));
         Some(Self {
             signed_in: file.get("accounts")?.elements().map(signed_in).collect::<Option<_>>()?,
             by_tenant: map("tenants")?,
             by_former_file: map("migrated")?,
-            signed_out: file.get("signed_out")?.elements().map(text).collect::<Option<_>>()?,
+            sign_outs: SignOuts(sign_outs.collect::<Option<_>>()?),
         })
     }
 
@@ -60,11 +73,16 @@ impl Accounts {
         let object = |map: &BTreeMap<String, String>| {
             map.iter().fold(Object::new(), |object, (name, id)| object.with(name, id))
         };
+        let sign_outs = self
+            .sign_outs
+            .0
+            .iter()
+            .fold(Object::new(), |object, (id, count)| object.with(id, *count));
         let file = envelope::begin()
             .with("accounts", &self.signed_in.iter().map(account).collect::<Vec<_>>()[..])
             .with("tenants", object(&self.by_tenant))
             .with("migrated", object(&self.by_former_file))
-            .with("signed_out", &self.signed_out.iter().collect::<Vec<_>>()[..]);
+            .with("signed_out", sign_outs);
         envelope::seal(&file)
     }
 
@@ -101,18 +119,18 @@ impl Accounts {
     }
 
     pub(super) fn has_signed_out(&self, id: &str) -> bool {
-        self.signed_out.contains(id)
+        self.sign_outs.0.contains_key(id) && self.get(id).is_none()
     }
 
     pub(super) fn put(&mut self, new: &SignedIn) {
-        self.signed_out.remove(&new.account.id);
         self.signed_in.retain(|it| it.account.id != new.account.id);
         self.signed_in.push(new.clone());
     }
 
     pub(super) fn sign_out(&mut self, id: &str) {
         self.signed_in.retain(|it| it.account.id != id);
-        self.signed_out.insert(id.into());
+        let count = self.sign_outs.0.entry(id.into()).or_default();
+        *count = count.saturating_add(1);
     }
 
     /// Gives `tenant` to the account `id`, whoever had it.

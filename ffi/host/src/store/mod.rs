@@ -12,7 +12,7 @@ mod record;
 mod removal;
 mod sign_in_file;
 
-pub(crate) use accounts::SignedIn;
+pub(crate) use accounts::{SignOuts, SignedIn};
 pub(crate) use directory::Lock;
 pub(crate) use record::Record;
 pub use removal::clear_cache_dir;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::accounts::{Accounts, SignedIn};
+use super::accounts::{Accounts, SignOuts, SignedIn};
 use super::{Kind, LOCK, Lock, SIGN_IN, Store, digest, ends_in, envelope, read_file, removal};
 use crate::principal::Account;
 use crate::secret::Secret;
@@ -29,7 +29,8 @@ pub(crate) enum Stored {
 #[derive(Clone, Copy)]
 pub(crate) enum Grant<'a> {
     /// A person answered a prompt, for the credential's own tenant or for this other one.
-    Prompt { other_tenant: Option<&'a str> },
+    /// `sign_outs` are those from before the prompt.
+    Prompt { other_tenant: Option<&'a str>, sign_outs: &'a SignOuts },
     /// This refresh token of the sign-in file.
     Refresh(Option<&'a str>),
     /// The refresh token of a version 1 file.
@@ -66,6 +67,10 @@ impl SignInFile<'_> {
         chosen.cloned().map_or(Stored::Nothing, Stored::SignedIn)
     }
 
+    pub(crate) fn sign_outs(&self) -> SignOuts {
+        self.read().unwrap_or_default().sign_outs
+    }
+
     /// Each tenant has a lock, so that a person is prompted once for it, and an open prompt holds up
     /// no other tenant. `None` while another process has it.
     pub(crate) fn try_lock(&self, other_tenant: Option<&str>) -> Option<Lock> {
@@ -84,8 +89,10 @@ impl SignInFile<'_> {
         let mut accounts = self.read().unwrap_or_default();
         let (id, former_file) = (&new.account.id, &self.store.identity);
         let takes_new_tenants = match grant {
-            Grant::Prompt { .. } if lock.was_cleared() => return Err(NotSaved::SignedOut),
-            Grant::Prompt { other_tenant } => {
+            Grant::Prompt { other_tenant, sign_outs } => {
+                if lock.was_cleared() || accounts.sign_outs.has_new(id, sign_outs) {
+                    return Err(NotSaved::SignedOut);
+                }
                 accounts.put(new);
                 accounts.set_tenant(other_tenant.unwrap_or(&self.tenant), id);
                 if other_tenant.is_none() {
@@ -126,7 +133,7 @@ impl SignInFile<'_> {
         }
         displaced.iter().for_each(|account| self.remove_tokens(account));
         // Only now, so that an interruption leaves the sign-in in one file or in both.
-        let is_replaced = matches!(grant, Grant::Prompt { other_tenant: None });
+        let is_replaced = matches!(grant, Grant::Prompt { other_tenant: None, .. });
         if exists(&self.former_path()) && (is_replaced || accounts.has_migrated(former_file)) {
             self.store.remove_files();
         }

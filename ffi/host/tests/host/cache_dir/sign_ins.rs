@@ -297,3 +297,49 @@ fn one_persons_prompt_or_sign_out_does_not_hold_up_another() {
     rig.script.release();
     assert_eq!(rig.finish(refreshing).unwrap().value(), "bob");
 }
+
+/// Alice and bob are signed in, so that neither's sign-out removes the file.
+fn office_of_two() -> Office {
+    let office = Office::new(Machine::new());
+    for who in ["bob", "alice"] {
+        office.seat(who);
+        office.run(person().tenant_id(format!("tenant-of-{who}")));
+    }
+    office
+}
+
+#[test]
+fn a_sign_out_ends_that_persons_prompt_for_another_tenant_and_nobody_elses() {
+    let of_alice = || person().tenant_id("tenant-of-alice");
+    let office = office_of_two();
+    // Her second sign-out counts as much as her first.
+    for (who, tenant) in [("alice", "third"), ("alice", "third"), ("carol", "fourth")] {
+        office.seat("alice");
+        let signed_in = office.machine.process(of_alice());
+        assert_eq!(signed_in.0.value(&signed_in.1), "alice");
+        office.seat(who);
+        let (rig, credential) = office.machine.process(person().tenant_id(tenant));
+        let prompted = waiting(credential.token_async(SCOPE));
+        rig.pass(0);
+        signed_in.1.forget();
+        let answer = rig.finish(prompted).map(|it| it.value().to_owned()).map_err(|it| it.kind());
+        let expected =
+            if who == "alice" { Err(ErrorKind::InteractionRequired) } else { Ok(who.into()) };
+        assert_eq!(answer, expected);
+        assert!(!office.sign_in_files().concat().contains("\"alice-"));
+    }
+}
+
+#[test]
+fn a_sign_out_ends_an_unwritten_sign_in_for_another_tenant() {
+    let office = office_of_two();
+    let obstacle = office.machine.file("signin").with_extension("new");
+    fs::create_dir(&obstacle).unwrap();
+    let running = office.machine.process(person().tenant_id("third"));
+    assert_eq!(running.0.value(&running.1), "alice");
+    fs::remove_dir(obstacle).unwrap();
+    office.machine.process(person().tenant_id("tenant-of-alice")).1.forget();
+    let sent = office.machine.rig.script.count();
+    assert!(second_scope(&running).is_err());
+    assert_eq!(office.machine.rig.script.count(), sent);
+}
