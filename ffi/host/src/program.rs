@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use aztoken_core::Fingerprinter;
 
 use crate::secret::{Secret, SecretBytes};
-use crate::settings::{Environment, secrets_among};
+use crate::settings::{Environment, Name, secrets, secrets_among};
 use crate::{files, plan, sys};
 
 /// A shell changes these from one command to the next.
@@ -53,9 +53,19 @@ impl Launcher {
         }
     }
 
-    /// The secrets that a program inherits, and may print.
+    /// The secrets that a program inherits, or finds in a file that a variable names, and may print.
     pub(crate) fn secrets(&self) -> Vec<Secret> {
-        secrets_among(&self.variables)
+        let in_files = plan::variables_for(|name| name == Name::ClientSecretFile)
+            .filter_map(|variable| self.read_file_named_by(&variable))
+            .flat_map(|content| secrets::in_file(Name::ClientSecret, &content));
+        in_files.chain(secrets_among(&self.variables)).collect()
+    }
+
+    /// Only a regular file, since a pipe would block.
+    fn read_file_named_by(&self, variable: &str) -> Option<SecretBytes> {
+        let (_, path) = self.variables.iter().find(|(name, _)| name == variable)?;
+        let path = Some(self.directory.join(path)).filter(|path| path.is_file())?;
+        files::read(path).ok()
     }
 
     /// A program that overruns `timeout` or prints over 1 MiB is killed with all that it started.

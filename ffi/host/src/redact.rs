@@ -1,5 +1,7 @@
 //! Makes other people's words safe for an error or a log.
 
+mod escapes;
+
 use std::cmp::Reverse;
 
 use crate::secret::{Secret, SecretBytes};
@@ -62,9 +64,17 @@ impl Redactor {
         })
     }
 
-    /// Strikes out whole secrets alone, which suits text that is mostly our own.
+    /// Strikes out whole secrets alone, escaped or not, which suits text that is mostly our own.
     pub(crate) fn without_known(&self, text: &str) -> String {
-        self.known.iter().fold(text.to_owned(), |text, secret| text.replace(&**secret, REDACTED))
+        self.known.iter().fold(text.to_owned(), |text, secret| {
+            // The search for escapes is not linear, and a longer secret is known by its lines or
+            // is too long a word to be quoted.
+            if secret.len() > LONGEST_QUOTE {
+                text.replace(&**secret, REDACTED)
+            } else {
+                escapes::replace(&text, secret, REDACTED)
+            }
+        })
     }
 
     /// Whether `text` holds a secret or a piece of one that was sent, as it is or percent-encoded.
@@ -96,8 +106,10 @@ impl Redactor {
 
     fn word<'a>(&self, word: &'a str) -> &'a str {
         let mut runs = word.split(|letter: char| !letter.is_ascii_alphanumeric());
-        let is_sensitive =
-            word.len() > LONGEST_QUOTE || runs.any(looks_like_a_key) || self.echoes(word);
+        let is_sensitive = word.len() > LONGEST_QUOTE
+            || runs.any(looks_like_a_key)
+            || holds_a_credential(word)
+            || self.echoes(word);
         if is_sensitive { REDACTED } else { word }
     }
 }
@@ -113,6 +125,17 @@ pub(crate) fn shorten<'a>(words: impl Iterator<Item = &'a str>, longest: usize) 
         text.extend([if text.is_empty() { "" } else { " " }, word]);
     }
     text
+}
+
+/// Whether `word` holds a JWT or one of Entra's client secrets.
+pub(crate) fn holds_a_credential(word: &str) -> bool {
+    let mut parts = word.split(|it: char| !it.is_ascii_alphanumeric() && !"~._-".contains(it));
+    parts.any(|part| part.starts_with("eyJ") || looks_like_a_secret(part))
+}
+
+/// Entra's secrets have a `~` near their start. Taken for a path, one would be printed.
+pub(crate) fn looks_like_a_secret(text: &str) -> bool {
+    text.len() >= 34 && !text.contains(['/', '\\']) && text.get(4..6) == Some("Q~")
 }
 
 fn looks_like_a_key(run: &str) -> bool {

@@ -3,8 +3,8 @@
 
 use super::Check;
 use crate::Settings;
-use crate::redact::{REDACTED, Redactor, printable};
-use crate::settings::{Environment, Name, Value, looks_like_a_secret, secrets};
+use crate::redact::{REDACTED, Redactor, holds_a_credential, printable};
+use crate::settings::{Environment, Name, secrets};
 
 pub(super) struct Censor(Redactor);
 
@@ -22,8 +22,7 @@ impl Censor {
 
     /// Adds what a file holds in place of the setting `name`.
     pub(super) fn learn(&mut self, name: Name, content: &[u8]) {
-        let value = Value::Text(str::from_utf8(content).unwrap_or_default().into());
-        self.0.add(secrets::in_setting(name, &value));
+        self.0.add(secrets::in_file(name, content));
     }
 
     pub(super) fn clean(&self, check: &mut Check) {
@@ -36,8 +35,7 @@ impl Censor {
 }
 
 fn clean_word(word: &str) -> String {
-    let is_secret = |part: &str| part.starts_with("eyJ") || looks_like_a_secret(part);
-    if word.split(['/', '\\', '=', '(', '"', '\'', ',']).any(is_secret) {
+    if holds_a_credential(word) {
         return REDACTED.into();
     }
     match word.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?))) {

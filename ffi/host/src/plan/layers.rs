@@ -192,11 +192,14 @@ pub(super) fn usual_variable(name: Name) -> String {
 
 /// Every variable that a secret setting can come from.
 pub(crate) fn secret_variables() -> impl Iterator<Item = String> {
+    variables_for(|name| name.setting().kind() == SettingKind::Secret)
+}
+
+/// Every variable that the `wanted` settings can come from.
+pub(crate) fn variables_for(wanted: fn(Name) -> bool) -> impl Iterator<Item = String> {
     let own = own_variables().map(|name| (name.variable(), name));
     let others = AZURE.iter().chain(ARM).map(|&(variable, name)| (variable.to_owned(), name));
-    own.chain(others)
-        .filter(|(_, name)| name.setting().kind() == SettingKind::Secret)
-        .map(|(variable, _)| variable)
+    own.chain(others).filter(move |(_, name)| wanted(*name)).map(|(variable, _)| variable)
 }
 
 pub(super) fn alternatives(name: Name) -> &'static [Name] {

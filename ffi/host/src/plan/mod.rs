@@ -18,7 +18,7 @@ mod values;
 pub use cloud::ResolvedCloud;
 pub(crate) use cloud::by_name as cloud_by_name;
 pub(crate) use facts::Facts;
-pub(crate) use layers::secret_variables;
+pub(crate) use layers::{secret_variables, variables_for};
 pub(crate) use overrides::{interpret, known_variables};
 pub(crate) use plain::without_document;
 pub(crate) use proof::{AzProfile, audiences_in};

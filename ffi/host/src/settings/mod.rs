@@ -13,7 +13,7 @@ pub use catalog::{Setting, SettingKind};
 pub(crate) use environment::{Environment, needs_expansion, secrets_among};
 pub(crate) use seconds::Seconds;
 pub use source::Source;
-pub(crate) use value::{Value, looks_like_a_secret};
+pub(crate) use value::Value;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -141,4 +141,10 @@ impl fmt::Debug for Settings {
         }
         settings.finish()
     }
+}
+
+/// Whether a variable is aztoken's own, the Azure SDKs' or Terraform's for Azure.
+pub(crate) fn is_azure_variable(name: &str) -> bool {
+    let name = name.trim().to_ascii_uppercase();
+    ["AZTOKEN_", "AZURE_", "ARM_"].iter().any(|prefix| name.starts_with(prefix))
 }

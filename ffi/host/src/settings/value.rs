@@ -6,6 +6,7 @@ use aztoken_core::http::Url;
 use aztoken_core::{is_tenant, json};
 
 use super::{Name, Seconds, SettingKind};
+use crate::redact::looks_like_a_secret;
 use crate::secret::Secret;
 use crate::{Error, Result};
 
@@ -43,7 +44,7 @@ impl Value {
         value.checked(name)
     }
 
-    pub(super) fn path(name: Name, path: &Path) -> Result<Self> {
+    pub(crate) fn path(name: Name, path: &Path) -> Result<Self> {
         let not_utf8 = || {
             Error::config(format!("{name} is not UTF-8"), "link to the file from a plainer path")
         };
@@ -162,11 +163,6 @@ fn split_command(text: &str) -> Result<Vec<String>> {
             r#"write it as ["program", "argument"]"#,
         )
     })
-}
-
-/// Entra's secrets have a `~` near their start. Taken for a path, one would be printed.
-pub(crate) fn looks_like_a_secret(text: &str) -> bool {
-    text.len() >= 34 && !text.contains(['/', '\\']) && text.get(4..6) == Some("Q~")
 }
 
 fn looks_like_a_token(text: &str) -> bool {

@@ -22,6 +22,9 @@ const VARIABLES: &[(&str, &str, &str)] = &[
     ("all_proxy", "me:p/6@localhost:9", "p/6"),
     ("ARM_MSI_ENDPOINT", "http://localhost:9/token/secret-of-the-broker-7", "broker-7"),
     ("DATABASE_URL", "postgres://app:hunter-8@localhost/db", "hunter-8"),
+    ("servicePrincipalKey", "pipeline-10", "pipeline-10"),
+    ("AZURE_CREDENTIALS", r#"[{"clientId":"a","clientSecret":"in-json-11"}]"#, "json-11"),
+    ("SP_PASSWORD", "Tr0ub4dor'and-12", "and-12"),
     ("ARTIFACT_URL", "https://localhost/blob?sv=2024&sig=abc%2Bdef9", "def9"),
 ];
 
@@ -170,4 +173,92 @@ fn debug_shows_no_secret_in_any_url() {
             assert!(!format!("{:?}", Settings::new().set(name, url)).contains("CANARY"), "{name}");
         }
     }
+}
+
+/// What is quoted of a program that prints `words` and fails.
+fn error_of_command(arguments: &[&str], words: &str) -> Error {
+    let home = Home::with_program("mint", r#"printf '%s' "$WORDS" >&2; exit 1"#);
+    let variables = home.variables().into_iter().chain([("WORDS", words)]);
+    error_of(app().command([&["mint"], arguments].concat()).environment(variables))
+}
+
+#[test]
+fn a_secret_inside_an_argument_is_known() {
+    for (argument, secret) in [
+        ("false login --password hunter-1 --tenant t", "hunter-1"),
+        ("login --password 'correct horse'; false", "correct horse"),
+        ("CLIENT_SECRET=hunter-1; false", "hunter-1"),
+        ("(export A_TOKEN=\"hunter-1\")|cat", "hunter-1"),
+        ("client_id=a&client_secret=hunter-1&x=1", "hunter-1"),
+        ("curl -d 'client_id=a&client_secret=hunter-1&x=1' localhost", "hunter-1"),
+        (r#"curl -d '{"client_secret": "hunter-1"}' localhost"#, "hunter-1"),
+    ] {
+        let error = error_of_command(&["-c", argument], &format!("saw {secret} there"));
+        assert_says(&error, "saw [redacted] there");
+    }
+}
+
+#[test]
+fn an_argument_that_holds_no_secret_stays() {
+    for arguments in [
+        &["get-access-token", "graph"][..],
+        &["--id-token", "--quiet"],
+        &["https://localhost/a?b=c"],
+        &["-c", "mint --id-token | jq-filter"],
+        &["-c", "A_TOKEN=$(mint); login --password \"$SP_PASSWORD\" --secret ${secret}"],
+        &["--certificate", "keys/app.pem"],
+    ] {
+        let words = arguments.join(" ");
+        assert_says(&error_of_command(arguments, &words), &words);
+    }
+}
+
+#[test]
+fn an_unknown_client_secret_is_recognised_by_its_shape() {
+    let words = "+ login -p='Xy18Q~abcdEFGH.ijklMNOP-qrstUVWX_yz012345' failed";
+    assert_eq!(error_of(callback_saying(words)).message(), "+ login [redacted] failed");
+}
+
+#[test]
+fn a_secret_is_known_however_it_is_escaped() {
+    let variables = [("SP_PASSWORD", r#"it's a\b "café"/%41"#)];
+    for spelling in [
+        r#"it'\''s a\b "café"/%41"#,
+        r#"it'"'"'s a\b "café"/%41"#,
+        r#"it\'s a\\b "caf\303\251"/%41"#,
+        r#"it\'s a\\b "caf\xe9"/%41"#,
+        r#"it\'s a\\b "caf\xc3\xa9"/%41"#,
+        r#"it\'s\ a\\b\ \"café\"/%41"#,
+        r#"it's a\\b \"caf\u00e9\"\/%41"#,
+        "it%27s+a%5Cb+%22caf%C3%A9%22%2F%2541",
+        "it's%20a%5cb%20%22caf%c3%a9%22/%2541",
+    ] {
+        let settings = callback_saying(&format!("saw <{spelling}>")).environment(variables);
+        assert_eq!(error_of(settings).message(), "saw <[redacted]>");
+    }
+}
+
+#[test]
+fn a_password_that_is_a_word_is_struck_out_everywhere_only_if_it_is_for_azure() {
+    let words = "The password is expired: A_PASSWORD=password /etc/app.pem";
+    for (variable, expected) in [
+        (("A_PASSWORD", "password"), "The password is expired: [redacted] /etc/app.pem"),
+        (("DATABASE_URL", "postgres://app:password@localhost"), words),
+        (("TLS_CERTIFICATE", "/etc/app.pem"), words),
+        (
+            ("ARM_CLIENT_SECRET", "password"),
+            "The [redacted] is expired: A_PASSWORD=[redacted] /etc/app.pem",
+        ),
+    ] {
+        assert_eq!(error_of(callback_saying(words).environment([variable])).message(), expected);
+    }
+}
+
+#[test]
+fn a_program_cannot_show_the_secret_in_the_file_that_its_variable_names() {
+    let home = Home::with_program("mint", r#"set -x; : "$(cat "$HOME/proof")"; exit 1"#);
+    home.write("proof", "hunter-1\n");
+    let path = format!("{}/proof", home.path());
+    let variables = home.variables().into_iter().chain([("ARM_CLIENT_SECRET_FILE_PATH", &*path)]);
+    assert_struck(&error_of(app().command(["mint"]).environment(variables)), "hunter-1");
 }

@@ -3,7 +3,7 @@
 use super::Secrets;
 use crate::config::document::{Certainty, Reader};
 use crate::config::node::{Field, Kind, Node};
-use crate::settings::{Name, Value};
+use crate::settings::{Name, Value, is_azure_variable};
 use crate::{Error, Result, Source, plan};
 
 const OPERATORS_TOKEN_FILE: &str = "/var/run/secrets/tokens/azure-identity";
@@ -22,14 +22,8 @@ const OTHER_METHODS: &str = "use a secret, a certificate, workload identity or a
 const ENDPOINTS: [&str; 3] =
     ["IDENTITY_ENDPOINT", "MSI_ENDPOINT", "AZURE_POD_IDENTITY_AUTHORITY_HOST"];
 
-fn is_variable(key: &str) -> bool {
-    ["AZTOKEN_", "AZURE_", "ARM_"]
-        .iter()
-        .any(|prefix| key.trim().to_ascii_uppercase().starts_with(prefix))
-}
-
 pub(super) fn recognises(node: &Node) -> bool {
-    node.members().iter().any(|(key, _)| is_variable(key))
+    node.members().iter().any(|(key, _)| is_azure_variable(key))
 }
 
 pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &Secrets) -> Result<()> {
@@ -109,7 +103,7 @@ fn refuse_endpoints(reader: &Reader<'_>, node: &Node) -> Result<()> {
 
 /// Gives `error` the line of the first variable that it names.
 fn locate(error: &Error, node: &Node) -> Error {
-    let words = error.message().split([' ', ':', ',']).filter(|word| is_variable(word));
+    let words = error.message().split([' ', ':', ',']).filter(|word| is_azure_variable(word));
     let field = words.filter_map(|word| node.get(word).ok()).flatten().next();
     field.as_ref().map_or(node, |field| &field.node).place.error(error.message(), error.hint())
 }
