@@ -77,6 +77,14 @@ fn an_unknown_key_with_another_cloud_is_refused_until_the_caller_names_the_cloud
         ("armEndpoint", "https://management.usgovcloudapi.net/"),
         ("authorityHost", "https://sts.example.test"),
         ("ARM_METADATA_HOST", "management.example.test"),
+        ("environment", "china"),
+        ("tokenUrl", "https://login.microsoftonline.us/tenant-a/oauth2/v2.0/token"),
+        ("aadHost", "login.microsoftonline.us"),
+        ("baseUrl", "https://management.usgovcloudapi.net/subscriptions"),
+        ("nationalCloud", "US_GOV"),
+        ("cloudType", "government"),
+        ("cloudName", "AzureUSGovernmnt"),
+        ("cloudName", "germany"),
     ] {
         for base in flat_formats() {
             for config in spellings(&with(base, json!({key: value}))) {
@@ -100,6 +108,34 @@ fn keys_that_agree_or_name_no_cloud_are_skipped() {
         for config in spellings(&with(base, unrelated.clone())) {
             assert_eq!(identity(config.read()), APP);
         }
+    }
+}
+
+#[test]
+fn another_clouds_url_is_found_one_level_down() {
+    for key in ["cloud", "endpoints"] {
+        let inner = json!({key: {"activeDirectory": "https://login.microsoftonline.us"}});
+        gives_no_credential(file(with(principal(), inner).to_string()), "activeDirectory");
+    }
+}
+
+#[test]
+fn an_applications_own_variables_name_no_cloud() {
+    for line in [
+        "AZURE_ENV_NAME=azure-governance-dev",
+        "AZURE_ENV_NAME=china",
+        "CLOUD_RESOURCE_GROUP=rg-azure-governance",
+        "CLOUD_PROJECT=azurecloudnative",
+        "DEPLOY_ENV=germany",
+        "APP_ENV=global",
+        "ENVIRONMENT=china",
+        "AZURE_LOCATION=global",
+        "GOOGLE_CLOUD_LOCATION=global",
+        "KEYCLOAK_AUTHORITY_HOST=https://sso.example.test",
+    ] {
+        let lines = format!("{IDS}AZURE_CLIENT_SECRET=s3cr3t\n{line}\n");
+        assert_eq!(identity(file(lines.clone())), APP, "{line}");
+        assert_eq!(identity(file(lines + "AZURE_ENVIRONMENT=usgovernment")), GOVERNMENT, "{line}");
     }
 }
 
