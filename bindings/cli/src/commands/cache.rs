@@ -30,7 +30,8 @@ fn define(command: Command) -> Command {
 
 fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let (_, matches) = arguments::action(matches);
-    let variable = env::var_os("AZTOKEN_CACHE_DIR").filter(|it| !it.is_empty()).map(PathBuf::from);
+    let variable = env::var_os("AZTOKEN_CACHE_DIR");
+    let variable = variable.filter(|it| !it.to_string_lossy().trim().is_empty()).map(PathBuf::from);
     let directory = matches.get_one("cache_dir").cloned().or(variable).ok_or_else(|| {
         Failure::usage("no cache_dir is set", "use --cache-dir PATH, or set AZTOKEN_CACHE_DIR")
     })?;

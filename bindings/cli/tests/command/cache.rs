@@ -138,3 +138,13 @@ fn clear_removes_our_files_and_no_others() {
     assert_eq!(left, [foreign]);
     aztoken(&["cache", "clear"]).fails(2, "config", "no cache_dir is set");
 }
+
+#[test]
+fn clear_trims_the_directorys_name_as_token_does() {
+    let (emulator, home) = (Emulator::start(), TempDir::new().unwrap());
+    let directory = home.path().join("cache");
+    let padded = format!(" {} ", directory.display());
+    token(&emulator, &[]).env("AZTOKEN_CACHE_DIR", &padded).succeeds();
+    aztoken(&["cache", "clear"]).env("AZTOKEN_CACHE_DIR", &padded).succeeds();
+    assert_eq!(fs::read_dir(directory).unwrap().count(), 0);
+}

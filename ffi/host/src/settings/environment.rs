@@ -108,10 +108,9 @@ pub(crate) fn secrets_among(variables: &[(OsString, OsString)]) -> Vec<Secret> {
     variables.iter().flat_map(in_one).collect()
 }
 
-/// Whether `path` is `~`, or starts in a folder such as `~`, `~alice` or `$HOME`.
+/// Whether `path` starts with a name such as `~`, `~alice` or `$HOME`.
 pub(crate) fn needs_expansion(path: &Path) -> bool {
-    let has_mark = matches!(path.as_os_str().as_encoded_bytes(), [b'~' | b'$', ..]);
-    has_mark && (path == Path::new("~") || path.components().count() > 1)
+    matches!(path.as_os_str().as_encoded_bytes(), [b'~' | b'$', ..])
 }
 
 fn not_absolute(path: &Path) -> Error {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::{LOCK, Lock, SIGN_IN, Store, TOKEN, UNFINISHED, ends_in};
-use crate::settings::Environment;
+use crate::settings::{Environment, Name, Value};
 use crate::{Error, Result};
 
 /// Longer than any token is believed to live.
@@ -41,7 +41,9 @@ pub(super) fn remove_named(directory: &Path, digest: &str) {
 /// Removes every token and sign-in from a `cache_dir`, and returns how many entries and sign-ins
 /// that was. Other files stay.
 pub fn clear_cache_dir(directory: impl AsRef<Path>) -> Result<usize> {
-    let directory = Environment::default().expand_home(directory.as_ref())?;
+    // Read as the setting is, so that both name one directory.
+    let setting = Value::path(Name::CacheDir, directory.as_ref())?.checked(Name::CacheDir)?;
+    let directory = Environment::default().expand_home(setting.shown(Name::CacheDir).as_ref())?;
     let _alone = Lock::on_directory(&directory);
     match remove_where(&directory, |_| true) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(0),

@@ -97,7 +97,7 @@ fn without_a_home_a_tilde_is_an_error() {
 fn a_folder_that_only_a_shell_would_expand_is_refused_unless_a_dot_leads() {
     let (rig, home) = (Rig::scripted(), home());
     let settings = || app().environment(home.variables()).directory(home.path());
-    for path in ["~/proof", "~alice/proof", "$HOME/proof"] {
+    for path in ["~/proof", "~alice/proof", "$HOME/proof", "~draft"] {
         home.write(path, "literal");
         assert_eq!(
             sent(settings().client_secret_file(format!("./{path}")), "client_secret"),
@@ -107,8 +107,9 @@ fn a_folder_that_only_a_shell_would_expand_is_refused_unless_a_dot_leads() {
     for path in ["~alice/proof", "$HOME/proof", "${HOME}/proof"] {
         assert_says(&rig.refusal(settings().client_secret_file(path)), "only a shell expands");
     }
-    home.write("~draft", "literal");
-    assert_eq!(sent(settings().client_secret_file("~draft"), "client_secret"), "literal");
+    for path in ["~bob", "$HOME", "$XDG_CACHE_HOME"] {
+        assert_says(&rig.refusal(settings().client_secret("s").cache_dir(path)), "only a shell");
+    }
 }
 
 #[test]
