@@ -68,12 +68,20 @@ impl Lifetime {
         !now.has_reached(self.serve_until)
     }
 
-    /// For how long a binding may reuse the token without asking again: at most a second, and
-    /// never past the next deadline.
+    /// For how long serving the token is all there is to do. Once a refresh is due, a newer one may
+    /// come at any time, so it is at most a second.
+    #[doc(hidden)]
+    pub fn millis_to_deadline(&self, now: Uptime) -> u32 {
+        if now.has_reached(self.refresh_at) {
+            now.millis_until(self.serve_until).min(LONGEST_LEASE_MILLIS)
+        } else {
+            now.millis_until(self.refresh_at)
+        }
+    }
+
+    /// The same, but at most a second, for a binding that does not hear of a withdrawn token.
     #[doc(hidden)]
     pub fn lease_millis(&self, now: Uptime) -> u32 {
-        let next =
-            if now.has_reached(self.refresh_at) { self.serve_until } else { self.refresh_at };
-        now.millis_until(next).min(LONGEST_LEASE_MILLIS)
+        self.millis_to_deadline(now).min(LONGEST_LEASE_MILLIS)
     }
 }

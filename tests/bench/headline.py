@@ -31,6 +31,7 @@ def _refresh_target(language: str, name: str) -> Target:
 
 
 HOT = "One hot scope among 10,000: time over one alone"
+PAUSE = "One call after a pause, Python: speed over azure-identity's"
 START = "Start to first token: the command's speed over an {} program's"
 
 TARGETS = [
@@ -40,6 +41,7 @@ TARGETS = [
     _two_threads_target("C", "c"),
     Target(HOT, "rust.hot_among_many", "at most", 2, "rust.hit"),
     _speed_target("Python", "python.hit", "azure-identity", 50),
+    Target(PAUSE, "azure-identity.after_pause", "at least", 4, "python.after_pause", aim=10),
     _speed_target("Go (child)", "go.child.hit", "azidentity", 10),
     _speed_target("Go (cgo)", "go.cgo.hit", "azidentity", 10),
     Target(START.format("azure_identity"), "azure_identity.start", "at least", 3, "command.start"),

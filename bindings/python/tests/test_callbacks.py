@@ -10,7 +10,6 @@ import weakref
 import pytest
 
 import aztoken
-from aztoken import _operations
 from support import PATIENCE, SCOPE, finish
 
 AUDIENCE = "api://AzureADTokenExchange"
@@ -27,7 +26,7 @@ def mint(emulator):
 
 
 def cache_entries():
-    return _operations.run(_operations.request("stats", {}))["entries"]
+    return aztoken.Client.shared().stats().entries
 
 
 def test_a_callback_is_asked_for_each_exchange_and_shares_no_token(settings, mint):
@@ -131,7 +130,8 @@ def test_a_callback_works_after_a_fork(emulator, mint):
         credential = aztoken.Credential(**SETTINGS, assertion_callback=lambda _: {mint(AUDIENCE)!r})
         parents = credential.get_token(SCOPE)
         if os.fork() == 0:
-            os._exit(credential.get_token(SCOPE, timeout=30) == parents)
+            other = credential.get_token("api://other/.default", timeout=30)
+            os._exit(other == parents or credential.get_token(SCOPE) != parents)
         print(os.wait()[1])
     """)
     assert finish(process) == "0"

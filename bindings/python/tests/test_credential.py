@@ -1,4 +1,3 @@
-import asyncio
 import logging
 import os
 import pickle
@@ -9,17 +8,7 @@ import pytest
 from azure.core import credentials, credentials_async
 
 import aztoken
-from aztoken import _credential, _leases, _operations
 from support import PATIENCE, SCOPE, claims_of
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """The wall clock that leases see, as a list of one."""
-    now = [1000.0]
-    for module in (_leases, _credential, aztoken.aio):
-        monkeypatch.setattr(module, "time", lambda: now[0])
-    return now
 
 
 def test_both_credentials_satisfy_azure_cores_protocols(emulator, credential):
@@ -36,69 +25,6 @@ def test_both_calls_give_the_token_and_its_times(emulator, credential):
     assert (info.token, info.expires_on, info.token_type) == (token, expires_on, "Bearer")
     assert time.time() < info.refresh_on < expires_on <= claims_of(token)["exp"] + 1
     assert emulator.request_count() == 1
-
-
-@pytest.mark.parametrize("kind", [aztoken.Credential, aztoken.aio.Credential])
-@pytest.mark.parametrize("options", [{}, {"enable_cae": True}])
-@pytest.mark.parametrize(("moved", "reused"), [(0.5, True), (1.0, False), (-0.1, False)])
-def test_a_token_is_reused_only_within_its_lease(emulator, clock, kind, options, moved, reused):
-    credential = kind(**emulator.settings)
-    wait = asyncio.run if kind is aztoken.aio.Credential else lambda result: result
-    for call in (
-        lambda: credential.get_token(SCOPE, **options),
-        lambda: credential.get_token_info(SCOPE, options=options),
-    ):
-        clock[0] += 10
-        first = wait(call())
-        clock[0] += moved
-        assert (wait(call()) is first) == reused
-    assert emulator.request_count() == 1
-
-
-def test_a_lease_answers_no_other_request(credential, clock):
-    plain = credential.get_token(SCOPE).token
-    assert credential.get_token("api://other/.default").token != plain
-    assert credential.get_token_info(SCOPE, options={"enable_cae": True}).token != plain
-    assert credential.get_token(SCOPE).token == plain
-    with pytest.raises(aztoken.ConfigError, match="additional_tenants"):
-        credential.get_token(SCOPE, tenant_id="other.example")
-    with pytest.raises(aztoken.ConfigError, match="additional_tenants"):
-        credential.get_token_info(SCOPE, options={"tenant_id": "other.example"})
-
-
-def test_one_lease_too_many_drops_the_others(emulator, credential, clock, monkeypatch):
-    monkeypatch.setattr(_leases, "_MAX_LEASES", 2)
-    first = credential.get_token(SCOPE)
-    credential.get_token("api://second/.default")
-    assert credential.get_token(SCOPE) is first
-    credential.get_token("api://third/.default")
-    again = credential.get_token(SCOPE)
-    assert again is not first
-    assert (again, emulator.request_count()) == (first, 3)
-
-
-def test_claims_invalidate_and_forget_end_the_lease(credential, clock):
-    first = credential.get_token(SCOPE)
-    assert credential.invalidate(first)
-    second = credential.get_token(SCOPE)
-    credential.forget()
-    third = credential.get_token(SCOPE)
-    challenged = credential.get_token(SCOPE, claims='{"access_token":{"nbf":{"value":"1"}}}')
-    assert len({first, second, third, challenged}) == 4
-    assert credential.get_token(SCOPE) == challenged
-
-
-def test_a_call_in_flight_leases_no_token_that_was_invalidated(credential, clock, monkeypatch):
-    run = _operations.run
-
-    def invalidate_before_returning(request):
-        monkeypatch.setattr(_operations, "run", run)
-        value = run(request)
-        credential.invalidate(value["access_token"])
-        return value
-
-    monkeypatch.setattr(_operations, "run", invalidate_before_returning)
-    assert credential.get_token(SCOPE) != credential.get_token(SCOPE)
 
 
 def test_keep_warm_fetches_without_a_call(emulator):

@@ -14,10 +14,10 @@ use crate::{UnixTime, date};
 const ASSURED_LIFE_MILLIS: u32 = 300_000;
 
 problems! {
-    NOT_INSTALLED: Config, "az was not found on PATH",
+    pub(super) NOT_INSTALLED: Config, "az was not found on PATH",
         "install the Azure CLI and run az login, or set AZURE_TENANT_ID and AZURE_CLIENT_ID with \
          AZURE_CLIENT_SECRET or AZURE_FEDERATED_TOKEN_FILE, or set source";
-    SIGNED_OUT: InteractionRequired, "az is not signed in", "run az login";
+    pub(super) SIGNED_OUT: InteractionRequired, "az is not signed in", "run az login";
     NO_CLAIMS: InteractionRequired, "az cannot carry claims",
         "run az login --claims-challenge with the challenge's base64 claims";
     BAD_OUTPUT: Protocol, "az did not print a token as JSON", "run az account get-access-token to see why";

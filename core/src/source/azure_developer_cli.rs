@@ -8,8 +8,8 @@ use crate::flow::{Context, Heard, Pending};
 use crate::reply::{self, Expiry};
 
 problems! {
-    NOT_INSTALLED: Config, "azd was not found on PATH", "install the Azure Developer CLI and run azd auth login";
-    SIGNED_OUT: InteractionRequired, "azd is not signed in", "run azd auth login";
+    pub(super) NOT_INSTALLED: Config, "azd was not found on PATH", "install the Azure Developer CLI and run azd auth login";
+    pub(super) SIGNED_OUT: InteractionRequired, "azd is not signed in", "run azd auth login";
     BAD_OUTPUT: Protocol, "azd did not print a token as JSON", "run azd auth token to see why";
 }
 

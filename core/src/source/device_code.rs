@@ -15,7 +15,7 @@ const USUAL_INTERVAL_SECONDS: u8 = 5;
 const LONGEST_SIGN_IN_SECONDS: i64 = 1800;
 
 problems! {
-    NOBODY_TO_PROMPT: InteractionRequired, "a person must sign in, and there is nobody to prompt",
+    pub(super) NOBODY_TO_PROMPT: InteractionRequired, "a person must sign in, and there is nobody to prompt",
         "give a prompt callback, or sign in once with the command and the same cache_dir";
     NO_CODE: Protocol, "the reply holds no usable device code", "check that the authority offers the device code flow";
     DECLINED: Rejected, "the sign-in was declined", "ask again, and accept it";

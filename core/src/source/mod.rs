@@ -49,8 +49,22 @@ pub use material::Material;
 pub use token_command::token_command;
 pub use workload_identity::workload_identity;
 
+use crate::Failure;
 use crate::error::Outcome;
 use crate::flow::{Context, Heard, Pending};
+
+/// Whether there was nobody to ask: no tool, or no sign-in. A refusal or an outage is no absence.
+#[doc(hidden)]
+pub fn is_absent(failure: &Failure) -> bool {
+    let absences = [
+        &azure_cli::NOT_INSTALLED,
+        &azure_cli::SIGNED_OUT,
+        &azure_developer_cli::NOT_INSTALLED,
+        &azure_developer_cli::SIGNED_OUT,
+        &device_code::NOBODY_TO_PROMPT,
+    ];
+    failure.aadsts().is_none() && absences.contains(&failure.problem)
+}
 
 /// Where a [`Flow`](crate::Flow) gets its token. Only this module's constructors make one.
 #[expect(private_bounds, reason = "the trait is sealed")]

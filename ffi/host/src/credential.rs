@@ -13,7 +13,9 @@ use crate::plan::Plan;
 use crate::settings::Name;
 use crate::store::Store;
 use crate::sys::PerProcess;
-use crate::{Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRequest, clock};
+use crate::{
+    Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRequest, clock, withdrawals,
+};
 
 /// One identity, proved in one way. Clones are cheap, and it is safe to share between threads.
 ///
@@ -112,7 +114,10 @@ impl Credential {
     ///
     /// It acts at most once in 30 seconds for a scope, and never on a newer token.
     pub fn invalidate(&self, token: &str) -> bool {
-        self.engine().invalidate(&self.0.plan, token)
+        let is_dropped = self.engine().invalidate(&self.0.plan, token);
+        // Even if the cache no longer had it, a binding may.
+        withdrawals::announce();
+        is_dropped
     }
 
     /// Wipes this identity's tokens and remembered failures from the cache and from `cache_dir`.
@@ -130,6 +135,7 @@ impl Credential {
             plan.owner.iter().for_each(|owner| owner.sign_out());
         }
         self.engine().forget(&plan.fingerprint);
+        withdrawals::announce();
     }
 
     /// For how long `token` may be reused without asking again: at most a second. It is for

@@ -27,6 +27,7 @@ pub(crate) struct Facts {
     pub(crate) status: Option<u16>,
     pub(crate) correlation_id: Option<String>,
     pub(crate) claims: Option<String>,
+    pub(crate) source_is_absent: bool,
     would_wait: bool,
 }
 
@@ -42,6 +43,7 @@ impl Error {
             status: None,
             correlation_id: None,
             claims: None,
+            source_is_absent: false,
             would_wait: false,
         };
         Self { facts: Arc::new(facts), retry_after_millis: None }
@@ -65,6 +67,10 @@ impl Error {
 
     pub(crate) fn is_would_wait(&self) -> bool {
         self.facts.would_wait
+    }
+
+    pub(crate) fn source_is_absent(&self) -> bool {
+        self.facts.source_is_absent
     }
 
     pub(crate) fn facts_mut(&mut self) -> &mut Facts {

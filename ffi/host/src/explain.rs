@@ -2,7 +2,7 @@
 
 use aztoken_core::http::Peer;
 use aztoken_core::jwt::Claims;
-use aztoken_core::source::supplied;
+use aztoken_core::source::{self, supplied};
 use aztoken_core::{ErrorKind, Report, aadsts};
 
 use crate::plan::{Plan, audiences_in};
@@ -72,6 +72,7 @@ pub(crate) fn explain(
     let mut error = Error::new(failure.kind(), message, hint);
     let facts = error.facts_mut();
     (facts.aadsts, facts.status) = (failure.aadsts(), failure.status());
+    facts.source_is_absent = source::is_absent(&failure);
     facts.correlation_id = reply
         .and_then(|reply| Some(quote(&reply.correlation_id()?)))
         .or_else(|| Some(quote(&String::from_utf8_lossy(report.trace_id()?))));

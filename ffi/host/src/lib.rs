@@ -50,6 +50,7 @@ mod spelling;
 mod store;
 mod sys;
 mod token;
+mod withdrawals;
 
 pub use auxiliary::AuxiliaryHeader;
 pub use aztoken_core::cloud::{Cloud, Service};

@@ -18,7 +18,10 @@ STARTS = 7
 SAMPLE_NS = 1_000_000
 MIN_SHARE_ON_CPU = 0.97
 PATIENCE_SECONDS = 60
-LONGER_THAN_A_LEASE_SECONDS = 1.1
+PAUSE_SECONDS = 2
+REBUILDS = 10
+# As in a pod, where Kubernetes adds seven for each service of the namespace.
+VARIABLES = 700
 
 # Statements, because a wrapping function would cost a good part of the fastest hit.
 HITS = {
@@ -66,10 +69,19 @@ def measure_hits() -> None:
             print_sample(f"{name}.hit", "ns", undisturbed_nanoseconds_per_call(timer, calls[name]))
     for _ in range(PAUSES):
         for name in AFTER_A_PAUSE:
-            time.sleep(LONGER_THAN_A_LEASE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
             print_sample(f"{name}.after_pause", "µs", timers[name].timeit(1) / 1e3)
     if request_count() != requests_before:
         sys.exit("a call that was timed as a hit sent a request")
+
+
+def measure_rebuilds() -> None:
+    builders = {"python": clients.with_aztoken, "azure-identity": clients.with_azure_identity}
+    for _ in range(REBUILDS):
+        for name, build in builders.items():
+            names = {"build": build, "scope": clients.SCOPE}
+            timer = timeit.Timer("build().get_token(scope).token", globals=names)
+            print_sample(f"{name}.anew", "µs", timer.timeit(REBUILDS) / REBUILDS * 1e6)
 
 
 def measure_starts() -> None:
@@ -81,5 +93,8 @@ def measure_starts() -> None:
 
 
 if __name__ == "__main__":
+    for number in range(VARIABLES - len(os.environ)):
+        os.environ[f"SERVICE_{number}_PORT_443_TCP"] = f"tcp://127.0.0.1:{number}"
     measure_hits()
+    measure_rebuilds()
     measure_starts()

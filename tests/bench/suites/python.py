@@ -18,12 +18,15 @@ MEASUREMENTS = {
     "azure-identity.info.hit": "azure-identity: cached hit by `get_token_info`",
     "python.after_pause": "aztoken: one call after a pause",
     "azure-identity.after_pause": "azure-identity: one call after a pause",
+    "python.anew": "aztoken: a new credential and its token",
+    "azure-identity.anew": "azure-identity: a new credential and its token",
     "python.start": "aztoken: start to first token",
     "azure-identity.start": "azure-identity: start to first token",
     "interpreter.start": "The interpreter's start alone",
 }
 
 START = "Python: speed from start to first token, over azure-identity's"
+ANEW = "Python: speed of a new credential and its token, over azure-identity's"
 
 
 def build(profile: Profile) -> list[Command]:
@@ -44,5 +47,8 @@ def suite(profile: Profile) -> Suite:
         programs=[[PYTHON, "tests/bench/python/main.py"]],
         versions=[f"Python {platform.python_version()}", *peers],
         measurements=MEASUREMENTS,
-        checks=[Target(START, "azure-identity.start", "at least", 3, over="python.start")],
+        checks=[
+            Target(ANEW, "azure-identity.anew", "at least", 10, over="python.anew"),
+            Target(START, "azure-identity.start", "at least", 3, over="python.start"),
+        ],
     )

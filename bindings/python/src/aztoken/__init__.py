@@ -6,40 +6,48 @@
 
 from typing import TYPE_CHECKING
 
+from ._client import Client, Stats
 from ._cloud import Cloud, ResourceManager, cloud, clouds
 from ._credential import Credential
-from ._errors import (
-    CancelledError,
-    ConfigError,
-    Error,
-    ExpiredError,
-    InteractionRequiredError,
-    ProtocolError,
-    RejectedError,
-    TimeoutError,
-    TooLargeError,
-    UnavailableError,
-)
 from ._ids import ResourceId
+from ._provider import get_bearer_token_provider
 from ._tokens import AccessToken, AccessTokenInfo
 
 if TYPE_CHECKING:
     from . import aio as aio
+    from ._errors import (
+        CancelledError,
+        ConfigError,
+        Error,
+        ExpiredError,
+        InteractionRequiredError,
+        ProtocolError,
+        RejectedError,
+        TimeoutError,
+        TooLargeError,
+        UnavailableError,
+    )
 else:
 
     def __getattr__(name: str) -> object:
-        # Importing asyncio takes longer than getting a token.
-        if name == "aio":
-            import importlib
+        # Importing asyncio or azure-core takes longer than getting a token.
+        import importlib
 
+        if name == "aio":
             return importlib.import_module(".aio", __name__)
+        if name in __all__:
+            return getattr(importlib.import_module("._errors", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
 
 __all__ = [
     "AccessToken",
     "AccessTokenInfo",
     "CancelledError",
+    "Client",
     "Cloud",
     "ConfigError",
     "Credential",
@@ -50,9 +58,11 @@ __all__ = [
     "RejectedError",
     "ResourceId",
     "ResourceManager",
+    "Stats",
     "TimeoutError",
     "TooLargeError",
     "UnavailableError",
     "cloud",
     "clouds",
+    "get_bearer_token_provider",
 ]

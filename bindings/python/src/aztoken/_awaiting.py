@@ -1,31 +1,54 @@
-"""Operations for asyncio. One thread collects the results for every task of every loop."""
+"""Waits for the library in asyncio. One thread wakes every task of every loop."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
+import itertools
+import threading
 from collections.abc import Awaitable
 
-from ._calls import Calls
-from ._operations import Json, value_of
+from ._failures import translating
+from ._fork import in_each_child
+from ._native import Call, Outcome, Wakeups
 
-_calls = Calls("aztoken-aio")
+
+async def wait(call: Call) -> Outcome:
+    with translating:
+        return call.wait(0) or await _waker().wait(call)
 
 
-async def run(request: str, calls: Calls = _calls) -> Json:
-    future: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+class _Waker:
+    def __init__(self) -> None:
+        self._wakeups = Wakeups()
+        self._numbers = itertools.count()
+        self._waiting: dict[int | None, tuple[asyncio.AbstractEventLoop, asyncio.Event]] = {}
+        threading.Thread(target=self._wake_for_ever, name="aztoken-aio", daemon=True).start()
 
-    def settle(result: Json) -> None:
-        if not future.done():
-            future.set_result(result)
+    async def wait(self, call: Call) -> Outcome:
+        number, woken = next(self._numbers), asyncio.Event()
+        self._waiting[number] = asyncio.get_running_loop(), woken
+        try:
+            call.watch(self._wakeups, number)
+            while (outcome := call.wait(0)) is None:
+                await woken.wait()
+                woken.clear()
+            return outcome
+        finally:
+            del self._waiting[number]
+            call.cancel()
 
-    def deliver(result: Json) -> None:
-        # The loop may have been closed under its task.
-        with contextlib.suppress(RuntimeError):
-            future.get_loop().call_soon_threadsafe(settle, result)
+    def _wake_for_ever(self) -> None:
+        while True:
+            # The task may have ended, or its loop may have been closed under it.
+            with contextlib.suppress(KeyError, RuntimeError):
+                loop, woken = self._waiting[self._wakeups.next()]
+                loop.call_soon_threadsafe(woken.set)
 
-    with calls.running(request, deliver):
-        return value_of(await future)
+
+_waker = functools.cache(_Waker)
+in_each_child(_waker.cache_clear)
 
 
 class Awaiter:

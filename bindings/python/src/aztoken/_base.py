@@ -7,10 +7,10 @@ import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _cloud, _operations, _options, _pickling, _settings
-from ._errors import ConfigError
-from ._native import Session
-from ._operations import Json
+from . import _arguments, _cloud, _native, _settings
+from ._calls import wait
+from ._client import Client
+from ._failures import config_error, translating
 from ._tokens import AccessToken, AccessTokenInfo
 
 if TYPE_CHECKING:
@@ -25,25 +25,17 @@ _IDENTITY = ("source", "tenant_id", "client_id", "authority_host")
 
 class BaseCredential:
     # No `__dict__`, so serialisers that walk one find no secret.
-    __slots__ = (
-        "__weakref__",
-        "_callback",
-        "_described",
-        "_directory",
-        "_envelope",
-        "_leases",
-        "_settings",
-        "_warming",
-    )
+    __slots__ = ("__weakref__", "_callback", "_leases", "_native")
 
     def __init__(self, **settings: object) -> None:
         """Checks the settings and chooses the source. Nothing is sent, unless `keep_warm` is set.
 
         Each keyword is a setting, and `None` leaves one unset. `assertion_callback` is a function
         from an audience to a JWT. `prompt` takes a URL and a user code, and shows them to the
-        person who signs in with `device_code`. Raises `ConfigError`.
+        person who signs in with `device_code`. `client` is an `aztoken.Client` whose cache it
+        uses. Raises `ConfigError`.
         """
-        self._open(settings, _settings.working_directory())
+        self._open(_native.Builder(), settings)
 
     @classmethod
     def from_env(cls, **settings: object) -> Self:
@@ -58,7 +50,7 @@ class BaseCredential:
 
         It is trusted, and read once. `identity` picks one of several, and settings override it.
         """
-        return cls(**_settings.read(settings, {"path": path, "identity": identity}, {}))
+        return cls._from_document(_settings.file(path, identity), settings)
 
     @classmethod
     def from_data(
@@ -74,56 +66,55 @@ class BaseCredential:
         It cannot run a command, read a file, redirect a request or use this process's own
         identity, except through the sources and settings that `allow` names.
         """
-        args = {"identity": identity, "allow": allow}
-        return cls(**_settings.read(settings, args, _settings.document(data)))
+        return cls._from_document(_settings.data(data, identity, allow), settings)
 
     @property
     def source(self) -> str:
         """The source that was chosen."""
-        return str(self._described["source"])
+        return self._native.identity().source
 
     @property
     def reason(self) -> str:
         """Why that source was chosen."""
-        return str(self._described["reason"])
+        return self._native.identity().reason
 
     @property
     def tenant_id(self) -> str | None:
         """The tenant, if one is configured."""
-        return self._described.get("tenant_id")
+        return self._native.identity().tenant_id
 
     @property
     def client_id(self) -> str | None:
         """The client id, if one is configured."""
-        return self._described.get("client_id")
+        return self._native.identity().client_id
 
     @property
     def subscription_id(self) -> str | None:
         """The subscription, if one is configured."""
-        return self._described.get("subscription_id")
+        return self._native.identity().subscription_id
 
     @property
     def authority_host(self) -> str:
         """The authority's URL: the cloud's, unless the setting moved it."""
-        return str(self._described["authority_host"])
+        return self._native.identity().authority_host
 
     @property
     def cloud(self) -> _cloud.Cloud:
         """The cloud, with its endpoints and audiences."""
-        return _cloud.from_json(self._described["cloud"])
+        return _cloud.from_record(self._native.cloud())
 
     def scope_for(self, service: str) -> str:
         """The scope for a service, such as `key_vault`, in this credential's cloud."""
-        return str(self._run("scope", {"service": service})["scope"])
+        with translating:
+            return self._native.scope_for(_arguments.text("service", service))
 
     def invalidate(self, token: str | AccessToken | AccessTokenInfo) -> bool:
         """Drops a token that a resource refused, and returns whether it did. It never waits.
 
         It acts at most once in 30 seconds for a scope, and never on a newer token.
         """
-        result = self._run("invalidate", {"token": getattr(token, "token", token)})
-        self._end_leases()
-        return bool(result["dropped"])
+        with translating:
+            return self._native.invalidate(_arguments.token_text(token))
 
     def answer_challenge(
         self,
@@ -133,31 +124,32 @@ class BaseCredential:
         host: str | None = None,
         tenant_id: str | None = None,
         enable_cae: bool = False,
-    ) -> tuple[tuple[str, ...], Json]:
+    ) -> tuple[tuple[str, ...], dict[str, Any]]:
         """After a 401, the scopes and keywords of the `get_token` to retry with. It never waits.
 
         If the header holds claims, the new token replaces the refused `token`. Otherwise that is
         invalidated. Without scopes, they and the tenant come from the challenge, as Key Vault
         expects, and `host`, which sent the 401, must be below the resource's host.
         """
-        refused = getattr(token, "token", token)
-        refusal = {"www_authenticate": www_authenticate, "token": refused, "host": host}
-        request = {"scopes": scopes, "tenant_id": tenant_id}
-        try:
-            options = self._run("answer_challenge", {**request, **refusal})
-        finally:
-            self._end_leases()
-        return tuple(options.pop("scopes")), options | {"enable_cae": enable_cae}
+        request = _arguments.token_request(
+            scopes, {"tenant_id": tenant_id, "enable_cae": enable_cae}
+        )
+        refused = None if token is None else _arguments.token_text(token)
+        header = _arguments.text("www_authenticate", www_authenticate)
+        sender = _arguments.optional_text("host", host) or ""
+        with translating:
+            retry = self._native.answer_challenge(request, refused, header, sender)
+        options = {"tenant_id": retry.tenant_id, "claims": retry.claims, "enable_cae": enable_cae}
+        return tuple(retry.scopes), options
 
     def forget(self) -> None:
         """Wipes this identity's tokens and remembered failures from the cache. It never waits."""
-        self._run("forget", {})
-        self._end_leases()
+        with translating:
+            self._native.forget()
 
     def __repr__(self) -> str:
-        shown = [
-            f"{name}={self._described[name]!r}" for name in ("source", "tenant_id", "client_id")
-        ]
+        identity = vars(self._native.identity())
+        shown = [f"{name}={identity[name]!r}" for name in ("source", "tenant_id", "client_id")]
         kind = type(self)
         return f"<{kind.__module__}.{kind.__name__} {' '.join(shown)} cloud={self.cloud.name!r}>"
 
@@ -168,119 +160,117 @@ class BaseCredential:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __getstate__(self) -> Json:
-        self._open_envelope()
+    def __getstate__(self) -> dict[str, Any]:
+        import json
+
         if self._callback is not None:
-            raise ConfigError(
+            raise config_error(
                 f"a credential's {self._callback.keyword} cannot be pickled",
                 "build it in the process that uses it",
             )
-        if secret := _pickling.inline_secret(self._settings):
-            raise ConfigError(
-                f"a credential with an inline {secret} cannot be pickled",
-                "keep the secret in a file of its own, or in the environment with from_env",
-            )
-        identity = {name: self._described[name] for name in _IDENTITY}
-        return {
-            "version": 1,
-            "settings": self._settings,
-            "directory": self._directory,
-            "identity": identity,
-        }
+        with translating:
+            exported = json.loads(self._native.export())
+        identity = {name: getattr(self, name) for name in _IDENTITY}
+        return {"version": 1, **exported, "identity": identity}
 
-    def __setstate__(self, state: Json) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         if state.get("version") != 1:
-            raise ConfigError("a newer aztoken pickled this credential", "upgrade aztoken here")
-        self._open(state["settings"], state["directory"], state["identity"])
+            raise config_error("a newer aztoken pickled this credential", "upgrade aztoken here")
+        builder = _native.Builder()
+        if state["directory"] is not None:
+            builder.set_directory(state["directory"])
+        self._open(builder, dict(state["settings"]))
+        for name, pickled in state["identity"].items():
+            if getattr(self, name) != pickled:
+                raise config_error(
+                    f"the pickled credential has another {name} in this process",
+                    f"give both processes the same variables, or set {name} by keyword",
+                )
 
-    def _open(
-        self, settings: Mapping[str, object], directory: str | None, identity: Json | None = None
-    ) -> None:
-        settings = dict(settings)
+    @classmethod
+    def _from_document(cls, builder: _native.Builder, settings: dict[str, object]) -> Self:
+        credential = cls.__new__(cls)
+        credential._open(builder, settings)
+        return credential
+
+    def _open(self, builder: _native.Builder, settings: dict[str, object]) -> None:
+        client = settings.pop("client", None)
+        if client is not None and not isinstance(client, Client):
+            raise config_error("client is not an aztoken.Client", "did you mean client_id?")
         self._callback: Callback | None = None
         # With an assertion callback the source is not one that prompts.
-        key, keyword, function = "prompt", "prompt", settings.pop("prompt", None)
+        keyword, function = "prompt", settings.pop("prompt", None)
         if (assertion_callback := settings.pop("assertion_callback", None)) is not None:
-            key, keyword, function = "callback", "assertion_callback", assertion_callback
+            keyword, function = "assertion_callback", assertion_callback
         if function is not None:
             from . import _callbacks
 
             self._callback = _callbacks.Callback(keyword, function, self._awaiter())
-        self._settings = _settings.plain(settings)
-        self._directory = directory
-        self._envelope: str | None = _operations.members(
-            {
-                "settings": self._settings,
-                "environment": _settings.environment(),
-                "directory": directory,
-                key: self._callback.name if self._callback else None,
-            }
-        )
-        self._leases: dict[Hashable, Lease] = {}
-        self._warming: tuple[int, Session] | None = None
+            self._callback.add_to(builder)
+        with translating:
+            for name, value in settings.items():
+                _settings.add(builder, name, value)
         _follow_logger()
-        self._described: Json = self._wait(_operations.request("describe", {}, self._envelope))
-        for name, pickled in (identity or {}).items():
-            if self._described[name] != pickled:
-                raise ConfigError(
-                    f"the pickled credential has another {name} in this process",
-                    f"give both processes the same variables, or set {name} by keyword",
-                )
-        self._keep_warm()
+        opened = wait(builder.open(client._native if client else None)).credential
+        assert opened is not None
+        self._native = opened
+        self._leases: dict[Hashable, Lease] = {}
 
     def _awaiter(self) -> Awaiter | None:
         """What runs a callback's coroutines, where they are allowed."""
         return None
 
+    def _check_open(self) -> None:
+        with translating:
+            self._native.check_open()
+
     def _close(self) -> None:
-        self._envelope = None
-        self._settings = {}
-        self._end_leases()
-        warming, self._warming = self._warming, None
-        if warming is not None:
-            warming[1].close()
-        if self._callback is not None:
-            self._callback.close()
-
-    def _open_envelope(self) -> str:
-        if self._envelope is None:
-            raise ConfigError("the credential is closed", "build a new one, or close it later")
-        return self._envelope
-
-    def _keep_warm(self) -> None:
-        if not self._described["keep_warm"]:
-            return
-        if self._callback is not None:
-            self._callback.keep_warm(self._open_envelope())
-        elif self._warming is None or self._warming[0] != os.getpid():
-            request = _operations.request("keep_warm", {}, self._open_envelope())
-            self._warming = os.getpid(), _operations.hold(request)
-
-    def _end_leases(self) -> None:
-        # A new table: a call in flight files its token, which may be the refused one, in the old.
+        self._native.close()
+        self._callback = None
+        # A new table, since a call in flight files its token in the old one.
         self._leases = {}
 
-    def _request(self, op: str, args: Mapping[str, object]) -> str:
-        _follow_logger()
-        self._keep_warm()
-        return _operations.request(op, args, self._open_envelope())
+    def _start_token(self, request: _native.Request) -> _native.Call:
+        self._follow_caller()
+        with translating:
+            return self._native.token(request)
 
-    def _auxiliary_request(
+    def _start_auxiliary_header(
         self, scopes: tuple[str, ...], tenants: object, options: Mapping[str, Any]
-    ) -> str:
-        args = {"scopes": scopes, "tenants": tenants, **_options.arguments(options), "claims": None}
-        return self._request("auxiliary_header", args)
+    ) -> _native.Call:
+        request = _arguments.token_request(scopes, {**options, "claims": None})
+        others = _arguments.texts("tenants", () if tenants is None else tenants)
+        self._follow_caller()
+        with translating:
+            return self._native.auxiliary_header(request, others)
 
-    def _run(self, op: str, args: Mapping[str, object]) -> Json:
-        return self._wait(self._request(op, args))
+    def _start_operation(self, operation: str, args: Mapping[str, object]) -> _native.Call:
+        import json
 
-    def _wait(self, request: str) -> Json:
-        return self._callback.run(request) if self._callback else _operations.run(request)
+        given = {name: value for name, value in args.items() if value is not None}
+        # The library refuses `{}` by the argument's name.
+        encoded = json.dumps(
+            given, default=lambda value: os.fsdecode(value) if hasattr(value, "__fspath__") else {}
+        )
+        self._follow_caller()
+        with translating:
+            return self._native.run(_arguments.text("operation", operation), encoded)
+
+    def _follow_caller(self) -> None:
+        _follow_logger()
+        if (callback := self._callback) is not None and callback.awaiter is not None:
+            callback.awaiter.follow_loop()
+
+
+def operation_value(outcome: _native.Outcome) -> dict[str, Any]:
+    import json
+
+    return dict(json.loads(outcome.text or ""))
 
 
 def _follow_logger() -> None:
     # A program that has not imported logging has no handler, and is spared the import.
     if "logging" in sys.modules:
-        from . import _records
+        from ._records import forwarder
 
-        _records.follow_logger()
+        forwarder.follow_logger()

@@ -1,25 +1,18 @@
-"""Assertion callbacks and prompts.
-
-A callback belongs to the session that names it, and is asked when no caller waits too. So every
-operation of a credential that has one goes through one lasting session.
-"""
+"""Assertion callbacks and prompts, which the library may ask when no caller waits too."""
 
 from __future__ import annotations
 
+import atexit
 import inspect
-import os
-import queue
+import itertools
 import threading
-import time
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from . import _operations
-from ._calls import Calls
-from ._errors import ConfigError
-from ._native import Session
-from ._operations import Json
+from ._arguments import text
+from ._failures import config_error
+from ._native import Builder, Callbacks, Reply, start_callbacks, stop_callbacks
 
 if TYPE_CHECKING:
     from ._awaiting import Awaiter
@@ -28,94 +21,71 @@ _DUTIES = {
     "assertion_callback": "takes the audience and returns a JWT",
     "prompt": "takes a URL and a user code, and shows them",
 }
+# A coroutine outlasts the fetch's wait by this much, since the fetch's own timeout says more.
+_GRACE_SECONDS = 1.0
 
 
 class Callback:
-    """One credential's callback. Closing or dropping it ends `keep_warm` and wipes its tokens."""
+    """One credential's function. The library knows only its number, and so keeps nothing alive."""
 
     def __init__(self, keyword: str, function: object, awaiter: Awaiter | None) -> None:
         if not callable(function):
             hint = f"pass a function that {_DUTIES[keyword]}"
-            raise ConfigError(f"{keyword} is not callable", hint)
+            raise config_error(f"{keyword} is not callable", hint)
         if awaiter is None and inspect.iscoroutinefunction(function):
             hint = "use aztoken.aio.Credential, or a plain function"
-            raise ConfigError(f"{keyword} is a coroutine function", hint)
+            raise config_error(f"{keyword} is a coroutine function", hint)
         self._function: Callable[..., object] = function
         self.keyword = keyword
         self.awaiter = awaiter
-        self.calls = _calls
-        # Its name is also the id of its `keep_warm` operation.
-        self.name = str(next(_calls.ids))
-        self._warming_in: int | None = None
-        _by_name[self.name] = self
-        self.close = weakref.finalize(self, _release, self.name)
-        self.close.atexit = False
 
-    def run(self, request: str) -> Json:
-        results: queue.SimpleQueue[Json] = queue.SimpleQueue()
-        with _calls.running(request, results.put):
-            return _operations.value_of(results.get())
+    def add_to(self, builder: Builder) -> None:
+        number = next(_numbers)
+        _by_number[number] = self
+        if self.keyword == "prompt":
+            builder.set_prompt(number)
+        else:
+            builder.set_assertion_callback(number)
 
-    def keep_warm(self, envelope: str) -> None:
-        if self._warming_in != os.getpid():
-            request = _operations.request("keep_warm", {}, envelope)
-            _calls.listener.session().submit(int(self.name), request)
-            self._warming_in = os.getpid()
-
-    def answer(self, session: Session, request: Json) -> None:
-        seconds = request["timeout_ms"] / 1000
-        deadline = time.monotonic() + seconds
+    def answer(self, reply: Reply, *arguments: str) -> None:
         try:
-            answer = self._answer(request, seconds)
+            result = self._function(*arguments)
+            if self.awaiter is not None and inspect.isawaitable(result):
+                result = self.awaiter.wait(result, reply.seconds() + _GRACE_SECONDS)
+            if self.keyword == "prompt":
+                result = ""
+            elif not isinstance(result, str):
+                raise TypeError(f"it returned {type(result).__name__}, not str")
+            reply.give(text("the assertion", result))
         except BaseException as error:  # noqa: BLE001
-            if time.monotonic() >= deadline:
-                # The library's own timeout says more.
-                return
-            answer = {"error": f"{type(error).__name__}: {error}"}
-        _send(session, "answer", {"request": request["request"], **answer})
-
-    def _answer(self, request: Json, seconds: float) -> Json:
-        if request["type"] == "prompt":
-            self._call(seconds, request["url"], request["user_code"])
-            return {"shown": True}
-        assertion = self._call(seconds, request["audience"])
-        if not isinstance(assertion, str):
-            raise TypeError(f"it returned {type(assertion).__name__}, not str")
-        return {"assertion": assertion}
-
-    def _call(self, seconds: float, *arguments: str) -> object:
-        result = self._function(*arguments)
-        if self.awaiter is not None and inspect.isawaitable(result):
-            return self.awaiter.wait(result, seconds)
-        return result
+            reply.fail(_words(error))
 
 
-def _hear(message: Json) -> None:
-    if (
-        message["type"] not in {"callback", "prompt"}
-        or (session := _calls.listener.current()) is None
-    ):
+class _Dispatcher(Callbacks):
+    def assertion(self, number: int, audience: str, reply: Reply) -> None:
+        _start(number, reply, audience)
+
+    def prompt(self, number: int, url: str, user_code: str, reply: Reply) -> None:
+        _start(number, reply, url, user_code)
+
+
+def _start(number: int, reply: Reply, *arguments: str) -> None:
+    """A thread each, so that a slow callback delays no other, and one may itself get a token."""
+    if (callback := _by_number.get(number)) is None:
         return
-    if (callback := _by_name.get(message["callback"])) is None:
-        _release(message["callback"])
-        return
-    # A thread each, so that a slow callback delays no other, and one may itself get a token.
-    threading.Thread(
-        target=callback.answer, args=(session, message), name="aztoken-assertion", daemon=True
-    ).start()
+    name, args = f"aztoken-{callback.keyword}", (reply, *arguments)
+    try:
+        threading.Thread(target=callback.answer, args=args, name=name, daemon=True).start()
+    except RuntimeError as error:
+        reply.fail(_words(error))
 
 
-def _release(name: str) -> None:
-    _by_name.pop(name, None)
-    if (session := _calls.listener.current()) is not None:
-        session.cancel(int(name))
-        _send(session, "release", {"callback": name})
+def _words(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".encode(errors="replace").decode()
 
 
-def _send(session: Session, op: str, args: Json) -> None:
-    session.submit(next(_calls.ids), _operations.request(op, args))
-
-
-_calls = Calls("aztoken-callbacks", _hear)
+_numbers = itertools.count()
 # Weak, since a callback may refer to its own credential, which could then never be dropped.
-_by_name: weakref.WeakValueDictionary[str, Callback] = weakref.WeakValueDictionary()
+_by_number: weakref.WeakValueDictionary[int, Callback] = weakref.WeakValueDictionary()
+start_callbacks(_Dispatcher())
+atexit.register(stop_callbacks)

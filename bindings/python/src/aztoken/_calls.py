@@ -1,42 +1,22 @@
-"""Operations that share one session, and the one thread that collects their results."""
+"""Waits for the library on the caller's thread."""
 
 from __future__ import annotations
 
-import contextlib
-import itertools
-from collections.abc import Callable, Iterator
+from ._failures import translating
+from ._native import Call, Outcome
 
-from ._errors import CancelledError
-from ._listener import Listener
-from ._operations import Json
-
-Hear = Callable[[Json], None]
+# Python runs signal handlers only between calls into the library.
+_SLICE_MILLIS = 50
 
 
-class Calls:
-    """`hear_other` gets each message that is no result. Neither it nor a `deliver` may block."""
-
-    def __init__(self, name: str, hear_other: Hear = lambda _: None) -> None:
-        self.ids = itertools.count()
-        self.listener = Listener(name, self._hear)
-        self._hear_other = hear_other
-        self._waiting: dict[int, Hear] = {}
-
-    @contextlib.contextmanager
-    def running(self, request: str, deliver: Hear) -> Iterator[None]:
-        """Runs an operation, and cancels it if the block is left before its result has come."""
-        session, call = self.listener.session(), next(self.ids)
-        self._waiting[call] = deliver
+def wait(call: Call) -> Outcome:
+    """Waits without the GIL. A call shares no state, so a fork or a signal can come at any time."""
+    with translating:
         try:
-            if not session.submit(call, request):
-                raise CancelledError("the interpreter is exiting", "ask before it does")
-            yield
-        finally:
-            if self._waiting.pop(call, None):
-                session.cancel(call)
-
-    def _hear(self, message: Json) -> None:
-        if message["type"] != "result":
-            self._hear_other(message)
-        elif deliver := self._waiting.pop(message["id"], None):
-            deliver(message)
+            while (outcome := call.wait(_SLICE_MILLIS)) is None:
+                pass
+        except BaseException:
+            # A traceback may keep the call alive.
+            call.cancel()
+            raise
+    return outcome

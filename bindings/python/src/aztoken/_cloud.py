@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import Any
 
-from . import _operations
+from . import _native
+from ._arguments import text
+from ._failures import translating
 
 
 # Not tuples, which could never gain a field, nor dataclasses, which are slow to import.
@@ -30,19 +31,24 @@ class Cloud(SimpleNamespace):
 
 def cloud(name: str) -> Cloud:
     """A built-in cloud, by any tool's name for it."""
-    return from_json(_operations.run(_operations.request("cloud", {"name": name})))
+    with translating:
+        return from_record(_native.cloud_by_name(text("name", name)))
 
 
 def clouds() -> list[Cloud]:
     """Every built-in cloud."""
-    listed = _operations.run(_operations.request("clouds", {}))
-    return [from_json(fields) for fields in listed["clouds"]]
+    return [from_record(record) for record in _native.built_in_clouds()]
 
 
-def from_json(fields: dict[str, Any]) -> Cloud:
-    known = {name: fields[name] for name in Cloud.__annotations__}
-    manager = fields["resource_manager"]
-    known["resource_manager"] = ResourceManager(
-        endpoint=manager["endpoint"], audience=manager["audience"]
+def from_record(record: _native.Cloud) -> Cloud:
+    return Cloud(
+        name=record.name,
+        authority_host=record.authority_host,
+        resource_manager=ResourceManager(
+            endpoint=record.resource_manager_endpoint,
+            audience=record.audiences.get("resource_manager"),
+        ),
+        exchange_audience=record.exchange_audience,
+        audiences=dict(sorted(record.audiences.items())),
+        suffixes=dict(sorted(record.suffixes.items())),
     )
-    return Cloud(**known)

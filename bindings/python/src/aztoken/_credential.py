@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from time import time
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
-from ._base import BaseCredential
-from ._leases import Lease, TokenCall, lease_key
+from ._arguments import own_options
+from ._base import BaseCredential, operation_value
+from ._calls import wait
+from ._leases import Lease, TokenCall, lease_key, uptime, withdrawals
 from ._tokens import AccessToken, AccessTokenInfo
 
 if TYPE_CHECKING:
@@ -41,27 +42,31 @@ class Credential(BaseCredential):
         if claims is None and not options:
             is_plain = tenant_id is None and enable_cae is False
             try:
-                start, end, token, _ = self._leases[
+                start, end, withdrawn, token, _ = self._leases[
                     scopes if is_plain else (scopes, tenant_id, enable_cae)
                 ]
-                if start <= time() < end:
+                if start <= uptime() < end and withdrawn == withdrawals.value:
                     return token
             except (KeyError, TypeError):
                 pass
         options.update(claims=claims, tenant_id=tenant_id, enable_cae=enable_cae)
-        return (self._ask(scopes, options))[2]
+        return (self._ask(scopes, options))[3]
 
     def get_token_info(
         self, *scopes: str, options: Mapping[str, Any] | None = None
     ) -> AccessTokenInfo:
-        """`get_token` with its keywords in `options`, and with the time of the next refresh."""
+        """`get_token` with its keywords in `options`, and with the time of the next refresh.
+
+        A key that it does not know is ignored, unless it is close to one of those.
+        """
         try:
-            start, end, _, info = self._leases[lease_key(scopes, options) if options else scopes]
-            if start <= time() < end:
+            key = lease_key(scopes, options) if options else scopes
+            start, end, withdrawn, _, info = self._leases[key]
+            if start <= uptime() < end and withdrawn == withdrawals.value:
                 return info
         except (KeyError, TypeError):
             pass
-        return (self._ask(scopes, options or {}))[3]
+        return (self._ask(scopes, own_options(options)))[4]
 
     def auxiliary_header(
         self, *scopes: str, tenants: Sequence[str] = (), **options: Any
@@ -71,26 +76,21 @@ class Credential(BaseCredential):
         It has a token for each of `tenants`, or else of `additional_tenants`: at most three. The
         options are those of `get_token`.
         """
-        request = self._auxiliary_request(scopes, tenants, options)
-        return self._wait(request).get("header")
+        return wait(self._start_auxiliary_header(scopes, tenants, options)).text
 
     def run(self, operation: str, /, **args: object) -> dict[str, Any]:
         """Runs a named operation, such as `role_assign`, as this credential, and returns its value.
 
         It waits without the GIL, and Ctrl-C stops it. Raises `aztoken.Error`.
         """
-        try:
-            return self._run(operation, args)
-        finally:
-            # The operation may have dropped a token.
-            self._end_leases()
+        return operation_value(wait(self._start_operation(operation, args)))
 
     def close(self) -> None:
         """Ends `keep_warm` and refuses further calls. Equal credentials keep their tokens."""
         self._close()
 
     def __enter__(self) -> Self:
-        self._open_envelope()
+        self._check_open()
         return self
 
     def __exit__(
@@ -102,5 +102,5 @@ class Credential(BaseCredential):
         self.close()
 
     def _ask(self, scopes: tuple[str, ...], options: Mapping[str, Any]) -> Lease:
-        call = TokenCall(self, scopes, options)
-        return call.finish(call.answer_at_once() or self._wait(call.request))
+        call = TokenCall(self._leases, scopes, options)
+        return call.leased() or call.finish(wait(self._start_token(call.request)).token)

@@ -1,11 +1,26 @@
-"""One class for each kind of error."""
+"""One class for each kind of error. It is imported on first use, since azure-core is slow to."""
 
 from __future__ import annotations
 
-from typing import Any
+import builtins
+import functools
+import sys
+from typing import TYPE_CHECKING, Any
+
+from ._native import Facts
+
+if TYPE_CHECKING:
+    from azure.core.exceptions import ClientAuthenticationError as _Base
+else:
+    try:
+        from azure.core.exceptions import ClientAuthenticationError as _Base
+    except ImportError:
+        _Base = Exception
+
+_FACTS = ("kind", "aadsts", "status", "correlation_id", "claims", "retry_after")
 
 
-class Error(Exception):
+class Error(_Base):
     """What went wrong and what to change. It holds no secret, so it is safe to log."""
 
     kind: str
@@ -26,12 +41,18 @@ class Error(Exception):
     """For how many seconds this error is replayed without a new request."""
 
     def __init__(self, message: str, hint: str) -> None:
-        super().__init__(message, hint)
+        super().__init__(message)
+        self.args = message, hint
         self.message = message
         self.hint = hint
 
     def __str__(self) -> str:
         return f"{self.message} (hint: {self.hint})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # azure-core's own attributes hold a traceback, which cannot be pickled.
+        facts = {name: value for name, value in vars(self).items() if name in _FACTS}
+        return getattr(self, "_public_class", type(self)), self.args, facts
 
 
 class ConfigError(Error):
@@ -64,7 +85,7 @@ class UnavailableError(Error):
     kind = "unavailable"
 
 
-class TimeoutError(Error):
+class TimeoutError(Error, builtins.TimeoutError):
     """The deadline passed."""
 
     kind = "timeout"
@@ -95,10 +116,20 @@ for _class in (Error, *_CLASSES.values()):
     _class.__module__ = "aztoken"
 
 
-def from_json(fields: dict[str, Any]) -> Error:
-    error = _CLASSES.get(fields["kind"], Error)(fields["message"], fields["hint"])
-    for name in ("kind", "aadsts", "status", "correlation_id", "claims"):
-        setattr(error, name, fields.get(name))
-    if (millis := fields.get("retry_after_ms")) is not None:
-        error.retry_after = millis / 1000
+def from_facts(facts: Facts) -> Error:
+    # A program that has not imported azure-identity has no chain to tell.
+    unavailable = getattr(sys.modules.get("azure.identity"), "CredentialUnavailableError", None)
+    if facts.source_is_absent and unavailable is not None:
+        error_class = _also(facts.kind, unavailable)
+    else:
+        error_class = _CLASSES.get(facts.kind, Error)
+    error = error_class(facts.message, facts.hint)
+    for name in _FACTS:
+        setattr(error, name, getattr(facts, name))
     return error
+
+
+@functools.cache
+def _also(kind: str, theirs: type) -> type[Error]:
+    ours = _CLASSES[kind]
+    return type(ours.__name__, (ours, theirs), {"__module__": "aztoken", "_public_class": ours})

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from . import _operations
+from . import _arguments, _native
+from ._failures import translating
 
 
 class ResourceId:
@@ -11,7 +12,8 @@ class ResourceId:
     __slots__ = ("_parts",)
 
     def __init__(self, text: str) -> None:
-        self._parts: dict[str, str | None] = _ask(id=text)
+        with translating:
+            self._parts: dict[str, str | None] = _native.id_parts(_arguments.text("id", text))
 
     @property
     def subscription_id(self) -> str | None:
@@ -41,16 +43,19 @@ class ResourceId:
 
     def child(self, kind: str, name: str) -> ResourceId:
         """`kind` is a type, or `Namespace/type` for a resource of another provider."""
-        return ResourceId(_ask(id=str(self), child_type=kind, child_name=name)["id"])
+        kind, name = _arguments.text("kind", kind), _arguments.text("name", name)
+        with translating:
+            return ResourceId(_native.id_child(str(self), kind, name))
 
     def contains(self, other: ResourceId | str) -> bool:
         """Whether `other` is this or lies below it."""
-        return bool(_ask(id=str(self), other=str(other))["contains"])
+        with translating:
+            return _native.id_contains(str(self), _arguments.text("other", str(other)))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ResourceId):
             return NotImplemented
-        return bool(_ask(id=str(self), other=str(other))["equals"])
+        return _native.id_equals(str(self), str(other))
 
     def __hash__(self) -> int:
         return hash(str(self).casefold())
@@ -60,7 +65,3 @@ class ResourceId:
 
     def __repr__(self) -> str:
         return f"ResourceId({str(self)!r})"
-
-
-def _ask(**args: str) -> _operations.Json:
-    return _operations.run(_operations.request("id", args))

@@ -1,68 +1,81 @@
-"""Tokens that may be reused for a moment without a call into the library."""
+"""Tokens that are served without a call into the library, until their next deadline."""
 
 from __future__ import annotations
 
+import ctypes
+import functools
+import sys
+import time
 from collections.abc import Hashable, Mapping
-from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from . import _operations, _options
-from ._operations import Json
+from ._arguments import token_request
+from ._fork import in_each_child
+from ._native import Token, withdrawals_address
 from ._tokens import AccessToken, AccessTokenInfo
 
-if TYPE_CHECKING:
-    from ._base import BaseCredential
-
-# A token that may be reused from the first time until the second, by the wall clock.
-Lease = tuple[float, float, AccessToken, AccessTokenInfo]
+# From when and until when, the count of withdrawals that it holds for, and the token.
+Lease = tuple[float, float, int, AccessToken, AccessTokenInfo]
 
 _MAX_LEASES = 1024
 
+# A clock that counts suspend, and that nobody can set.
+if sys.platform == "linux":
+    uptime = functools.partial(time.clock_gettime, time.CLOCK_BOOTTIME)
+elif sys.platform == "win32":
+    uptime = time.monotonic
+else:
+    uptime = functools.partial(time.clock_gettime, time.CLOCK_MONOTONIC)
+
+# The library changes it when any token is withdrawn, which ends every lease.
+withdrawals = ctypes.c_uint32.from_address(withdrawals_address())
+
+
+def _end_all() -> None:
+    withdrawals.value += 1
+
+
+# The child's first call into the library resumes `keep_warm` and the log.
+in_each_child(_end_all)
+
 
 class TokenCall:
-    """A call that no lease answers: its request, and what becomes of the answer."""
+    """A checked request, and the lease that answers it."""
 
     def __init__(
-        self, credential: BaseCredential, scopes: tuple[str, ...], options: Mapping[str, Any]
+        self, leases: dict[Hashable, Lease], scopes: tuple[str, ...], options: Mapping[str, Any]
     ) -> None:
-        self._credential = credential
-        self._leases = credential._leases
-        self._scopes = scopes
-        self._options = options
-        self.request = credential._request(
-            "token", {"scopes": scopes, **_options.arguments(options)}
-        )
-        self._started = time()
+        self.request = token_request(scopes, options)
+        self._leases = leases
+        asked = {"tenant_id": self.request.tenant_id, "enable_cae": self.request.enable_cae}
+        self._key = None if self.request.claims else lease_key(scopes, asked)
+        # Both are read before the library is asked, so a lease can only end early.
+        self._started, self._withdrawn = uptime(), withdrawals.value
 
-    def answer_at_once(self) -> Json | None:
-        """The answer, if the library has it cached, as it mostly does after an earlier lease."""
-        # A refresh that this starts needs the callback's own session.
-        if self._credential._callback or not self._leases:
+    def leased(self) -> Lease | None:
+        if (lease := self._leases.get(self._key)) is None:
             return None
-        return _operations.run_at_once(self.request)
+        start, end, withdrawn, _, _ = lease
+        return lease if start <= self._started < end and withdrawn == self._withdrawn else None
 
-    def finish(self, value: Json) -> Lease:
-        text, expires_on = value["access_token"], value["expires_on"]
-        # The lease began at some time during the call, so its start is the safe one to count from.
+    def finish(self, token: Token | None) -> Lease:
+        assert token is not None
         lease = (
             self._started,
-            self._started + value["lease_ms"] / 1000,
-            AccessToken(text, expires_on),
-            AccessTokenInfo(text, expires_on, refresh_on=value["refresh_on"]),
+            self._started + token.lease_seconds,
+            self._withdrawn,
+            AccessToken(token.value, token.expires_on),
+            AccessTokenInfo(token.value, token.expires_on, refresh_on=token.refresh_on),
         )
-        if self._options.get("claims") is not None:
-            # A challenge means that the earlier token was refused.
-            self._credential._end_leases()
-            return lease
-        if len(self._leases) >= _MAX_LEASES:
-            self._leases.clear()
-        if (key := lease_key(self._scopes, self._options)) is not None:
-            self._leases[key] = lease
+        if self._key is not None:
+            if len(self._leases) >= _MAX_LEASES:
+                self._leases.clear()
+            self._leases[self._key] = lease
         return lease
 
 
 def lease_key(scopes: tuple[str, ...], options: Mapping[str, Any]) -> Hashable:
-    """The scopes alone for a plain call, and `None` for one that must reach the library."""
+    """The scopes alone for a plain call, and `None` for one whose options need a closer look."""
     tenant_id, enable_cae = None, False
     for name in options:
         if name == "enable_cae":

@@ -6,7 +6,7 @@ import ipaddress
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from ._errors import ConfigError
+from ._failures import config_error
 
 _PORTS = {"https": 443, "http": 80}
 _HINT = 'list names such as "management.azure.com" or "api.example.com:8443", without wildcards'
@@ -19,32 +19,26 @@ class Origins:
 
     def __init__(self, hosts: Iterable[str]) -> None:
         if isinstance(hosts, (str, bytes)) or not isinstance(hosts, Iterable):
-            raise ConfigError("hosts is not a list", _HINT)
+            raise config_error("hosts is not a list", _HINT)
         self._origins = frozenset(map(_listed, hosts))
         if not self._origins:
-            raise ConfigError("hosts is empty", _HINT)
+            raise config_error("hosts is empty", _HINT)
 
     def __contains__(self, url: str) -> bool:
         return _origin(url) in self._origins
 
 
-def check_scopes(scopes: tuple[str, ...]) -> tuple[str, ...]:
-    if not scopes:
-        raise ConfigError("no scope is given", "pass one after the credential")
-    return scopes
-
-
 def _listed(host: object) -> Origin:
     if not isinstance(host, str):
-        raise ConfigError("hosts holds something that is not a string", _HINT)
+        raise config_error("hosts holds something that is not a string", _HINT)
     url = host if "://" in host else f"https://{host}"
     origin = _origin(url)
     # A path would suggest a limit that is not enforced.
     if origin is None or "*" in url or urlsplit(url).path.strip("/"):
-        raise ConfigError("hosts holds something that is no host", _HINT)
+        raise config_error("hosts holds something that is no host", _HINT)
     scheme, name, _ = origin
     if scheme == "http" and not _is_loopback(name):
-        raise ConfigError(f"a token would reach {name} unencrypted", "use https")
+        raise config_error(f"a token would reach {name} unencrypted", "use https")
     return origin
 
 

@@ -2,35 +2,57 @@
 
 from __future__ import annotations
 
-import itertools
+import atexit
 import logging
-import os
+import threading
 
-from . import _operations
-from ._listener import Listener
+from ._fork import in_each_child
+from ._native import Log
 
 _LEVELS = {"debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING}
+# A handler that hangs must not hold up the exit.
+_EXIT_SECONDS = 1.0
+
 _logger = logging.getLogger("aztoken")
-_ids = itertools.count()
-# The process that last asked for records, and at which level.
-_subscribed = (os.getpid(), "off")
 
 
-def _hear(message: _operations.Json) -> None:
-    if message["type"] == "log":
-        _logger.log(_LEVELS[message["level"]], "%s", message["message"])
+class _Forwarder:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.RLock()
+        self._level = "off"
+        self._log = Log()
+        self._thread = threading.Thread(target=self._forward, name="aztoken-log", daemon=True)
+
+    def follow_logger(self) -> None:
+        """Asks for the records that the logger would handle. The first level starts a thread."""
+        enabled = (name for name, level in _LEVELS.items() if _logger.isEnabledFor(level))
+        level = next(enabled, "off") if _logger.hasHandlers() else "off"
+        if level == self._level:
+            return
+        with self._lock:
+            self._level = level
+            self._log.set_level(level)
+            if self._thread.ident is None:
+                self._thread.start()
+
+    def stop(self) -> None:
+        self._log.close()
+        if self._thread.is_alive():
+            self._thread.join(_EXIT_SECONDS)
+
+    def _forward(self) -> None:
+        while (record := self._log.next()) is not None:
+            try:
+                _logger.log(_LEVELS[record.level], "%s", record.message)
+            except Exception as error:  # noqa: BLE001
+                # Such as a logging filter's. Report it, and stay for the next record.
+                failure = (type(error), error, error.__traceback__, self._thread)
+                threading.excepthook(threading.ExceptHookArgs(failure))
 
 
-_listener = Listener("aztoken-log", _hear)
-
-
-def follow_logger() -> None:
-    """Asks for the records that the logger would handle. While there are none, no thread runs."""
-    global _subscribed
-    enabled = (name for name, level in _LEVELS.items() if _logger.isEnabledFor(level))
-    level = next(enabled, "off") if _logger.hasHandlers() else "off"
-    if _subscribed == (os.getpid(), level):
-        return
-    if level != "off" or _subscribed[0] == os.getpid():
-        _listener.session().submit(next(_ids), _operations.request("log", {"level": level}))
-    _subscribed = (os.getpid(), level)
+forwarder = _Forwarder()
+in_each_child(forwarder.reset)
+atexit.register(forwarder.stop)

@@ -1,73 +1,66 @@
-"""Settings and their surroundings, in JSON's types."""
+"""Hands keywords and documents to the library's builder."""
 
 from __future__ import annotations
 
 import binascii
-import json
 import os
 from collections.abc import Mapping
 
-from . import _operations
-from ._errors import ConfigError
-from ._operations import Json
+from ._arguments import optional_text, text, texts
+from ._failures import config_error
+from ._native import Builder
 
 _BYTES = (bytes, bytearray, memoryview)
 
 
-def plain(settings: Mapping[str, object]) -> Json:
-    values = {name: _operations.plain(value) for name, value in settings.items()}
-    if isinstance(certificate := settings.get("certificate"), _BYTES):
-        values["certificate"] = _base64(certificate)
-    return values
-
-
-def document(data: object) -> Json:
-    """The argument of `read_config` that holds a tenant's document or a Secret's keys."""
-    if isinstance(data, Mapping):
-        return {"keys": {str(key): _base64(value) for key, value in data.items()}}
-    return {"data": _base64(data)}
-
-
-def read(overrides: Mapping[str, object], args: Mapping[str, object], content: Json) -> Json:
-    """A constructor's keywords, from a document under `overrides`."""
-    overrides = dict(overrides)
-    callback = overrides.pop("assertion_callback", None)
-    prompt = overrides.pop("prompt", None)
-    request = {
-        "op": "read_config",
-        "args": {name: _operations.plain(value) for name, value in args.items()} | content,
-        "settings": plain(overrides),
-        "environment": environment(),
-        "directory": working_directory(),
-        # It only tells the library that there is one.
-        "callback": None if callback is None else "unasked",
-    }
-    settings: Json = _operations.run(json.dumps(request))["settings"]
-    return settings | {"assertion_callback": callback, "prompt": prompt}
-
-
-def environment() -> dict[str, str]:
-    return {_unicode(name): _unicode(value) for name, value in os.environ.items()}
-
-
-def _unicode(text: str) -> str:
-    """Bytes that are not UTF-8 in some unrelated variable must not spoil the request."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def working_directory() -> str | None:
-    try:
-        return _unicode(os.getcwd())
-    except OSError:
-        return None
-
-
-def _base64(value: object) -> str:
+def add(builder: Builder, name: str, given: object) -> None:
+    """The library knows the settings, and names one that has the wrong type."""
+    name, value = text("a setting's name", name), _without_paths(given)
     if isinstance(value, str):
-        value = value.encode(errors="surrogatepass")
+        builder.set_text(name, text(name, value))
+    elif value is None:
+        builder.set_nothing(name)
+    elif isinstance(value, bool):
+        builder.set_flag(name, value)
+    elif isinstance(value, (int, float)) and abs(value) < 1e300:
+        builder.set_number(name, value)
+    elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+        builder.set_list(name, texts(name, value))
+    elif isinstance(value, _BYTES) and name == "certificate":
+        builder.set_text(name, binascii.b2a_base64(value, newline=False).decode())
+    else:
+        builder.set_other(name)
+
+
+def file(path: object, identity: object) -> Builder:
+    builder = Builder()
+    builder.read_file(text("path", _without_paths(path)), optional_text("identity", identity))
+    return builder
+
+
+def data(content: object, identity: object, allow: object) -> Builder:
+    builder = Builder()
+    terms = optional_text("identity", identity), texts("allow", () if allow is None else allow)
+    if isinstance(content, Mapping):
+        keys = {text("a key", str(key)): _bytes(value) for key, value in content.items()}
+        builder.read_keys(keys, *terms)
+    else:
+        builder.read_data(_bytes(content), *terms)
+    return builder
+
+
+def _without_paths(value: object) -> object:
+    if isinstance(value, (list, tuple)):
+        return [os.fsdecode(item) if isinstance(item, os.PathLike) else item for item in value]
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else value
+
+
+def _bytes(value: object) -> bytes:
+    if isinstance(value, str):
+        return value.encode(errors="surrogatepass")
     if not isinstance(value, _BYTES):
-        raise ConfigError(
+        raise config_error(
             f"the data is or holds a {type(value).__name__}",
             "give bytes, text or a Secret's map of those; from_file takes a path",
         )
-    return binascii.b2a_base64(value, newline=False).decode()
+    return bytes(value)

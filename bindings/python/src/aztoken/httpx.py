@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Generator, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
+from ._arguments import some_scopes
 from ._base import BaseCredential
 from ._credential import Credential
-from ._errors import ConfigError
-from ._operations import Json
-from ._origins import Origins, check_scopes
+from ._failures import config_error
+from ._origins import Origins
 
 if TYPE_CHECKING:
     from . import aio
@@ -34,9 +34,9 @@ class Auth(httpx.Auth):
         enable_cae: bool = False,
     ) -> None:
         if not isinstance(credential, BaseCredential):
-            raise ConfigError("the credential is not aztoken's", "pass an aztoken.Credential")
+            raise config_error("the credential is not aztoken's", "pass an aztoken.Credential")
         self._credential = credential
-        self._scopes = check_scopes(scopes)
+        self._scopes = some_scopes(scopes)
         self._origins = Origins(hosts)
         self._enable_cae = enable_cae
 
@@ -45,7 +45,7 @@ class Auth(httpx.Auth):
     ) -> Generator[httpx.Request, httpx.Response, None]:
         credential = self._credential
         if not isinstance(credential, Credential):
-            raise ConfigError("a Client cannot await a token", "pass an aztoken.Credential")
+            raise config_error("a Client cannot await a token", "pass an aztoken.Credential")
         if str(request.url) not in self._origins:
             yield request
             return
@@ -61,7 +61,7 @@ class Auth(httpx.Auth):
     ) -> AsyncGenerator[httpx.Request, httpx.Response]:
         credential = self._credential
         if isinstance(credential, Credential):
-            raise ConfigError("this credential would block the loop", "use aztoken.aio.Credential")
+            raise config_error("this credential would block the loop", "use aztoken.aio.Credential")
         if str(request.url) not in self._origins:
             yield request
             return
@@ -74,7 +74,7 @@ class Auth(httpx.Auth):
 
     def _next_token(
         self, request: httpx.Request, response: httpx.Response, token: str
-    ) -> Json | None:
+    ) -> dict[str, Any] | None:
         """The keywords for `get_token`, if the response calls for a new token now."""
         # After a redirect to another host, the 401 is not about our token.
         if response.status_code != 401 or "Authorization" not in response.request.headers:

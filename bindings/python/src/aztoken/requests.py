@@ -10,9 +10,10 @@ from requests.auth import AuthBase
 from requests.exceptions import UnrewindableBodyError
 from requests.utils import rewind_body
 
+from ._arguments import some_scopes
 from ._credential import Credential
-from ._errors import ConfigError
-from ._origins import Origins, check_scopes
+from ._failures import config_error
+from ._origins import Origins
 
 __all__ = ["Auth"]
 
@@ -27,9 +28,9 @@ class Auth(AuthBase):
         self, credential: Credential, *scopes: str, hosts: Iterable[str], enable_cae: bool = False
     ) -> None:
         if not isinstance(credential, Credential):
-            raise ConfigError("requests needs a blocking credential", "pass an aztoken.Credential")
+            raise config_error("requests needs a blocking credential", "pass an aztoken.Credential")
         self._credential = credential
-        self._scopes = check_scopes(scopes)
+        self._scopes = some_scopes(scopes)
         self._origins = Origins(hosts)
         self._enable_cae = enable_cae
 

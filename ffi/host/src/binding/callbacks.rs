@@ -1,28 +1,16 @@
 //! Callbacks that live in a session's parent: a fetch asks, and an operation answers.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use aztoken_core::Fingerprint;
-use zeroize::Zeroizing;
 
 use super::json::Object;
+use super::questions::{self, Answer, Question, Role};
 use super::session::Outbox;
-use crate::{Client, Credential, Error, ErrorKind, Result, Settings, Source, lock, redact, sys};
-
-/// A request ends this long before its caller gives up, so that the caller hears why.
-const MARGIN: Duration = Duration::from_millis(100);
-
-/// The usual life of a device code.
-const PROMPT_TIMEOUT: Duration = Duration::from_secs(900);
-
-/// The most bytes of a callback's error that are quoted.
-const LONGEST_ERROR: usize = 500;
-
-/// An `Err` is the parent's own words.
-type Answer = Result<Zeroizing<String>, String>;
+use crate::{Client, Credential, Error, Result, Settings, Source, lock, sys};
 
 /// One session's callbacks.
 #[derive(Default)]
@@ -50,21 +38,6 @@ pub(super) struct Request {
     timeout: Duration,
 }
 
-enum Question {
-    Assertion { audience: String },
-    Prompt { url: String, user_code: String },
-}
-
-impl Question {
-    /// What errors call the function that answers it.
-    fn function(&self) -> &'static str {
-        match self {
-            Self::Assertion { .. } => "assertion callback",
-            Self::Prompt { .. } => "prompt",
-        }
-    }
-}
-
 impl Request {
     pub(super) fn message(&self) -> Object {
         let begin = |kind| {
@@ -81,13 +54,6 @@ impl Request {
     }
 }
 
-/// Which of the parent's functions a name stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Role {
-    Assertion,
-    Prompt,
-}
-
 /// What `build` makes of `settings` with the callback `name`. It must start no fetch.
 pub(super) fn credential(
     outbox: &Arc<Outbox>,
@@ -101,18 +67,10 @@ pub(super) fn credential(
     let salt = outbox.callbacks.salt.get_or_init(|| u128::from_ne_bytes(sys::random()));
     let identity = Arc::new(OnceLock::new());
     let (session, callback, own) = (Arc::downgrade(outbox), Arc::from(name), identity.clone());
-    let ask = move |question, timeout| ask(&session, &callback, own.get(), question, timeout);
     let settings = settings.callback_identity(&format!("{salt} {name}"));
-    let settings = match role {
-        Role::Assertion => settings.assertion_callback(move |asked| {
-            let timeout = asked.timeout() - MARGIN.min(asked.timeout() / 10);
-            ask(Question::Assertion { audience: asked.audience().to_owned() }, timeout)
-        }),
-        Role::Prompt => settings.prompt(move |prompt| {
-            let (url, user_code) = (prompt.url.to_owned(), prompt.user_code.to_owned());
-            ask(Question::Prompt { url, user_code }, PROMPT_TIMEOUT).map(drop)
-        }),
-    };
+    let settings = questions::answered_by(settings, role, move |question, timeout| {
+        ask(&session, &callback, own.get(), question, timeout)
+    });
     let credential = build(Client::shared(), &settings)?;
     let identity = identity.get_or_init(|| credential.plan().fingerprint);
     // A sign-in that comes from cache_dir asks nothing, and must be wiped all the same.
@@ -130,36 +88,22 @@ fn ask(
     question: Question,
     timeout: Duration,
 ) -> Result<String> {
-    let function = question.function();
+    let role = question.role();
     let (sender, answer) = mpsc::channel();
-    let number = session.upgrade().and_then(|outbox| {
+    let number = session.upgrade().and_then(move |outbox| {
         let number = lock(&outbox.callbacks.state).admit(callback, identity, sender)?;
         let callback = callback.clone();
         outbox.ask(Request { number, callback, question, made: Instant::now(), timeout });
         Some(number)
     });
-    let Some(number) = number else {
+    if number.is_none() {
         forget(identity);
-        return Err(gone(function));
-    };
-    match answer.recv_timeout(timeout) {
-        Ok(Ok(mut assertion)) => Ok(std::mem::take(&mut *assertion)),
-        Ok(Err(words)) => {
-            // The fetch strikes the secrets out of it.
-            let words = redact::shorten(words.split_whitespace(), LONGEST_ERROR);
-            let message = format!("the {function} failed: {words}");
-            Err(Error::new(ErrorKind::Unavailable, message, "check the callback and what it calls"))
-        }
-        Err(RecvTimeoutError::Disconnected) => Err(gone(function)),
-        Err(RecvTimeoutError::Timeout) => {
-            if let Some(outbox) = session.upgrade() {
-                lock(&outbox.callbacks.state).waiting.remove(&number);
-            }
-            let message = format!("the {function} did not answer in time");
-            let hint = "make it return sooner, or raise timeout_seconds";
-            Err(Error::new(ErrorKind::Timeout, message, hint))
-        }
     }
+    let answer = questions::wait_for(&answer, role, timeout);
+    if let Some((outbox, number)) = session.upgrade().zip(number) {
+        lock(&outbox.callbacks.state).waiting.remove(&number);
+    }
+    answer
 }
 
 impl State {
@@ -214,9 +158,4 @@ fn forget<'a>(identities: impl IntoIterator<Item = &'a Fingerprint>) {
     for identity in identities {
         Client::shared().engine().forget(identity);
     }
-}
-
-fn gone(function: &str) -> Error {
-    let message = format!("the {function} is gone: its credential or session was closed");
-    Error::new(ErrorKind::Cancelled, message, "build a new credential")
 }

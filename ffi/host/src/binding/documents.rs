@@ -10,9 +10,10 @@ use super::json::Object;
 use super::operations::Work;
 use super::session::Outbox;
 use super::submission::{Fields, Submission};
+use crate::plan::{self, Plan, Values};
 use crate::secret::SecretBytes;
 use crate::settings::Value;
-use crate::{Config, Error, Result, Settings, plan};
+use crate::{Client, Config, Error, Result, Settings};
 
 pub(super) fn read_config(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     let args = call.args(&["path", "data", "keys", "identity", "allow"])?;
@@ -24,8 +25,9 @@ pub(super) fn read_config(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work
         config = config.identity(identity);
     }
     Ok(Box::pin(blocking::run(move || {
-        let settings = encode(&config.read()?.overridden_by(overrides))?;
-        Ok(Object::new().with("settings", settings))
+        let settings = config.read()?.overridden_by(overrides);
+        let plan = Plan::resolve(&settings, &Client::shared())?;
+        Ok(Object::new().with("settings", encode(&plan::without_document(&settings, &plan)?)))
     })?))
 }
 
@@ -52,9 +54,8 @@ fn decode(base64: String) -> Result<SecretBytes> {
     Ok(bytes)
 }
 
-fn encode(settings: &Settings) -> Result<Object> {
-    let values = plan::without_document(settings)?;
-    Ok(values.iter().fold(Object::new(), |object, (name, value, _)| {
+pub(super) fn encode(values: &Values) -> Object {
+    values.iter().fold(Object::new(), |object, (name, value, _)| {
         let name = name.setting().name();
         match value {
             Value::Text(text) => object.with(name, &**text),
@@ -62,5 +63,5 @@ fn encode(settings: &Settings) -> Result<Object> {
             Value::Seconds(seconds) => object.with(name, seconds),
             Value::List(items) => object.with(name, &items[..]),
         }
-    }))
+    })
 }

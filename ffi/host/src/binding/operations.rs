@@ -6,18 +6,16 @@
 use std::future::{pending, ready};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use log::LevelFilter;
 use zeroize::Zeroizing;
 
 use super::challenges;
 use super::json::{self, Object};
 use super::session::Outbox;
 use super::submission::{Submission, Thread};
-use super::{blocking, documents, records};
+use super::{Session, blocking, documents, records, service_by_name, unix_seconds};
 use crate::settings::Name;
-use crate::{Client, Cloud, Credential, Error, Result, Service, Source, join};
+use crate::{Client, Cloud, Credential, Error, Result, Source, join};
 
 pub(super) type Work = Pin<Box<dyn Future<Output = Result<Object>> + Send>>;
 pub(super) type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
@@ -53,6 +51,18 @@ pub(super) fn start(text: &str, outbox: &Arc<Outbox>) -> Work {
         started => started,
     };
     started.unwrap_or_else(|error| Box::pin(ready(Err(error))))
+}
+
+/// Starts an operation as a credential that the caller holds. `args` is a JSON object.
+pub fn run_operation(
+    credential: Credential,
+    operation: &str,
+    args: &str,
+) -> impl Future<Output = Result<Object>> + Send + use<> {
+    let session = Session::new();
+    let started = Submission::of(credential, args, session.outbox())
+        .and_then(|call| find(operation)?(&call, session.outbox()));
+    async move { started?.await }
 }
 
 fn start_on(thread: Thread, text: &str, outbox: &Arc<Outbox>) -> Result<Work> {
@@ -124,10 +134,6 @@ fn token(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     }))
 }
 
-fn unix_seconds(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
-}
-
 fn invalidate(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     let token = Zeroizing::new(call.args(&["token"])?.required_text("token")?);
     done(Object::new().with("dropped", call.credential()?.invalidate(&token)))
@@ -143,7 +149,7 @@ fn scope(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     let args = call.args(&["service", "resource"])?;
     let scope = match (args.text("service")?, args.text("resource")?) {
         (Some(name), None) => {
-            let (credential, service) = (call.credential()?, service(&name)?);
+            let (credential, service) = (call.credential()?, service_by_name(&name)?);
             return with_account(credential, move |credential| {
                 Ok(Object::new().with("scope", credential.scope_for(service)?))
             });
@@ -157,13 +163,6 @@ fn scope(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
         }
     };
     done(Object::new().with("scope", scope))
-}
-
-fn service(name: &str) -> Result<Service> {
-    Service::from_name(name).ok_or_else(|| {
-        let known = join(Cloud::PUBLIC.audiences().map(|(service, _)| service.name()), ", ");
-        Error::config(format!("there is no service {name:.64}"), format!("use one of {known}"))
-    })
 }
 
 fn keep_warm(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
@@ -218,13 +217,6 @@ fn stats(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
 }
 
 fn log(call: &Submission<'_>, outbox: &Arc<Outbox>) -> Result<Work> {
-    let level = match call.args(&["level"])?.required_text("level")?.as_str() {
-        "off" => LevelFilter::Off,
-        "warn" => LevelFilter::Warn,
-        "info" => LevelFilter::Info,
-        "debug" => LevelFilter::Debug,
-        _ => return Err(Error::config("there is no such level", "use off, warn, info or debug")),
-    };
-    records::subscribe(outbox, level);
+    records::subscribe(outbox, records::level(&call.args(&["level"])?.required_text("level")?)?);
     done(Object::new())
 }

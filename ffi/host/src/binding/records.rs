@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use super::session::Outbox;
-use crate::lock;
 use crate::sys::PerProcess;
+use crate::{Error, Result, lock};
 
 type Subscribers = Vec<(Arc<Outbox>, LevelFilter)>;
 
@@ -22,6 +22,24 @@ pub fn listen(listener: fn(Level, &str), level: LevelFilter) {
     let subscribers = lock(subscribers());
     LISTENER_LEVEL.store(level as usize, Ordering::Relaxed);
     install(&subscribers);
+}
+
+pub(super) fn level(name: &str) -> Result<LevelFilter> {
+    match name {
+        "off" => Ok(LevelFilter::Off),
+        "warn" => Ok(LevelFilter::Warn),
+        "info" => Ok(LevelFilter::Info),
+        "debug" => Ok(LevelFilter::Debug),
+        _ => Err(Error::config("there is no such level", "use off, warn, info or debug")),
+    }
+}
+
+pub(super) fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Error | Level::Warn => "warn",
+        Level::Info => "info",
+        Level::Debug | Level::Trace => "debug",
+    }
 }
 
 pub(super) fn subscribe(outbox: &Arc<Outbox>, level: LevelFilter) {

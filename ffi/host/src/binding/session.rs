@@ -40,10 +40,14 @@ pub(super) struct Outbox {
 
 /// A message that is no result.
 enum Notice {
+    Log(LogEntry),
+    Callback(Request),
+}
+
+enum LogEntry {
     Record(Level, String),
     /// Stands where records were dropped.
     Gap,
-    Callback(Request),
 }
 
 impl Session {
@@ -94,6 +98,19 @@ impl Session {
         }
     }
 
+    /// As the operation `log` does.
+    pub fn set_log_level(&self, level: &str) -> crate::Result<()> {
+        records::level(level).map(|level| records::subscribe(self.outbox(), level))
+    }
+
+    /// For a session that is used for nothing but the log: it blocks until the next record, and gives
+    /// its level and its message. `None` means closed.
+    pub fn next_record(&self) -> Option<(&'static str, String)> {
+        let outbox = self.outbox();
+        let Event::Pushed(Notice::Log(entry)) = outbox.queue.next(None) else { return None };
+        Some(outbox.read(entry))
+    }
+
     /// Cancels every operation and takes no more. Their results can still be collected.
     pub fn close(&self) {
         records::subscribe(self.outbox(), LevelFilter::Off);
@@ -101,7 +118,7 @@ impl Session {
         self.outbox().callbacks.close();
     }
 
-    fn outbox(&self) -> &Arc<Outbox> {
+    pub(super) fn outbox(&self) -> &Arc<Outbox> {
         let open = || {
             let (unread_records, dropped_records, callbacks) = Default::default();
             let queue = Queue::new(|_| ());
@@ -123,9 +140,9 @@ impl Outbox {
     pub(super) fn record(&self, level: Level, message: &str) {
         let count = |unread| (unread < MAX_UNREAD_RECORDS).then_some(unread + 1);
         if self.unread_records.fetch_update(Relaxed, Relaxed, count).is_ok() {
-            self.queue.push(Notice::Record(level, message.into()));
+            self.queue.push(Notice::Log(LogEntry::Record(level, message.into())));
         } else if self.dropped_records.fetch_add(1, Relaxed) == 0 {
-            self.queue.push(Notice::Gap);
+            self.queue.push(Notice::Log(LogEntry::Gap));
         }
     }
 
@@ -135,16 +152,26 @@ impl Outbox {
 
     fn collect(&self, notice: Notice) -> Object {
         match notice {
-            Notice::Record(level, message) => {
-                self.unread_records.fetch_sub(1, Relaxed);
-                log_message(level, &message)
+            Notice::Log(entry) => {
+                let (level, message) = self.read(entry);
+                Object::new().with("type", "log").with("level", level).with("message", message)
             }
             Notice::Callback(request) => request.message(),
-            Notice::Gap => {
-                let dropped = self.dropped_records.swap(0, Relaxed);
-                log_message(Level::Warn, &format!("{dropped} unread log records were dropped"))
-            }
         }
+    }
+
+    fn read(&self, entry: LogEntry) -> (&'static str, String) {
+        let (level, message) = match entry {
+            LogEntry::Record(level, message) => {
+                self.unread_records.fetch_sub(1, Relaxed);
+                (level, message)
+            }
+            LogEntry::Gap => {
+                let dropped = self.dropped_records.swap(0, Relaxed);
+                (Level::Warn, format!("{dropped} unread log records were dropped"))
+            }
+        };
+        (records::level_name(level), message)
     }
 }
 
@@ -154,13 +181,4 @@ fn result_message(id: u64, result: crate::Result<Object>) -> Object {
         Ok(value) => message.with("value", value),
         Err(error) => message.with("error", json::error(&error)),
     }
-}
-
-fn log_message(level: Level, message: &str) -> Object {
-    let level = match level {
-        Level::Error | Level::Warn => "warn",
-        Level::Info => "info",
-        Level::Debug | Level::Trace => "debug",
-    };
-    Object::new().with("type", "log").with("level", level).with("message", message)
 }

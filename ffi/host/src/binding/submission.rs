@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use aztoken_core::json::{self, Text, Value};
 
-use super::callbacks::{self, Role};
+use super::callbacks;
+use super::questions::Role;
 use super::session::Outbox;
 use crate::settings::Purpose;
 use crate::{Client, Credential, Error, Result, Settings, join};
@@ -13,7 +14,14 @@ const KEYS: &[&str] =
     &["type", "id", "op", "settings", "environment", "directory", "callback", "prompt", "args"];
 
 /// One operation, with all that it needs.
-pub(super) struct Submission<'a>(Fields<'a>, &'a Arc<Outbox>, Thread);
+pub(super) struct Submission<'a> {
+    fields: Fields<'a>,
+    args: Option<Value<'a>>,
+    outbox: &'a Arc<Outbox>,
+    thread: Thread,
+    /// In place of the settings.
+    held: Option<Credential>,
+}
 
 /// Where an operation is started.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,40 +33,42 @@ pub(super) enum Thread {
 
 impl<'a> Submission<'a> {
     pub(super) fn read(text: &'a str, outbox: &'a Arc<Outbox>, thread: Thread) -> Result<Self> {
-        Ok(Self(
-            Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS)?,
-            outbox,
-            thread,
-        ))
+        let fields = Fields::new(Some(parse(text.as_bytes())?), "the submission", KEYS)?;
+        Ok(Self { args: fields.get("args"), fields, outbox, thread, held: None })
+    }
+
+    pub(super) fn of(held: Credential, args: &'a str, outbox: &'a Arc<Outbox>) -> Result<Self> {
+        let (fields, args) = (Fields(Vec::new()), Some(parse(args.as_bytes())?));
+        Ok(Self { fields, args, outbox, thread: Thread::Shared, held: Some(held) })
     }
 
     pub(super) fn operation(&self) -> Result<String> {
-        self.0.required_text("op")
+        self.fields.required_text("op")
     }
 
     pub(super) fn args(&self, keys: &[&str]) -> Result<Fields<'a>> {
-        Fields::new(self.0.get("args"), "args", keys)
+        Fields::new(self.args, "args", keys)
     }
 
     fn settings(&self) -> Result<Settings> {
-        let document = self.0.get("settings").ok_or_else(|| missing("settings"))?;
+        let document = self.fields.get("settings").ok_or_else(|| missing("settings"))?;
         let mut settings = Settings::from_json(document.raw())?;
-        if let Some(variables) = self.0.pairs("environment")? {
+        if let Some(variables) = self.fields.pairs("environment")? {
             settings = settings.environment(variables);
         }
-        if let Some(directory) = self.0.text("directory")? {
+        if let Some(directory) = self.fields.text("directory")? {
             settings = settings.directory(directory);
         }
         settings.purpose =
             if self.operation()? == "describe" { Purpose::FirstCall } else { Purpose::Call };
-        settings.must_not_wait = self.2 == Thread::Shared;
+        settings.must_not_wait = self.thread == Thread::Shared;
         Ok(settings)
     }
 
     /// Settings to resolve and never fetch with: a callback counts only for the choice of source.
     pub(super) fn idle_settings(&self) -> Result<Settings> {
         let settings = self.settings()?;
-        Ok(match self.0.text("callback")? {
+        Ok(match self.fields.text("callback")? {
             Some(_) => settings.assertion_callback(|_| Err(missing("the callback"))),
             None => settings,
         })
@@ -77,13 +87,16 @@ impl<'a> Submission<'a> {
     }
 
     fn build(&self, build: fn(Client, &Settings) -> Result<Credential>) -> Result<Credential> {
+        if let Some(held) = &self.held {
+            return Ok(held.clone());
+        }
         // With an assertion callback the source is not one that prompts.
-        let (role, name) = match (self.0.text("callback")?, self.0.text("prompt")?) {
+        let (role, name) = match (self.fields.text("callback")?, self.fields.text("prompt")?) {
             (Some(name), _) => (Role::Assertion, name),
             (None, Some(name)) => (Role::Prompt, name),
             (None, None) => return build(Client::shared(), &self.settings()?),
         };
-        callbacks::credential(self.1, (role, &name), self.settings()?, build)
+        callbacks::credential(self.outbox, (role, &name), self.settings()?, build)
     }
 }
 

@@ -251,7 +251,7 @@ impl Job {
             Err(error) => log::warn!("{source} gave no token for {scopes}: {error}"),
         }
         mem::take(&mut self.sharing).leave(&self.engine, &self.ask, &outcome);
-        self.engine.finish(&self.ask.key, &fetch, outcome, mem::take(&mut self.steps.files));
+        self.engine.finish(&self.ask, &fetch, outcome, mem::take(&mut self.steps.files));
     }
 }
 

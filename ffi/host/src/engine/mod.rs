@@ -28,7 +28,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use aztoken_core::{Decision, Fingerprint, Uptime};
+use aztoken_core::{ClaimsId, Decision, Fingerprint, Uptime};
 #[cfg(aztoken_model)]
 use aztoken_runtime as runtime;
 
@@ -37,7 +37,7 @@ use crate::files::Seen;
 use crate::net::Network;
 use crate::plan::Plan;
 use crate::token::SharedToken;
-use crate::{ClientBuilder, Error, Result, Stats, Token};
+use crate::{ClientBuilder, Error, Result, Stats, Token, withdrawals};
 use clouds::Clouds;
 use fetch::Fetch;
 use job::Job;
@@ -144,12 +144,12 @@ impl Engine {
     /// Records a fetch's end, and then tells those who wait for it.
     fn finish(
         self: &Arc<Self>,
-        key: &Arc<Key>,
+        ask: &Ask,
         fetch: &Arc<Fetch>,
         mut outcome: Result<SharedToken>,
         files: Vec<Seen>,
     ) {
-        let now = self.uptime();
+        let (key, now) = (&ask.key, self.uptime());
         self.failures.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
         let mut table = self.table.write();
         // The entry may have been forgotten meanwhile, and then it stays so.
@@ -172,6 +172,9 @@ impl Engine {
             table.put(entry, now);
         }
         drop(table);
+        if ask.claims_id != ClaimsId::NONE {
+            withdrawals::announce();
+        }
         self.rearm(key);
         fetch.complete(outcome);
     }

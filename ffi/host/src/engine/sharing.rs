@@ -176,9 +176,10 @@ fn note(record: &mut Record, ask: &Ask, outcome: &Result<SharedToken>, now: Now)
             record.schedule.succeed(token.get().lifetime());
             (record.token, record.failure) = (Some(token.get().value().into()), None);
         }
-        // These say nothing of how another caller would fare, who has no claims or can prompt.
+        // These say nothing of how another caller would fare, who has no claims, has the tool or can prompt.
         Err(error)
             if ask.claims_id != ClaimsId::NONE
+                || error.source_is_absent()
                 || matches!(
                     error.kind(),
                     ErrorKind::InteractionRequired | ErrorKind::Cancelled

@@ -107,17 +107,20 @@ pub(super) fn by_settings(layer: &Values) -> Result<Option<Choice>> {
 }
 
 fn nothing_to_prove(layers: &Layers) -> Error {
+    let (app, machine) = if layers.uses_environment() {
+        let app = "set AZURE_TENANT_ID and AZURE_CLIENT_ID with AZURE_CLIENT_SECRET or \
+                   AZURE_FEDERATED_TOKEN_FILE; a blank variable counts as unset";
+        (app, "AZTOKEN_SOURCE=managed_identity")
+    } else {
+        let app = "set tenant_id and client_id with client_secret or federated_token_file";
+        (app, "source to managed_identity")
+    };
     let message = match layers.client_id_spelling() {
         Some(client_id) => {
             format!("{client_id} is set, but no secret, certificate or federated token proves it")
         }
         None => "no identity is configured".into(),
     };
-    let hint = if layers.uses_environment() {
-        "set AZURE_TENANT_ID and AZURE_CLIENT_ID with AZURE_CLIENT_SECRET or AZURE_FEDERATED_TOKEN_FILE, \
-         or set source to managed_identity; a blank variable counts as unset"
-    } else {
-        "set tenant_id and client_id with client_secret or federated_token_file, or set source"
-    };
+    let hint = format!("for this machine's managed identity, set {machine}; for an app, {app}");
     Error::config(message, hint)
 }

@@ -12,7 +12,7 @@ use crate::{Error, Result, sys};
 #[derive(Clone, Default)]
 pub(crate) struct Environment {
     pub(super) variables: Option<HashMap<String, Secret>>,
-    pub(super) directory: Option<PathBuf>,
+    pub(crate) directory: Option<PathBuf>,
 }
 
 impl Environment {

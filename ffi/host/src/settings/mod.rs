@@ -2,6 +2,7 @@
 
 mod catalog;
 mod environment;
+mod given;
 mod json;
 mod seconds;
 pub(crate) mod secrets;
@@ -11,6 +12,7 @@ mod value;
 pub(crate) use catalog::Name;
 pub use catalog::{Setting, SettingKind};
 pub(crate) use environment::{Environment, needs_expansion, secrets_among};
+pub use given::{Given, set};
 pub(crate) use seconds::Seconds;
 pub use source::Source;
 pub(crate) use value::Value;

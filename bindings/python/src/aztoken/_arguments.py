@@ -1,0 +1,78 @@
+"""Checks the types of arguments. uniffi's own errors would name none, and could quote a secret."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from ._failures import config_error
+from ._native import Request
+
+_OPTIONS = ("claims", "tenant_id", "enable_cae", "timeout")
+# How alike a key must be to an option to count as a slip: `tenant` is one for `tenant_id`.
+_LIKENESS = 0.8
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise config_error(f"{name} has the wrong type", "give a string")
+    if not value.isascii() and value.encode(errors="ignore").decode() != value:
+        raise config_error(f"{name} holds bytes that are not UTF-8", "decode it as UTF-8")
+    return value
+
+
+def optional_text(name: str, value: object) -> str | None:
+    return None if value is None else text(name, value)
+
+
+def texts(name: str, values: object) -> list[str]:
+    if not isinstance(values, (list, tuple)) or not all(isinstance(it, str) for it in values):
+        raise config_error(f"{name} has the wrong type", "give a list of strings")
+    return [text(name, value) for value in values]
+
+
+def some_scopes(scopes: tuple[str, ...]) -> tuple[str, ...]:
+    if not scopes:
+        raise config_error("no scope is given", "pass one after the credential")
+    return scopes
+
+
+def token_text(token: object) -> str:
+    return text("token", getattr(token, "token", token))
+
+
+def token_request(scopes: tuple[str, ...], options: Mapping[str, Any]) -> Request:
+    for name in options:
+        if name not in _OPTIONS:
+            hint = f"the options are {', '.join(_OPTIONS)}"
+            raise config_error(f"a token request has no option {name!r}", hint)
+    enable_cae, seconds = options.get("enable_cae"), options.get("timeout")
+    if enable_cae is not None and not isinstance(enable_cae, bool):
+        raise config_error("enable_cae has the wrong type", "give True or False")
+    is_number = isinstance(seconds, (int, float)) and not isinstance(seconds, bool)
+    if seconds is not None and not (is_number and 0 < seconds < 1e300):
+        raise config_error("timeout is not a positive number", "give it in seconds")
+    return Request(
+        scopes=texts("scopes", scopes),
+        tenant_id=optional_text("tenant_id", options.get("tenant_id")),
+        claims=optional_text("claims", options.get("claims")),
+        enable_cae=bool(enable_cae),
+        timeout_seconds=seconds,
+    )
+
+
+def own_options(options: object) -> dict[str, Any]:
+    """Without the keys that azure-core has added. A slip in one of ours stays, to be refused."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise config_error("options is not a mapping", "pass a dict, or leave it out")
+    return {key: value for key, value in options.items() if key in _OPTIONS or _is_slip(key)}
+
+
+@functools.lru_cache
+def _is_slip(key: object) -> bool:
+    import difflib
+
+    return bool(difflib.get_close_matches(str(key).lower(), _OPTIONS, cutoff=_LIKENESS))

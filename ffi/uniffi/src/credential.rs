@@ -1,0 +1,188 @@
+//! A credential that is built once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use aztoken::binding::{self, Opened};
+use aztoken::{AuxiliaryHeader, Error, ErrorKind, TokenRequest};
+
+use crate::call::{Call, Outcome};
+use crate::cloud::Cloud;
+use crate::failure::Result;
+
+/// It has no lock, which a fork could leave held.
+#[derive(uniffi::Object)]
+pub(crate) struct Credential(ArcSwap<State>);
+
+enum State {
+    Open(Opened),
+    /// It still tells who it was.
+    Closed(Box<(Identity, Cloud)>),
+}
+
+#[derive(uniffi::Record)]
+pub(crate) struct Request {
+    scopes: Vec<String>,
+    tenant_id: Option<String>,
+    claims: Option<String>,
+    enable_cae: bool,
+    timeout_seconds: Option<f64>,
+}
+
+#[derive(uniffi::Record)]
+pub(crate) struct Token {
+    value: String,
+    expires_on: u64,
+    refresh_on: u64,
+    /// For how long serving it is all there is to do, unless a token is withdrawn.
+    lease_seconds: f64,
+}
+
+#[derive(Clone, uniffi::Record)]
+pub(crate) struct Identity {
+    source: String,
+    reason: String,
+    tenant_id: Option<String>,
+    client_id: Option<String>,
+    subscription_id: Option<String>,
+    authority_host: String,
+}
+
+#[uniffi::export]
+impl Credential {
+    fn identity(&self) -> Identity {
+        match &**self.0.load() {
+            State::Open(Opened { credential, .. }) => Identity {
+                source: credential.source().name().into(),
+                reason: credential.reason().into(),
+                tenant_id: credential.tenant_id().map(Into::into),
+                client_id: credential.client_id().map(Into::into),
+                subscription_id: credential.subscription_id().map(Into::into),
+                authority_host: credential.authority_host().into(),
+            },
+            State::Closed(told) => told.0.clone(),
+        }
+    }
+
+    fn cloud(&self) -> Cloud {
+        match &**self.0.load() {
+            State::Open(Opened { credential, .. }) => (&credential.cloud()).into(),
+            State::Closed(told) => told.1.clone(),
+        }
+    }
+
+    /// Ends with a token.
+    fn token(&self, request: Request) -> Result<Call> {
+        let credential = self.open()?;
+        let coming = credential.token_with_async(&request.into());
+        Ok(Call::new(async move {
+            let token = coming.await?;
+            let token = Token {
+                value: token.value().into(),
+                expires_on: binding::unix_seconds(token.expires_on()),
+                refresh_on: binding::unix_seconds(token.refresh_on()),
+                lease_seconds: binding::time_to_deadline(&credential, &token).as_secs_f64(),
+            };
+            Ok(Outcome { token: Some(token), ..Outcome::default() })
+        }))
+    }
+
+    /// Ends with the header's text, if there is another tenant.
+    fn auxiliary_header(&self, request: Request, tenants: Vec<String>) -> Result<Call> {
+        let tenants: Vec<_> = tenants.iter().map(String::as_str).collect();
+        let coming = self.open()?.auxiliary_header_async(&request.into(), &tenants);
+        Ok(Call::new(async move {
+            let text = coming.await?.as_ref().map(AuxiliaryHeader::value).map(Into::into);
+            Ok(Outcome { text, ..Outcome::default() })
+        }))
+    }
+
+    /// Starts a named operation. Its arguments and the text that it ends with are JSON, so that a
+    /// new operation needs nothing here.
+    fn run(&self, operation: &str, arguments: &str) -> Result<Call> {
+        let coming = binding::run_operation(self.open()?, operation, arguments);
+        Ok(Call::new(async move {
+            Ok(Outcome { text: Some(coming.await?.into_string()), ..Outcome::default() })
+        }))
+    }
+
+    fn answer_challenge(
+        &self,
+        request: Request,
+        refused: Option<String>,
+        www_authenticate: &str,
+        host: &str,
+    ) -> Result<Request> {
+        let enable_cae = request.enable_cae;
+        let retry = self.open()?.answer_challenge(
+            &request.into(),
+            refused.as_deref(),
+            www_authenticate,
+            host,
+        )?;
+        let (scopes, tenant_id, claims) = binding::request_parts(retry);
+        Ok(Request { scopes, tenant_id, claims, enable_cae, timeout_seconds: None })
+    }
+
+    fn scope_for(&self, service: &str) -> Result<String> {
+        Ok(self.open()?.scope_for(binding::service_by_name(service)?)?)
+    }
+
+    fn invalidate(&self, token: &str) -> Result<bool> {
+        Ok(self.open()?.invalidate(token))
+    }
+
+    fn forget(&self) -> Result<()> {
+        self.open().map(|credential| credential.forget())
+    }
+
+    /// A JSON object with the `settings` and the `directory` that build it again in another process.
+    /// It is an error if they hold a secret.
+    fn export(&self) -> Result<String> {
+        self.while_open(|opened| Ok(opened.export()?.into_string()))
+    }
+
+    fn check_open(&self) -> Result<()> {
+        self.while_open(|_| Ok(()))
+    }
+
+    fn close(&self) {
+        self.0.store(State::Closed((self.identity(), self.cloud()).into()).into());
+    }
+}
+
+impl Credential {
+    pub(crate) fn new(opened: Opened) -> Arc<Self> {
+        Arc::new(Self(ArcSwap::from_pointee(State::Open(opened))))
+    }
+
+    fn while_open<T>(&self, act: impl FnOnce(&Opened) -> Result<T>) -> Result<T> {
+        let State::Open(opened) = &**self.0.load() else {
+            let hint = "build a new one, or close it later";
+            return Err(Error::new(ErrorKind::Config, "the credential is closed", hint).into());
+        };
+        act(opened)
+    }
+
+    fn open(&self) -> Result<aztoken::Credential> {
+        self.while_open(|opened| Ok(opened.credential.clone()))
+    }
+}
+
+impl From<Request> for TokenRequest {
+    fn from(request: Request) -> Self {
+        let plain = Self::new(request.scopes).enable_cae(request.enable_cae);
+        let claimed = plain.claims(request.claims.unwrap_or_default());
+        let placed = request.tenant_id.into_iter().fold(claimed, Self::tenant_id);
+        let timeout = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        request.timeout_seconds.map(timeout).into_iter().fold(placed, Self::timeout)
+    }
+}
+
+/// The address of a 32-bit counter that changes whenever a token is withdrawn. Python reads it for
+/// each hit, which a call into this library would make fifty times as slow.
+#[uniffi::export]
+fn withdrawals_address() -> u64 {
+    binding::withdrawals().as_ptr().expose_provenance() as u64
+}

@@ -1,0 +1,116 @@
+//! What a credential is built from, one keyword at a time.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use aztoken::binding::questions::Role;
+use aztoken::binding::{self, Given};
+use aztoken::{Config, Settings};
+
+use crate::call::{Call, Outcome};
+use crate::callbacks;
+use crate::client::Client;
+use crate::credential::Credential;
+use crate::failure::Result;
+
+/// The variables are the process's own, which `os.environ` keeps up to date.
+#[derive(Default, uniffi::Object)]
+pub(crate) struct Builder(Mutex<Draft>);
+
+#[derive(Default)]
+struct Draft {
+    settings: Settings,
+    config: Option<Config>,
+}
+
+#[uniffi::export]
+impl Builder {
+    #[uniffi::constructor]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn set_text(&self, name: &str, text: String) -> Result<()> {
+        self.set(name, Given::Text(text))
+    }
+
+    fn set_flag(&self, name: &str, is_on: bool) -> Result<()> {
+        self.set(name, Given::Flag(is_on))
+    }
+
+    fn set_number(&self, name: &str, number: f64) -> Result<()> {
+        self.set(name, Given::Number(number))
+    }
+
+    fn set_list(&self, name: &str, items: Vec<String>) -> Result<()> {
+        self.set(name, Given::List(items))
+    }
+
+    /// Only checks the name.
+    fn set_nothing(&self, name: &str) -> Result<()> {
+        self.set(name, Given::Nothing)
+    }
+
+    /// For a value of a type that no setting has. The error says which type it needs.
+    fn set_other(&self, name: &str) -> Result<()> {
+        self.set(name, Given::Other)
+    }
+
+    fn set_directory(&self, directory: String) {
+        self.change(|settings| settings.directory(directory));
+    }
+
+    fn set_assertion_callback(&self, number: u64) {
+        self.change(|settings| callbacks::add_to(settings, Role::Assertion, number));
+    }
+
+    fn set_prompt(&self, number: u64) {
+        self.change(|settings| callbacks::add_to(settings, Role::Prompt, number));
+    }
+
+    fn read_file(&self, path: String, identity: Option<String>) {
+        self.read(Config::file(path), identity);
+    }
+
+    fn read_data(&self, data: Vec<u8>, identity: Option<String>, allow: Vec<String>) {
+        self.read(Config::data(data).allow(allow), identity);
+    }
+
+    fn read_keys(
+        &self,
+        keys: HashMap<String, Vec<u8>>,
+        identity: Option<String>,
+        allow: Vec<String>,
+    ) {
+        self.read(Config::keys(keys).allow(allow), identity);
+    }
+
+    /// Ends with a credential, and leaves the builder empty.
+    fn open(&self, client: Option<Arc<Client>>) -> Call {
+        let Draft { settings, config } = std::mem::take(&mut *self.draft());
+        let client = client.map_or_else(aztoken::Client::shared, |client| client.0.clone());
+        let opening = binding::open(client, config, settings);
+        Call::new(async move {
+            Ok(Outcome { credential: Some(Credential::new(opening.await?)), ..Outcome::default() })
+        })
+    }
+}
+
+impl Builder {
+    fn draft(&self) -> MutexGuard<'_, Draft> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn set(&self, name: &str, value: Given) -> Result<()> {
+        Ok(binding::set(&mut self.draft().settings, name, value)?)
+    }
+
+    fn change(&self, change: impl FnOnce(Settings) -> Settings) {
+        let settings = &mut self.draft().settings;
+        *settings = change(std::mem::take(settings));
+    }
+
+    fn read(&self, config: Config, identity: Option<String>) {
+        self.draft().config = Some(identity.into_iter().fold(config, Config::identity));
+    }
+}
