@@ -29,7 +29,7 @@ pub enum Decision {
 /// The state of one cache entry. It holds no token and no lock.
 ///
 /// Call [`decide`](Self::decide) for each caller. A fetch begins with [`start`](Self::start)
-/// and ends with [`succeed`](Self::succeed) or [`fail`](Self::fail).
+/// and ends with [`succeed`](Self::succeed), [`fail`](Self::fail) or [`abandon`](Self::abandon).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Schedule {
     token: Option<(Lifetime, ClaimsId)>,
@@ -132,6 +132,12 @@ impl Schedule {
         self.claims_failed = had_claims && !outage;
         self.rejected = kind == ErrorKind::Rejected && !had_claims;
         self.retry_at
+    }
+
+    /// The running fetch will never end, as in the child of a `fork`. The token and the back-off
+    /// stay, and no failure is counted.
+    pub fn abandon(&mut self) {
+        self.fetching = None;
     }
 
     /// A resource refused the cached token. Returns whether to drop it, which happens at most

@@ -72,6 +72,16 @@ fn failures_are_replayed_for_a_doubling_time_or_as_the_server_asks() {
 }
 
 #[test]
+fn an_abandoned_fetch_leaves_the_token_and_the_back_off_as_they_were() {
+    let mut schedule = holding(HOUR);
+    schedule.fail(at(0), ErrorKind::Unavailable, None, 0);
+    let before = schedule;
+    schedule.start(PLAIN);
+    schedule.abandon();
+    assert_eq!(schedule, before);
+}
+
+#[test]
 fn a_rejection_stops_warming_until_the_credential_changes() {
     let mut schedule = Schedule::EMPTY;
     schedule.fail(at(0), ErrorKind::Rejected, None, 0);

@@ -16,7 +16,7 @@ aztoken_credential *kept;
 
 static uint64_t read_clock(void *clock) { return *(atomic_uint_fast64_t *)clock; }
 
-static void both_sides_of_a_fork_keep_their_own_calls(void) {
+static void a_forked_child_keeps_tokens_and_makes_its_own_calls(void) {
   aztoken_credential *credential = new_credential(NULL, NULL);
   aztoken_request *slow = new_request("api://slow/.default"), *quick = new_request(SCOPE);
   aztoken_token *inherited = get_token(credential, SCOPE), *token;
@@ -34,7 +34,11 @@ static void both_sides_of_a_fork_keep_their_own_calls(void) {
     CHECK(aztoken_queue_fd(queue) >= 0 && aztoken_queue_fd(queue) != descriptor);
     OK(aztoken_queue_submit(queue, 1, credential, quick, &error));
     OK(aztoken_queue_next(queue, PATIENCE_MILLIS, &id, &token, &error));
-    CHECK(strcmp(aztoken_token_value(token), aztoken_token_value(inherited)) != 0);
+    CHECK(strcmp(aztoken_token_value(token), aztoken_token_value(inherited)) == 0);
+    aztoken_token_free(token);
+    /* The parent's fetch of this scope is not the child's, which sends its own request. */
+    OK(aztoken_queue_submit(queue, 2, credential, slow, &error));
+    control("wait_for_requests", "{\"count\": 3}");
     aztoken_queue_close(queue);
     aztoken_queue_free(queue);
     aztoken_credential_free(credential);
@@ -73,6 +77,6 @@ static void main_returns_with_a_refresh_in_flight(void) {
 }
 
 int main(void) {
-  RUN(both_sides_of_a_fork_keep_their_own_calls);
+  RUN(a_forked_child_keeps_tokens_and_makes_its_own_calls);
   RUN(main_returns_with_a_refresh_in_flight);
 }

@@ -15,7 +15,8 @@ const DEFAULT_MAX_ENTRIES: usize = 65_536;
 /// A bounded cache and kept-alive connections, for any number of [`Credential`]s.
 ///
 /// Most programs never name one: [`Credential::new`] uses [`Client::shared`]. Clones are the
-/// same client. After a `fork` the child starts with an empty cache and no connections.
+/// same client. The child of a `fork` starts with a copy of the cache, back-off and sign-ins, and
+/// with no connection, lock or running fetch.
 #[derive(Clone)]
 pub struct Client(Option<Arc<Shared>>);
 
@@ -78,7 +79,7 @@ impl Client {
         Credential::on(self.clone(), &settings)
     }
 
-    /// The counters, since the client was made.
+    /// The counters, since the client was made or the process was forked.
     pub fn stats(&self) -> Stats {
         self.engine().stats()
     }
@@ -92,7 +93,7 @@ impl Client {
     #[inline]
     pub(crate) fn engine(&self) -> &Arc<Engine> {
         let Shared { options, engine } = self.state();
-        engine.get_or_init(|| Engine::new(options))
+        engine.get().unwrap_or_else(|| Engine::install(engine, options))
     }
 
     #[inline]

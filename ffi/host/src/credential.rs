@@ -12,7 +12,6 @@ use crate::engine::{Ask, Engine, KeepWarm, KeyRef};
 use crate::plan::Plan;
 use crate::settings::Name;
 use crate::store::Store;
-use crate::sys::PerProcess;
 use crate::{
     Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRequest, clock, withdrawals,
 };
@@ -27,16 +26,15 @@ pub struct Credential(Arc<Inner>);
 struct Inner {
     client: Client,
     plan: Arc<Plan>,
-    keep_warm: Box<[Arc<Ask>]>,
-    warming: PerProcess<KeepWarm>,
+    keep_warm: Option<Arc<KeepWarm>>,
 }
 
 impl Inner {
     fn new(client: Client, settings: &Settings) -> Result<Self> {
         let plan = Arc::new(Plan::resolve(settings, &client)?);
         let warm = |scope| Ask::new(&plan, &TokenRequest::new([scope]));
-        let keep_warm = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
-        Ok(Self { client, plan, keep_warm, warming: PerProcess::new() })
+        let asks = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
+        Ok(Self { client, plan, keep_warm: KeepWarm::new(asks) })
     }
 }
 
@@ -59,7 +57,9 @@ impl Credential {
     pub(crate) fn on(client: Client, settings: &Settings) -> Result<Self> {
         let credential = Self::idle(client, settings)?;
         credential.plan().log();
-        credential.engine();
+        let engine = credential.engine();
+        // Not for `idle` ones: their session is empty in a child, which could never drop them.
+        credential.0.keep_warm.iter().for_each(|it| it.resume_after_fork(engine));
         Ok(credential)
     }
 
@@ -71,7 +71,7 @@ impl Credential {
     /// The same identity for one call. It checks `keep_warm`, but keeps nothing warm.
     pub(crate) fn transient(client: Client, settings: &Settings) -> Result<Self> {
         let mut inner = Inner::new(client, settings)?;
-        inner.keep_warm = Box::default();
+        inner.keep_warm = None;
         Ok(Self(Arc::new(inner)))
     }
 
@@ -225,8 +225,8 @@ impl Credential {
     /// This process's engine, which from now on keeps the listed scopes warm.
     pub(crate) fn engine(&self) -> &Arc<Engine> {
         let engine = self.0.client.engine();
-        if !self.0.keep_warm.is_empty() {
-            self.0.warming.get_or_init(|| KeepWarm::start(engine, &self.0.keep_warm));
+        if let Some(keep_warm) = &self.0.keep_warm {
+            keep_warm.start(engine);
         }
         engine
     }

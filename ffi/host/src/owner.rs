@@ -2,11 +2,12 @@
 //! will.
 
 use std::fmt::Display;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use arc_swap::ArcSwap;
 use aztoken_core::{Fingerprint, Fingerprinter};
+use once_cell::race::OnceBox;
 
 use crate::principal::{Account, Principal};
 use crate::{Error, ErrorKind, Result, sys};
@@ -16,9 +17,11 @@ use crate::{Error, ErrorKind, Result, sys};
 pub(crate) struct Owner {
     /// Stands for the identity in the cache. No two owners have the same.
     pub(crate) key: Fingerprint,
-    /// Not behind a lock, which a `fork` could leave held: the child stays bound.
+    /// The fingerprint of the settings by which other credentials find it, unless it is private.
+    pub(crate) settings: Option<Fingerprint>,
+    /// Neither this nor `first` has a lock, which a `fork` could leave held: the child stays bound.
     bound: ArcSwap<Bound>,
-    first: OnceLock<Principal>,
+    first: OnceBox<Principal>,
     is_outdated: AtomicBool,
 }
 
@@ -44,11 +47,12 @@ pub(crate) struct Responder<'a> {
 }
 
 impl Owner {
-    pub(crate) fn new() -> Arc<Self> {
+    pub(crate) fn new(settings: Option<Fingerprint>) -> Arc<Self> {
         Arc::new(Self {
             key: Fingerprinter::default().add(&sys::random::<16>()).finish(),
+            settings,
             bound: ArcSwap::default(),
-            first: OnceLock::new(),
+            first: OnceBox::new(),
             is_outdated: AtomicBool::new(false),
         })
     }
@@ -66,7 +70,7 @@ impl Owner {
             if verdict.is_ok() { Arc::new(bound.with(responder)) } else { bound.clone() }
         });
         if let (Ok(()), None, Some(principal)) = (&verdict, responder.tenant, responder.principal) {
-            let _ = self.first.set(principal.clone());
+            self.first.get_or_init(|| Box::new(principal.clone()));
         }
         verdict
     }
@@ -90,6 +94,12 @@ impl Owner {
             generation: Generation(bound.generation.0 + 1),
             ..Bound::default()
         });
+    }
+
+    /// Whether nobody has answered since a sign-out.
+    pub(crate) fn is_signed_out(&self) -> bool {
+        let Bound { generation, account, principals } = &**self.bound.load();
+        *generation != Generation::default() && account.is_none() && principals.is_empty()
     }
 
     /// Equal settings may lead to someone else by now, so a new credential must not share this owner.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use arc_swap::ArcSwap;
 use aztoken_core::{Fingerprint, Uptime};
 
 use super::Engine;
@@ -11,11 +12,32 @@ use crate::{Result, lock};
 const MAX_CLOUDS: usize = 256;
 const REPLAY_FAILURE_MILLIS: u32 = 2000;
 
-/// The packed cloud or the failure, and when it came. It is empty while it is loaded.
-type Slot = Arc<OnceLock<(Result<Arc<str>>, Uptime)>>;
+/// The packed cloud or the failure, and when it came.
+type Outcome = (Result<Arc<str>>, Uptime);
+/// It is empty while the cloud is loaded.
+type Slot = Arc<OnceLock<Outcome>>;
 
 #[derive(Default)]
-pub(super) struct Clouds(Mutex<HashMap<Fingerprint, Slot>>);
+pub(super) struct Clouds {
+    slots: Mutex<HashMap<Fingerprint, Slot>>,
+    /// A copy of the filled slots, which a forked child can read without the lock.
+    loaded: ArcSwap<Vec<(Fingerprint, Outcome)>>,
+}
+
+impl Clouds {
+    pub(super) fn inherit(&self, parent: &Self) {
+        let loaded = parent.loaded.load_full();
+        let slots = loaded.iter().map(|(key, outcome)| (*key, Arc::new(outcome.clone().into())));
+        lock(&self.slots).extend(slots);
+        self.loaded.store(loaded);
+    }
+
+    fn copy_loaded(&self) {
+        let slots = lock(&self.slots);
+        let loaded = slots.iter().filter_map(|(key, slot)| Some((*key, slot.get()?.clone())));
+        self.loaded.store(Arc::new(loaded.collect()));
+    }
+}
 
 impl Engine {
     /// The outcome that is remembered, without waiting.
@@ -29,12 +51,18 @@ impl Engine {
         key: Fingerprint,
         load: impl FnOnce() -> Result<Arc<str>>,
     ) -> Result<Arc<str>> {
-        self.cloud_slot(key).get_or_init(|| (load(), self.uptime())).0.clone()
+        let slot = self.cloud_slot(key);
+        let is_new = slot.get().is_none();
+        let (outcome, _) = slot.get_or_init(|| (load(), self.uptime()));
+        if is_new {
+            self.clouds.copy_loaded();
+        }
+        outcome.clone()
     }
 
     fn cloud_slot(&self, key: Fingerprint) -> Slot {
         let now = self.uptime();
-        let mut slots = lock(&self.clouds.0);
+        let mut slots = lock(&self.clouds.slots);
         if slots.len() >= MAX_CLOUDS && !slots.contains_key(&key) {
             slots.retain(|_, slot| Arc::strong_count(slot) > 1);
         }

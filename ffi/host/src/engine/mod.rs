@@ -3,6 +3,7 @@
 mod ask;
 mod clouds;
 mod fetch;
+mod fork;
 mod job;
 mod key;
 mod lanes;
@@ -17,6 +18,7 @@ mod table;
 mod timers;
 mod vetting;
 mod warm;
+mod weak_list;
 
 pub(crate) use ask::Ask;
 pub(crate) use fetch::Seat;
@@ -80,7 +82,7 @@ pub(crate) enum Begun {
 }
 
 impl Engine {
-    pub(crate) fn new(options: &ClientBuilder) -> Arc<Self> {
+    fn new(options: &ClientBuilder) -> Arc<Self> {
         Arc::new(Self {
             clocks: options.clocks.clone(),
             latest: AtomicU64::new(0),

@@ -6,19 +6,25 @@ use std::sync::{Arc, Weak};
 use aztoken_core::Fingerprint;
 
 use super::runtime::{Mutex, lock};
+use super::weak_list::WeakList;
 use crate::owner::Owner;
 
-/// By the fingerprint of the settings. An owner lives while a credential, an entry or a sign-in
-/// refers to it.
+/// An owner lives while a credential, an entry or a sign-in refers to it.
 #[derive(Default)]
-pub(crate) struct Owners(Mutex<HashMap<Fingerprint, Weak<Owner>>>);
+pub(crate) struct Owners {
+    by_settings: Mutex<HashMap<Fingerprint, Weak<Owner>>>,
+    /// The same owners, for a forked child.
+    listed: WeakList<Owner>,
+}
 
 impl Owners {
     /// The owner of these settings, or a new one if there is none that `fits`.
     pub(crate) fn join(&self, settings: Fingerprint, fits: impl Fn(&Owner) -> bool) -> Arc<Owner> {
-        let mut owners = lock(&self.0);
-        if let Some(owner) = owners.get(&settings).and_then(Weak::upgrade).filter(|it| fits(it)) {
-            return owner;
+        let mut owners = lock(&self.by_settings);
+        match owners.get(&settings).and_then(Weak::upgrade) {
+            Some(owner) if fits(&owner) => return owner,
+            Some(replaced) => self.listed.remove(&replaced),
+            None => {}
         }
         // Only when the map would have to grow, so the cost for each owner is constant.
         if owners.len() == owners.capacity() {
@@ -26,8 +32,17 @@ impl Owners {
             let living = owners.len();
             owners.reserve(living);
         }
-        let owner = Owner::new();
+        let owner = Owner::new(Some(settings));
         owners.insert(settings, Arc::downgrade(&owner));
+        self.listed.push(&owner);
         owner
+    }
+
+    pub(super) fn inherit(&self, parent: &Self) {
+        let mut owners = lock(&self.by_settings);
+        for owner in parent.listed.living() {
+            owners.extend(owner.settings.map(|settings| (settings, Arc::downgrade(&owner))));
+            self.listed.push(&owner);
+        }
     }
 }

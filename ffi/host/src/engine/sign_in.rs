@@ -9,37 +9,41 @@ use std::sync::Arc;
 use aztoken_core::{Fingerprint, source};
 
 use super::Ask;
-use super::runtime::{Mutex, lock};
+use super::runtime::{ArcSwap, Mutex, lock};
 use crate::Result;
 use crate::owner::{self, Generation, Owner};
 use crate::plan::Plan;
 use crate::principal::{Account, Principal};
 use crate::secret::Secret;
-use crate::store::{Grant, Lock, NotSaved, SignOuts, SignedIn, Stored};
+use crate::store::{Grant, Lock, LockFile, NotSaved, SignOuts, SignedIn, Stored};
 
-/// By identity. The cache's bound never evicts one.
+/// By identity. The cache's bound never evicts one. A change replaces the whole map, so that a
+/// forked child can read it.
 #[derive(Default)]
-pub(super) struct SignIns(Mutex<HashMap<Fingerprint, Arc<Shared>>>);
+pub(super) struct SignIns(ArcSwap<HashMap<Fingerprint, Arc<Shared>>>);
 
 /// What the fetches between two sign-outs share. A fetch that outlasts a sign-out keeps the old
 /// one, where nothing that it leaves is ever found.
 struct Shared {
     owner: Arc<Owner>,
     generation: Generation,
-    state: Mutex<State>,
+    /// One fetch at a time, so that a person is prompted once.
+    is_in_use: Mutex<bool>,
+    /// Only the fetch that has the turn changes it. It has no lock, so a forked child can read it.
+    unsaved: ArcSwap<Option<Unsaved>>,
 }
 
-#[derive(Default)]
-struct State {
-    /// One fetch at a time, so that a person is prompted once.
-    is_in_use: bool,
-    unsaved: Option<Unsaved>,
+impl Shared {
+    fn new(owner: &Arc<Owner>, generation: Generation) -> Arc<Self> {
+        let (is_in_use, unsaved) = Default::default();
+        Arc::new(Self { owner: owner.clone(), generation, is_in_use, unsaved })
+    }
 }
 
 /// A sign-in that no file holds: there is no `cache_dir`, or it could not be written.
 struct Unsaved {
     signed_in: SignedIn,
-    lock: Option<Lock>,
+    lock_file: Option<Arc<LockFile>>,
     /// Those from before its prompt.
     sign_outs: SignOuts,
 }
@@ -47,21 +51,24 @@ struct Unsaved {
 impl Unsaved {
     /// A sign-out removes the lock's file, or is counted in the sign-in file, or both.
     fn has_ended(&self, sign_outs: &SignOuts) -> bool {
-        self.lock.as_ref().is_some_and(Lock::was_cleared)
+        self.lock_file.as_deref().is_some_and(LockFile::was_cleared)
             || sign_outs.has_new(&self.signed_in.account.id, &self.sign_outs)
     }
 }
 
 impl SignIns {
     pub(super) fn join(&self, owner: &Arc<Owner>, generation: Generation) -> SignInUse {
-        let new = || Arc::new(Shared { owner: owner.clone(), generation, state: Mutex::default() });
-        let mut all = lock(&self.0);
-        let shared = all.entry(owner.key).or_insert_with(new);
-        if shared.generation < generation {
-            *shared = new();
-        }
+        let shared = loop {
+            let all = self.0.load_full();
+            if let Some(shared) = all.get(&owner.key).filter(|it| it.generation >= generation) {
+                break shared.clone();
+            }
+            let mut changed = HashMap::clone(&all);
+            changed.insert(owner.key, Shared::new(owner, generation));
+            self.0.compare_and_swap(&all, Arc::new(changed));
+        };
         SignInUse {
-            shared: shared.clone(),
+            shared,
             has_turn: false,
             basis: Basis::Prompt,
             sign_outs: SignOuts::default(),
@@ -71,7 +78,29 @@ impl SignIns {
     }
 
     pub(super) fn forget(&self, identity: &Fingerprint) {
-        lock(&self.0).remove(identity);
+        if self.0.load().contains_key(identity) {
+            self.0.rcu(|all| {
+                let mut all = HashMap::clone(all);
+                all.remove(identity);
+                all
+            });
+        }
+    }
+
+    /// Takes the parent process's sign-ins, with every turn free.
+    pub(super) fn inherit(&self, parent: &Self) {
+        let mut all = HashMap::new();
+        for (identity, theirs) in parent.0.load_full().iter() {
+            let ours = Shared::new(&theirs.owner, theirs.generation);
+            ours.unsaved.store(theirs.unsaved.load_full());
+            all.insert(*identity, ours);
+        }
+        self.0.store(Arc::new(all));
+    }
+
+    /// Lets go of the refresh tokens in a forked child's copy of its parent's sign-ins.
+    pub(super) fn release_inherited(&self) {
+        self.0.load().values().for_each(|shared| shared.unsaved.store(Arc::default()));
     }
 }
 
@@ -123,7 +152,7 @@ impl SignInUse {
 
     pub(super) fn take_turn(&mut self) -> bool {
         if !self.has_turn {
-            self.has_turn = !std::mem::replace(&mut lock(&self.shared.state).is_in_use, true);
+            self.has_turn = !std::mem::replace(&mut *lock(&self.shared.is_in_use), true);
         }
         self.has_turn
     }
@@ -131,13 +160,13 @@ impl SignInUse {
     /// Finds the refresh token to begin with. Without one, the flow prompts.
     pub(super) fn load(&mut self, plan: &Plan) -> Result<()> {
         self.sign_outs = plan.sign_in_file().map(|file| file.sign_outs()).unwrap_or_default();
-        let mut state = lock(&self.shared.state);
-        state.unsaved.take_if(|it| it.has_ended(&self.sign_outs));
-        if let Some(unsaved) = &state.unsaved {
-            self.basis = Basis::Unsaved(unsaved.signed_in.clone());
-            return Ok(());
+        if let Some(unsaved) = &*self.shared.unsaved.load_full() {
+            if !unsaved.has_ended(&self.sign_outs) {
+                self.basis = Basis::Unsaved(unsaved.signed_in.clone());
+                return Ok(());
+            }
+            self.shared.unsaved.store(Arc::default());
         }
-        drop(state);
         let Some(file) = plan.sign_in_file() else { return Ok(()) };
         let bound = self.shared.owner.account();
         self.basis = match (file.find(bound.as_ref()), bound) {
@@ -201,8 +230,9 @@ impl SignInUse {
             Basis::Unmigrated(_) => Grant::Migration,
             // It stays in memory: no file could show that it has been signed out meanwhile.
             Basis::Unsaved(_) => {
-                let mut state = lock(&self.shared.state);
-                state.unsaved.iter_mut().for_each(|it| it.signed_in = signed_in.clone());
+                let lock_file =
+                    Option::as_ref(&self.shared.unsaved.load()).and_then(|it| it.lock_file.clone());
+                self.shared.unsaved.store(Arc::new(Some(Unsaved { signed_in, lock_file })));
                 return Ok(false);
             }
         };
@@ -214,13 +244,13 @@ impl SignInUse {
         let unsaved = match (&saved, grant) {
             (Err(NotSaved::SignedOut), _) => return Err(owner::signed_out()),
             (Err(NotSaved::Unwritable), Grant::Prompt { sign_outs, .. }) => {
-                let (lock, sign_outs) = (file_lock.map(Lock::watch), sign_outs.clone());
-                Some(Unsaved { signed_in, lock, sign_outs })
+                let (lock_file, sign_outs) = (file_lock.and_then(Lock::file), sign_outs.clone());
+                Some(Unsaved { signed_in, lock_file, sign_outs })
             }
             // After a failed write, a file still has the last refresh token.
             _ => None,
         };
-        lock(&self.shared.state).unsaved = unsaved;
+        self.shared.unsaved.store(Arc::new(unsaved));
         Ok(saved.is_ok())
     }
 }
@@ -228,7 +258,7 @@ impl SignInUse {
 impl Drop for SignInUse {
     fn drop(&mut self) {
         if self.has_turn {
-            lock(&self.shared.state).is_in_use = false;
+            *lock(&self.shared.is_in_use) = false;
         }
     }
 }

@@ -23,7 +23,7 @@ const EVICTION_PROBES: usize = 64;
 pub(super) struct Entry {
     pub(super) key: Arc<Key>,
     /// Keeps the owner alive, for an equal credential that is built later.
-    _owner: Option<Arc<Owner>>,
+    owner: Option<Arc<Owner>>,
     pub(super) schedule: Schedule,
     pub(super) token: Option<SharedToken>,
     pub(super) fetch: Option<Arc<Fetch>>,
@@ -37,12 +37,23 @@ pub(super) struct Failed {
 
 impl Entry {
     pub(super) fn new(ask: &Ask) -> Self {
-        let (key, _owner) = (ask.key.clone(), ask.plan.owner.clone());
-        Self { key, _owner, schedule: Schedule::EMPTY, token: None, fetch: None, failure: None }
+        let (key, owner) = (ask.key.clone(), ask.plan.owner.clone());
+        Self { key, owner, schedule: Schedule::EMPTY, token: None, fetch: None, failure: None }
     }
 
     pub(super) fn token(&self) -> Option<Token> {
         self.token.as_ref().map(|token| token.get().clone())
+    }
+
+    /// The entry as a forked child has it, where no fetch is running.
+    fn inherited(&self) -> Option<Self> {
+        // The fork may have come between a sign-out and the removal of its tokens.
+        if self.token.is_some() && self.owner.as_ref().is_some_and(|it| it.is_signed_out()) {
+            return None;
+        }
+        let mut entry = Self { fetch: None, ..self.clone() };
+        entry.schedule.abandon();
+        Some(entry)
     }
 }
 
@@ -124,6 +135,16 @@ impl Table {
         Writer { table: self, index: lock(&self.index) }
     }
 
+    /// Empties a forked child's copy of its parent's table, without the lock.
+    pub(super) fn release_inherited(&self) {
+        let empty = Arc::<Bucket>::default();
+        self.used_buckets().for_each(|bucket| bucket.store(empty.clone()));
+    }
+
+    fn used_buckets(&self) -> impl Iterator<Item = &ArcSwap<Bucket>> {
+        self.buckets.iter().filter_map(OnceLock::get)
+    }
+
     #[inline]
     fn bucket(&self, hash: u64) -> &OnceLock<ArcSwap<Bucket>> {
         &self.buckets[hash as usize & (self.buckets.len() - 1)]
@@ -172,6 +193,17 @@ impl Writer<'_> {
             self.index.keys.push(key.clone());
         }
         self.table.replace(&key, Some(entry));
+    }
+
+    /// Fills an empty table from the buckets of the parent process's, whose index is not read.
+    pub(super) fn inherit(&mut self, parent: &Table) {
+        for bucket in parent.used_buckets() {
+            for entry in bucket.load_full().iter().filter_map(|(_, entry)| entry.inherited()) {
+                let key = entry.key.clone();
+                self.table.replace(&key, Some(entry));
+                self.index.keys.push(key);
+            }
+        }
     }
 
     pub(super) fn remove_where(&mut self, unwanted: impl Fn(&Key, &Table) -> bool) {

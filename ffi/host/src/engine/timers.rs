@@ -62,6 +62,11 @@ impl Timers {
         Epoch(self.epoch.load(Ordering::Acquire))
     }
 
+    /// Futures that a forked child inherits compare their epoch with this one.
+    pub(super) fn inherit_epoch(&self, parent: &Self) {
+        self.epoch.store(parent.epoch().0, Ordering::Release);
+    }
+
     /// Runs `task`, which must not block, at `at` or when `epoch` ends. Without a thread it is
     /// dropped instead.
     pub(crate) fn set(

@@ -6,10 +6,22 @@ use std::sync::Arc;
 use aztoken_core::Uptime;
 
 use super::runtime::{Mutex, lock};
+use super::weak_list::WeakList;
 use super::{Ask, Engine, Key, TimerId};
+use crate::sys::PerProcess;
 
 #[derive(Default)]
-pub(super) struct Warm(Mutex<HashMap<Arc<Key>, Scope>>);
+pub(super) struct Warm {
+    scopes: Mutex<HashMap<Arc<Key>, Scope>>,
+    /// A forked child starts these with its engine, so that a hit has nothing to check.
+    resumable: WeakList<KeepWarm>,
+}
+
+impl Warm {
+    pub(super) fn inherit(&self, parent: &Self) {
+        parent.resumable.living().iter().for_each(|it| self.resumable.push(it));
+    }
+}
 
 struct Scope {
     ask: Arc<Ask>,
@@ -17,26 +29,49 @@ struct Scope {
     timer: Option<TimerId>,
 }
 
-/// Keeps one credential's scopes warm until it is dropped.
+/// One credential's scopes, which are kept warm from `start` until this is dropped.
 pub(crate) struct KeepWarm {
+    asks: Vec<Arc<Ask>>,
+    hold: PerProcess<Hold>,
+}
+
+impl KeepWarm {
+    /// `None` if there are no scopes.
+    pub(crate) fn new(asks: Vec<Arc<Ask>>) -> Option<Arc<Self>> {
+        (!asks.is_empty()).then(|| Arc::new(Self { asks, hold: PerProcess::new() }))
+    }
+
+    /// Does nothing if this process has started it already.
+    pub(crate) fn start(&self, engine: &Arc<Engine>) {
+        self.hold.get_or_init(|| Hold::new(engine, &self.asks));
+    }
+
+    /// Has each forked child start it again, as soon as that child uses the client.
+    pub(crate) fn resume_after_fork(self: &Arc<Self>, engine: &Engine) {
+        engine.warm.resumable.push(self);
+    }
+}
+
+/// Counts as a holder of these scopes in one process's engine, until it is dropped.
+struct Hold {
     engine: Arc<Engine>,
     keys: Vec<Arc<Key>>,
 }
 
-impl KeepWarm {
-    pub(crate) fn start(engine: &Arc<Engine>, asks: &[Arc<Ask>]) -> Self {
+impl Hold {
+    fn new(engine: &Arc<Engine>, asks: &[Arc<Ask>]) -> Self {
         for ask in asks {
             let unheld = || Scope { ask: ask.clone(), holders: 0, timer: None };
-            lock(&engine.warm.0).entry(ask.key.clone()).or_insert_with(unheld).holders += 1;
+            lock(&engine.warm.scopes).entry(ask.key.clone()).or_insert_with(unheld).holders += 1;
             engine.rearm(&ask.key);
         }
         Self { engine: engine.clone(), keys: asks.iter().map(|ask| ask.key.clone()).collect() }
     }
 }
 
-impl Drop for KeepWarm {
+impl Drop for Hold {
     fn drop(&mut self) {
-        let mut scopes = lock(&self.engine.warm.0);
+        let mut scopes = lock(&self.engine.warm.scopes);
         for key in &self.keys {
             let Some(scope) = scopes.get_mut(key) else { continue };
             scope.holders -= 1;
@@ -50,9 +85,13 @@ impl Drop for KeepWarm {
 }
 
 impl Engine {
+    pub(super) fn resume_warming(self: &Arc<Self>) {
+        self.warm.resumable.living().iter().for_each(|it| it.start(self));
+    }
+
     /// If `key` is kept warm, sets its timer by its entry as that is now.
     pub(super) fn rearm(self: &Arc<Self>, key: &Arc<Key>) {
-        let mut scopes = lock(&self.warm.0);
+        let mut scopes = lock(&self.warm.scopes);
         let Some(scope) = scopes.get_mut(key) else { return };
         if let Some(timer) = scope.timer.take() {
             self.timers.cancel(timer);
@@ -66,7 +105,7 @@ impl Engine {
     }
 
     fn warm_up(self: &Arc<Self>, key: &Arc<Key>) {
-        let ask = lock(&self.warm.0).get(key).map(|scope| scope.ask.clone());
+        let ask = lock(&self.warm.scopes).get(key).map(|scope| scope.ask.clone());
         if let Some(ask) = ask {
             self.begin(&ask);
             self.rearm(key);

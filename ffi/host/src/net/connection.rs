@@ -1,7 +1,7 @@
 //! One connection, through a proxy and TLS where the route says so, under the core's HTTP client.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{TcpStream, ToSocketAddrs};
+use std::net::ToSocketAddrs;
 use std::time::{Duration, Instant};
 
 use aztoken_core::Fault;
@@ -14,6 +14,7 @@ use super::socket::{Socket, time_left};
 use super::tls::Tls;
 use super::trust::Trust;
 use crate::secret::{SecretBytes, grow};
+use crate::sys;
 
 /// An address that stays silent this long is given up, so that the next one gets its turn.
 const LONGEST_CONNECT: Duration = Duration::from_secs(5);
@@ -41,15 +42,14 @@ impl Connection {
             })
         };
         let secure = securer(&route.origin, &route.trust)?;
-        let dial = |origin| connect(origin, deadline).map(|tcp| Socket::new(tcp, deadline));
         let Some(proxy) = &route.proxy else {
-            let socket = dial(&route.origin)?;
+            let socket = connect(&route.origin, deadline)?;
             return Ok(Self { stream: secure(Box::new(socket.clone()))?, socket });
         };
         // What vouches for one server alone says nothing of the proxy on the way to it.
         let usual_trust = Trust { anchor: None, server_name: None, ..route.trust.clone() };
         let secure_proxy = securer(&proxy.origin, &usual_trust)?;
-        let tunnel = dial(&proxy.origin).and_then(|socket| {
+        let tunnel = connect(&proxy.origin, deadline).and_then(|socket| {
             let mut connection = Self { stream: secure_proxy(Box::new(socket.clone()))?, socket };
             proxy.tunnel(&mut connection.stream, &route.origin).map(|()| connection)
         });
@@ -103,7 +103,7 @@ impl Connection {
     }
 }
 
-fn connect(origin: &Origin, deadline: Instant) -> io::Result<TcpStream> {
+fn connect(origin: &Origin, deadline: Instant) -> io::Result<Socket> {
     let mut last = io::Error::new(ErrorKind::NotFound, "the name has no address");
     // Plain http is allowed to this name, so no resolver may take it off the machine.
     let stays_local = origin.host == "localhost";
@@ -112,8 +112,8 @@ fn connect(origin: &Origin, deadline: Instant) -> io::Result<TcpStream> {
         io::Error::new(error.kind(), words)
     })?;
     for address in addresses.filter(|address| !stays_local || address.ip().is_loopback()) {
-        match TcpStream::connect_timeout(&address, time_left(deadline)?.min(LONGEST_CONNECT)) {
-            Ok(tcp) => return tcp.set_nodelay(true).map(|()| tcp),
+        match sys::connect(address, time_left(deadline)?.min(LONGEST_CONNECT)) {
+            Ok(tcp) => return Socket::new(tcp, deadline),
             Err(error) => last = error,
         }
     }

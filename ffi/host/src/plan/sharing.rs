@@ -76,7 +76,7 @@ impl Sharers {
         let fits = |owner: &Owner| settings.purpose == Purpose::Call || !owner.is_outdated();
         let owner = match evidence {
             Evidence::Settings => None,
-            _ if is_private => Some(Owner::new()),
+            _ if is_private => Some(Owner::new(None)),
             _ => Some(client.engine().owners.join(fingerprint, fits)),
         };
         Ok(Self {

@@ -8,12 +8,13 @@ mod directory;
 mod envelope;
 #[cfg(fuzzing)]
 pub(crate) mod fuzzing;
+mod lock;
 mod record;
 mod removal;
 mod sign_in_file;
 
 pub(crate) use accounts::{SignOuts, SignedIn};
-pub(crate) use directory::Lock;
+pub(crate) use lock::{Lock, LockFile};
 pub(crate) use record::Record;
 pub use removal::clear_cache_dir;
 pub(crate) use sign_in_file::{Grant, NotSaved, SignInFile, Stored};

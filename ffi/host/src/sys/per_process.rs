@@ -12,14 +12,16 @@ pub(crate) fn generation() -> usize {
     FORKS.load(Ordering::Relaxed)
 }
 
-extern "C" fn count_fork() {
+/// For the child's fork handler.
+#[cfg(unix)]
+pub(super) fn start_generation() {
     FORKS.fetch_add(1, Ordering::Relaxed);
 }
 
 /// A value that is made on first use, and made again after a `fork`.
 ///
 /// The inherited one is abandoned, not dropped: its locks may be held by threads that did not
-/// survive, and its sockets still belong to the parent.
+/// survive.
 pub struct PerProcess<T> {
     current: AtomicPtr<(usize, T)>,
     owns: PhantomData<std::sync::OnceLock<T>>,
@@ -43,9 +45,27 @@ impl<T> PerProcess<T> {
         }
     }
 
+    /// This process's value, if it has been made.
+    #[inline]
+    pub(crate) fn get(&self) -> Option<&T> {
+        self.latest().filter(|(born, _)| *born == generation()).map(|(_, value)| value)
+    }
+
+    /// The value of the nearest ancestor that made one, until this process makes its own. Take none
+    /// of its locks.
+    pub(crate) fn inherited(&self) -> Option<&T> {
+        self.latest().filter(|(born, _)| *born != generation()).map(|(_, value)| value)
+    }
+
+    #[inline]
+    fn latest(&self) -> Option<&(usize, T)> {
+        // SAFETY: the pointer is null or from `Box::into_raw`, and only `drop` frees it.
+        unsafe { self.current.load(Ordering::Acquire).as_ref() }
+    }
+
     #[cold]
     fn replace(&self, stale: *mut (usize, T), make: impl FnOnce() -> T) -> &T {
-        super::os::call_after_fork(count_fork);
+        super::os::watch_forks();
         let fresh = Box::into_raw(Box::new((generation(), make())));
         let swap = self.current.compare_exchange(stale, fresh, Ordering::AcqRel, Ordering::Acquire);
         let winner = swap.map(|_| fresh).unwrap_or_else(|winner| {

@@ -3,8 +3,10 @@
 use std::ffi::c_int;
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
+use std::net::{SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use crate::settings::Environment;
 
@@ -28,7 +30,26 @@ pub(crate) fn boot_id() -> Option<String> {
 }
 
 /// There is no `fork`.
-pub(super) fn call_after_fork(_: extern "C" fn()) {}
+pub(super) fn watch_forks() {}
+
+pub(crate) struct CloseOnFork<T>(T);
+
+impl<T> CloseOnFork<T> {
+    pub(crate) fn open(open: impl Fn() -> io::Result<T>) -> io::Result<Self> {
+        open().map(Self)
+    }
+
+    pub(crate) fn get(&self) -> Option<&T> {
+        Some(&self.0)
+    }
+}
+
+pub(crate) fn connect(
+    address: SocketAddr,
+    timeout: Duration,
+) -> io::Result<CloseOnFork<TcpStream>> {
+    TcpStream::connect_timeout(&address, timeout).map(CloseOnFork)
+}
 
 /// No signal interrupts a thread.
 pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
@@ -94,6 +115,10 @@ pub(crate) fn only_we_can_write(_: &Metadata) -> bool {
 
 pub(crate) fn is_removed(_: &File) -> bool {
     true
+}
+
+pub(crate) fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
+    false
 }
 
 pub(crate) fn try_lock(_: &File) -> io::Result<()> {

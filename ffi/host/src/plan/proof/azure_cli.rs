@@ -1,11 +1,11 @@
 //! Which of `az`'s accounts a credential is, and whether a run of `az` was as that one.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use aztoken_core::UnixTime;
 use aztoken_core::cloud::Cloud;
 use aztoken_core::source::{AzureAccount, Holder};
+use once_cell::race::OnceBox;
 
 use super::Draft;
 use super::az_profile::{AzProfile, Subscription};
@@ -21,7 +21,7 @@ pub(crate) struct AzureCli {
     /// subscription says as much.
     pub(super) tenant: Option<String>,
     subscription_id: Option<String>,
-    subscription: OnceLock<Subscription>,
+    subscription: OnceBox<Subscription>,
     profile_path: PathBuf,
     /// The profile's entry for the account that would have answered when the credential was built.
     login: Option<Subscription>,
@@ -47,7 +47,9 @@ impl AzureCli {
             launcher,
             tenant: tenant.map(str::to_owned),
             subscription_id,
-            subscription: subscription.map(OnceLock::from).unwrap_or_default(),
+            subscription: subscription
+                .map(|it| OnceBox::with_value(Box::new(it)))
+                .unwrap_or_default(),
             profile_path,
             login: None,
             has_our_time_zone: environment.get("TZ") == Environment::default().get("TZ"),
@@ -129,7 +131,6 @@ impl AzureCli {
         if let Some(subscription) = self.subscription.get() {
             return subscription;
         }
-        // Outside the cell, so that a fork meanwhile does not inherit it half filled.
         let subscription = self
             .subscription_id
             .iter()
@@ -141,7 +142,7 @@ impl AzureCli {
         let shown = output.ok().filter(|output| output.success);
         let shown =
             shown.and_then(|output| AzureAccount::parse(&output.stdout).map(Subscription::from));
-        self.subscription.get_or_init(|| shown.unwrap_or_default())
+        self.subscription.get_or_init(|| Box::new(shown.unwrap_or_default()))
     }
 
     /// The system knows only the zone of this process, which `az` may not have been given.

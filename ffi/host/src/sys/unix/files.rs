@@ -30,6 +30,12 @@ pub(crate) fn is_removed(file: &File) -> bool {
     file.metadata().is_ok_and(|it| it.nlink() == 0)
 }
 
+/// Tells a file from a later one of the same name, even if that reuses its inode.
+pub(crate) fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    let identity = |file: &Metadata| (file.dev(), file.ino(), file.created().ok());
+    identity(one) == identity(other)
+}
+
 pub(crate) fn only_we_can_write(metadata: &Metadata) -> bool {
     // SAFETY: the call has no arguments and cannot fail.
     metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0

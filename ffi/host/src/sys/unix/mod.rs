@@ -1,19 +1,24 @@
 //! Linux, macOS and their kin.
 
+mod close_on_fork;
 mod files;
+mod fork;
 mod programs;
 mod readiness;
 pub mod signals;
+mod sockets;
 mod time;
 
 use std::mem::MaybeUninit;
 use std::path::PathBuf;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
 
+pub(crate) use close_on_fork::CloseOnFork;
 pub use files::*;
+pub(super) use fork::watch_forks;
 pub(crate) use programs::*;
 pub use readiness::Readiness;
+pub(crate) use sockets::connect;
 pub(crate) use time::*;
 
 use crate::settings::Environment;
@@ -26,17 +31,6 @@ pub(crate) fn arc_agent(_: &Environment) -> Option<PathBuf> {
 /// Where that agent keeps its keys, if not in the core's default directory.
 pub(crate) fn arc_key_directory(_: &Environment) -> Option<String> {
     None
-}
-
-/// Has each later child call `hook`, which must be the same every time and safe in a signal handler.
-pub(super) fn call_after_fork(hook: extern "C" fn()) {
-    // Not a `Once`, which a fork could catch half done. Counting a fork twice is harmless.
-    static HOOKED: AtomicBool = AtomicBool::new(false);
-    if !HOOKED.load(Ordering::Acquire) {
-        // SAFETY: the one hook only adds to an atomic, which is safe after a fork.
-        let hooked = unsafe { libc::pthread_atfork(None, None, Some(hook)) } == 0;
-        HOOKED.store(hooked, Ordering::Release);
-    }
 }
 
 pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {

@@ -1,0 +1,45 @@
+//! The handlers that run around a `fork`. They take no lock: Python forks while it holds the GIL,
+//! for which a thread of ours may be waiting.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use super::close_on_fork;
+use crate::sys::per_process;
+
+static FORKS_BEGUN: AtomicUsize = AtomicUsize::new(0);
+static FORKS_ENDED: AtomicUsize = AtomicUsize::new(0);
+
+/// Installs the handlers, unless that has been done.
+pub(in crate::sys) fn watch_forks() {
+    // Not a `Once`, which a fork could catch half done. Running the handlers twice is harmless.
+    static INSTALLED: AtomicBool = AtomicBool::new(false);
+    if !INSTALLED.load(SeqCst) {
+        // SAFETY: the handlers use only atomics and async-signal-safe calls.
+        let status = unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+        INSTALLED.store(status == 0, SeqCst);
+    }
+}
+
+/// Runs `work`, and also returns whether any thread was in `fork` meanwhile.
+pub(super) fn noticing_forks<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    watch_forks();
+    let ended_before = FORKS_ENDED.load(SeqCst);
+    let result = work();
+    (result, FORKS_BEGUN.load(SeqCst) != ended_before)
+}
+
+extern "C" fn before() {
+    FORKS_BEGUN.fetch_add(1, SeqCst);
+}
+
+extern "C" fn in_parent() {
+    FORKS_ENDED.fetch_add(1, SeqCst);
+}
+
+extern "C" fn in_child() {
+    // Forks that other threads had begun never end here.
+    FORKS_ENDED.store(FORKS_BEGUN.load(SeqCst), SeqCst);
+    per_process::start_generation();
+    close_on_fork::close_all();
+}
