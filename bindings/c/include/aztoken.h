@@ -10,8 +10,8 @@
  * - Text that a getter returns lives as long as its handle.
  * - A function that takes a const handle may run on any number of threads at once. One that takes
  *   a mutable handle (a setter, or a free) must be the only one that uses it.
- * - Handles may be freed in any order, and still work in the child after fork(). The child starts
- *   with an empty cache.
+ * - Handles may be freed in any order, and still work in the child after fork(). The child keeps
+ *   the parent's tokens and sign-in, and has none of its connections, locks or threads.
  * - Callbacks may run on the library's threads, several at once, and must not throw or longjmp.
  */
 
