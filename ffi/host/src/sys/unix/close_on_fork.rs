@@ -132,3 +132,49 @@ fn file_behind(descriptor: RawFd) -> Option<(u64, u64)> {
         unsafe { (libc::fstat(descriptor, status.as_mut_ptr()), status.assume_init()) };
     (result == 0).then_some((status.st_dev as _, status.st_ino as _))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::fs::File;
+
+    use super::*;
+
+    fn is_open_in_a_child(descriptor: RawFd) -> bool {
+        let mut status = 0;
+        // SAFETY: the child makes only async-signal-safe calls, and ends in `_exit`.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit(file_behind(descriptor).is_none().into()),
+                child => assert_eq!(libc::waitpid(child, &mut status, 0), child),
+            }
+        }
+        status == 0
+    }
+
+    #[test]
+    fn a_descriptor_that_a_child_got_before_it_was_registered_is_not_used() {
+        let has_forked = Cell::new(false);
+        let open = || {
+            if has_forked.replace(true) {
+                return File::open("/dev/null");
+            }
+            let escaping = File::open("/")?;
+            assert!(is_open_in_a_child(escaping.as_raw_fd()));
+            Ok(escaping)
+        };
+        let opened = CloseOnFork::open(open).unwrap();
+        let file = opened.get().unwrap();
+        assert!(!file.metadata().unwrap().is_dir());
+        assert!(!is_open_in_a_child(file.as_raw_fd()));
+    }
+
+    #[test]
+    fn a_child_keeps_another_file_that_has_taken_a_registered_number() {
+        let opened = CloseOnFork::open(|| File::open("/dev/null")).unwrap();
+        let (number, other) = (opened.get().unwrap().as_raw_fd(), File::open("/").unwrap());
+        // SAFETY: both descriptors are this test's, and both stay open.
+        assert_eq!(unsafe { libc::dup2(other.as_raw_fd(), number) }, number);
+        assert!(is_open_in_a_child(number));
+    }
+}
