@@ -24,8 +24,7 @@ pub mod for_bindings {
 /// Starts a detached thread that takes none of the program's signals.
 pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     // Boxed, so that the code that starts a thread is there once.
-    let work: Box<dyn FnOnce() + Send> = Box::new(work);
-    os::with_signals_blocked(|| std::thread::Builder::new().name(name.into()).spawn(work)).map(drop)
+    os::start_thread(name, Box::new(work))
 }
 
 /// Random bytes, for jitter and for ids that must not repeat.

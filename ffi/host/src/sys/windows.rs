@@ -51,9 +51,8 @@ pub(crate) fn connect(
     TcpStream::connect_timeout(&address, timeout).map(CloseOnFork)
 }
 
-/// No signal interrupts a thread.
-pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
-    work()
+pub(super) fn start_thread(name: &str, work: Box<dyn FnOnce() + Send>) -> io::Result<()> {
+    std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
 }
 
 pub(crate) const HOME_VARIABLE: &str = "USERPROFILE";
