@@ -44,7 +44,7 @@ impl Shared {
 struct Unsaved {
     signed_in: SignedIn,
     lock_file: Option<Arc<LockFile>>,
-    /// Those from before its prompt.
+    /// Those from before its last fetch.
     sign_outs: SignOuts,
 }
 
@@ -232,7 +232,8 @@ impl SignInUse {
             Basis::Unsaved(_) => {
                 let lock_file =
                     Option::as_ref(&self.shared.unsaved.load()).and_then(|it| it.lock_file.clone());
-                self.shared.unsaved.store(Arc::new(Some(Unsaved { signed_in, lock_file })));
+                let unsaved = Unsaved { signed_in, lock_file, sign_outs: self.sign_outs.clone() };
+                self.shared.unsaved.store(Arc::new(Some(unsaved)));
                 return Ok(false);
             }
         };
