@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ._callbacks import Callback
     from ._leases import Lease
 
+Json = dict[str, Any]
+
 _IDENTITY = ("source", "tenant_id", "client_id", "authority_host")
 
 
@@ -124,7 +126,7 @@ class BaseCredential:
         host: str | None = None,
         tenant_id: str | None = None,
         enable_cae: bool = False,
-    ) -> tuple[tuple[str, ...], dict[str, Any]]:
+    ) -> tuple[tuple[str, ...], Json]:
         """After a 401, the scopes and keywords of the `get_token` to retry with. It never waits.
 
         If the header holds claims, the new token replaces the refused `token`. Otherwise that is
@@ -160,7 +162,7 @@ class BaseCredential:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> Json:
         import json
 
         if self._callback is not None:
@@ -173,7 +175,7 @@ class BaseCredential:
         identity = {name: getattr(self, name) for name in _IDENTITY}
         return {"version": 1, **exported, "identity": identity}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Json) -> None:
         if state.get("version") != 1:
             raise config_error("a newer aztoken pickled this credential", "upgrade aztoken here")
         builder = _native.Builder()
@@ -262,7 +264,7 @@ class BaseCredential:
             callback.awaiter.follow_loop()
 
 
-def operation_value(outcome: _native.Outcome) -> dict[str, Any]:
+def operation_value(outcome: _native.Outcome) -> Json:
     import json
 
     return dict(json.loads(outcome.text or ""))
