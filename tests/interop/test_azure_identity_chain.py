@@ -20,7 +20,7 @@ def ask_sync(*links):
 
 def ask_async(*links):
     chain = AsyncChainedTokenCredential(*(aztoken.aio.Credential(**link) for link in links))
-    return asyncio.run(chain.get_token(ARM_SCOPE)).token
+    return asyncio.run(aztoken.get_bearer_token_provider(chain, ARM_SCOPE)())
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from support import SCOPE
         ({"client_id": 7}, "client_id is not a string"),
         ({"client_secret": b"s3cr3t"}, "client_secret is not a string"),
         ({"client_secret": object()}, "client_secret is not a string"),
+        ({"client_secret": "s3cr3t\udcff"}, "client_secret holds bytes that are not UTF-8"),
         ({"additional_tenants": "*"}, "additional_tenants is not a list"),
         ({"timeout_seconds": float("nan")}, "timeout_seconds is not a number"),
         ({"use_environment": "no"}, "use_environment is not true or false"),
@@ -49,6 +50,12 @@ def test_a_wrong_request_is_refused_though_a_token_is_cached(credential, scopes,
         credential.get_token(*scopes, **options)
     with pytest.raises(aztoken.ConfigError, match=mentions):
         credential.get_token_info(*scopes, options=options)
+
+
+@pytest.mark.parametrize("value", [float("nan"), object(), {(1, 2): 3}])
+def test_an_argument_that_json_lacks_is_refused(credential, value):
+    with pytest.raises(aztoken.ConfigError, match="wrong type"):
+        credential.run("scope", service=value)
 
 
 def test_a_closed_credential_refuses_every_use(credential):

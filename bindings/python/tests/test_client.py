@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import pytest
 
 import aztoken
@@ -12,6 +15,7 @@ def test_a_client_has_a_cache_and_counters_of_its_own(emulator, credential):
     with pytest.raises(aztoken.RejectedError):
         client.credential(**emulator.settings | {"client_secret": "wrong"}).get_token(SCOPE)
     assert client.stats() == aztoken.Stats(fetches=2, failures=1, requests=2, entries=2)
+    assert client.credential(**emulator.settings).run("stats") == vars(client.stats())
 
 
 def test_the_shared_client_is_the_default(emulator, credential):
@@ -32,6 +36,13 @@ def test_max_entries_bounds_the_cache(emulator):
 def test_a_wrong_bound_is_refused(wrong):
     with pytest.raises(aztoken.ConfigError, match="max_entries"):
         aztoken.Client(max_entries=wrong)
+
+
+def test_a_client_is_never_duplicated():
+    client = aztoken.Client()
+    assert copy.copy(client) is copy.deepcopy(client) is client
+    with pytest.raises(aztoken.ConfigError, match="cannot be pickled"):
+        pickle.dumps(client)
 
 
 def test_a_client_id_is_not_taken_for_a_client(emulator):

@@ -46,6 +46,15 @@ def test_the_variables_and_directory_are_those_at_construction(emulator, tmp_pat
     assert claims_of(credential.get_token(SCOPE).token)["appid"] == credential.client_id
 
 
+def test_the_variables_are_those_of_os_environ(emulator, monkeypatch):
+    """The C library's own list is never read, since another thread may be growing it."""
+    settings = emulator.settings | {"client_id": None}
+    for client_id in ("first", "second"):
+        monkeypatch.setenv("AZURE_CLIENT_ID", client_id)
+        os.putenv("AZURE_CLIENT_ID", "unseen")
+        assert aztoken.Credential.from_env(**settings).client_id == client_id
+
+
 def test_an_error_has_its_class_and_facts_and_can_be_pickled(emulator):
     with pytest.raises(aztoken.RejectedError) as caught:
         aztoken.Credential(**emulator.settings | {"client_secret": "wrong"}).get_token(SCOPE)

@@ -38,7 +38,8 @@ def test_errors_need_no_azure_core(emulator):
 
 
 def test_a_key_that_azure_core_adds_is_ignored(credential):
-    info = credential.get_token_info(SCOPE, options={"enable_cae": True, "pop": {"nonce": "1"}})
+    options = {"enable_cae": True, "pop": {"nonce": "1"}, "enable_cache": False}
+    info = credential.get_token_info(SCOPE, options=options)
     assert info.token == credential.get_token(SCOPE, enable_cae=True).token
     with pytest.raises(aztoken.ConfigError, match="no option 'pop'"):
         credential.get_token(SCOPE, pop={})
@@ -61,11 +62,13 @@ def test_a_provider_gives_the_current_token(emulator, credential):
     assert first != provide() == asyncio.run(provide_later())
 
 
-def test_a_provider_needs_our_credential_and_a_scope(credential):
+def test_a_provider_needs_a_credential_and_a_scope(credential):
     with pytest.raises(aztoken.ConfigError, match="no scope"):
         aztoken.get_bearer_token_provider(credential)
-    with pytest.raises(aztoken.ConfigError, match="not aztoken's"):
+    with pytest.raises(aztoken.ConfigError, match="no get_token"):
         aztoken.get_bearer_token_provider(SCOPE, SCOPE)
+    with pytest.raises(aztoken.ConfigError, match="scopes has the wrong type"):
+        aztoken.get_bearer_token_provider(credential, [SCOPE])
 
 
 def test_a_client_id_alone_names_the_setting_for_the_machines_identity(monkeypatch):
@@ -74,3 +77,26 @@ def test_a_client_id_alone_names_the_setting_for_the_machines_identity(monkeypat
         aztoken.Credential.from_env()
     monkeypatch.setenv("AZTOKEN_SOURCE", "managed_identity")
     assert aztoken.Credential.from_env().source == "managed_identity"
+
+
+def test_a_fork_waits_for_the_first_errors_import(emulator):
+    process = emulator.start_python("""
+        import os, sys, threading
+
+        importing, forking = threading.Event(), threading.Event()
+        os.register_at_fork(before=forking.set)
+
+        class Slow:
+            def find_spec(self, name, *_):
+                if name == "azure" and not importing.is_set():
+                    importing.set()
+                    forking.wait()
+
+        sys.meta_path.insert(0, Slow())
+        threading.Thread(target=lambda: aztoken.Error).start()
+        importing.wait()
+        if os.fork() == 0:
+            os._exit(not hasattr(sys.modules["aztoken._errors"], "Error"))
+        print(os.wait()[1])
+    """)
+    assert finish(process) == "0"

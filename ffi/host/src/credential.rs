@@ -218,6 +218,10 @@ impl Credential {
         self.0.plan.authority()
     }
 
+    pub(crate) fn client(&self) -> &Client {
+        &self.0.client
+    }
+
     pub(crate) fn plan(&self) -> &Arc<Plan> {
         &self.0.plan
     }

@@ -1,6 +1,7 @@
 //! What a credential is built from, one keyword at a time.
 
 use std::collections::HashMap;
+use std::iter;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aztoken::binding::questions::Role;
@@ -13,8 +14,21 @@ use crate::client::Client;
 use crate::credential::Credential;
 use crate::failure::Result;
 
-/// The variables are the process's own, which `os.environ` keeps up to date.
-#[derive(Default, uniffi::Object)]
+/// A copy of `os.environ`, which any number of builders share.
+#[derive(uniffi::Object)]
+pub(crate) struct Variables(Settings);
+
+#[uniffi::export]
+impl Variables {
+    /// Names and values in turn, with a NUL between. To pass a map would take far longer.
+    #[uniffi::constructor]
+    fn new(block: &[u8]) -> Self {
+        let mut texts = block.split(|&byte| byte == 0).map(|it| String::from_utf8_lossy(it).into());
+        Self(binding::settings_in_process(iter::from_fn(|| texts.next().zip(texts.next()))))
+    }
+}
+
+#[derive(uniffi::Object)]
 pub(crate) struct Builder(Mutex<Draft>);
 
 #[derive(Default)]
@@ -26,8 +40,8 @@ struct Draft {
 #[uniffi::export]
 impl Builder {
     #[uniffi::constructor]
-    fn new() -> Self {
-        Self::default()
+    fn new(variables: &Variables) -> Self {
+        Self(Draft { settings: variables.0.clone(), config: None }.into())
     }
 
     fn set_text(&self, name: &str, text: String) -> Result<()> {

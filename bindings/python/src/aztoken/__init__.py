@@ -6,6 +6,7 @@
 
 from typing import TYPE_CHECKING
 
+from . import _fork
 from ._client import Client, Stats
 from ._cloud import Cloud, ResourceManager, cloud, clouds
 from ._credential import Credential
@@ -33,10 +34,11 @@ else:
         # Importing asyncio or azure-core takes longer than getting a token.
         import importlib
 
-        if name == "aio":
-            return importlib.import_module(".aio", __name__)
-        if name in __all__:
-            return getattr(importlib.import_module("._errors", __name__), name)
+        with _fork.importing:
+            if name == "aio":
+                return importlib.import_module(".aio", __name__)
+            if name in __all__:
+                return getattr(importlib.import_module("._errors", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

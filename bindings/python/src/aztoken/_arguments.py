@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -35,11 +36,22 @@ def texts(name: str, values: object) -> list[str]:
 def some_scopes(scopes: tuple[str, ...]) -> tuple[str, ...]:
     if not scopes:
         raise config_error("no scope is given", "pass one after the credential")
-    return scopes
+    return tuple(texts("scopes", scopes))
 
 
 def token_text(token: object) -> str:
     return text("token", getattr(token, "token", token))
+
+
+def json_object(args: Mapping[str, object]) -> str:
+    import json
+
+    given = {name: value for name, value in args.items() if value is not None}
+    try:
+        return json.dumps(given, default=os.fsdecode, allow_nan=False)
+    except (TypeError, ValueError):
+        hint = "give strings, paths, numbers, booleans or lists of those"
+        raise config_error("an argument has the wrong type", hint) from None
 
 
 def token_request(scopes: tuple[str, ...], options: Mapping[str, Any]) -> Request:
@@ -75,4 +87,7 @@ def own_options(options: object) -> dict[str, Any]:
 def _is_slip(key: object) -> bool:
     import difflib
 
-    return bool(difflib.get_close_matches(str(key).lower(), _OPTIONS, cutoff=_LIKENESS))
+    typed = str(key).lower()
+    # A much longer key, such as `enable_cache`, is a word of its own.
+    candidates = [option for option in _OPTIONS if len(typed) <= len(option) + 1]
+    return bool(difflib.get_close_matches(typed, candidates, cutoff=_LIKENESS))

@@ -11,6 +11,7 @@ from . import _arguments, _cloud, _native, _settings
 from ._calls import wait
 from ._client import Client
 from ._failures import config_error, translating
+from ._fork import importing
 from ._tokens import AccessToken, AccessTokenInfo
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class BaseCredential:
         person who signs in with `device_code`. `client` is an `aztoken.Client` whose cache it
         uses. Raises `ConfigError`.
         """
-        self._open(_native.Builder(), settings)
+        self._open(_settings.new_builder(), settings)
 
     @classmethod
     def from_env(cls, **settings: object) -> Self:
@@ -178,7 +179,7 @@ class BaseCredential:
     def __setstate__(self, state: Json) -> None:
         if state.get("version") != 1:
             raise config_error("a newer aztoken pickled this credential", "upgrade aztoken here")
-        builder = _native.Builder()
+        builder = _settings.new_builder()
         if state["directory"] is not None:
             builder.set_directory(state["directory"])
         self._open(builder, dict(state["settings"]))
@@ -205,7 +206,8 @@ class BaseCredential:
         if (assertion_callback := settings.pop("assertion_callback", None)) is not None:
             keyword, function = "assertion_callback", assertion_callback
         if function is not None:
-            from . import _callbacks
+            with importing:
+                from . import _callbacks
 
             self._callback = _callbacks.Callback(keyword, function, self._awaiter())
             self._callback.add_to(builder)
@@ -213,6 +215,10 @@ class BaseCredential:
             for name, value in settings.items():
                 _settings.add(builder, name, value)
         _follow_logger()
+        if "azure.core" in sys.modules:
+            # It is quick now, and a failure then needs no file to be read.
+            with importing:
+                from . import _errors  # noqa: F401
         opened = wait(builder.open(client._native if client else None)).credential
         assert opened is not None
         self._native = opened
@@ -247,13 +253,7 @@ class BaseCredential:
             return self._native.auxiliary_header(request, others)
 
     def _start_operation(self, operation: str, args: Mapping[str, object]) -> _native.Call:
-        import json
-
-        given = {name: value for name, value in args.items() if value is not None}
-        # The library refuses `{}` by the argument's name.
-        encoded = json.dumps(
-            given, default=lambda value: os.fsdecode(value) if hasattr(value, "__fspath__") else {}
-        )
+        encoded = _arguments.json_object(args)
         self._follow_caller()
         with translating:
             return self._native.run(_arguments.text("operation", operation), encoded)
@@ -273,6 +273,7 @@ def operation_value(outcome: _native.Outcome) -> Json:
 def _follow_logger() -> None:
     # A program that has not imported logging has no handler, and is spared the import.
     if "logging" in sys.modules:
-        from ._records import forwarder
+        with importing:
+            from ._records import forwarder
 
         forwarder.follow_logger()

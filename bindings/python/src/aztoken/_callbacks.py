@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING
 
 from ._arguments import text
 from ._failures import config_error
+from ._fork import in_each_child
 from ._native import Builder, Callbacks, Reply, start_callbacks, stop_callbacks
+from ._native.aztoken_uniffi import _UniffiFfiConverterTypeCallbacks
 
 if TYPE_CHECKING:
     from ._awaiting import Awaiter
@@ -89,3 +91,6 @@ _numbers = itertools.count()
 _by_number: weakref.WeakValueDictionary[int, Callback] = weakref.WeakValueDictionary()
 start_callbacks(_Dispatcher())
 atexit.register(stop_callbacks)
+# uniffi finds the dispatcher under a lock, which one of the library's threads may hold at a fork.
+_handles = _UniffiFfiConverterTypeCallbacks._handle_map
+in_each_child(lambda: setattr(_handles, "_lock", threading.Lock()))

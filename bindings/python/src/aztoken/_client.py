@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from . import _native
 from ._failures import config_error
@@ -56,3 +56,12 @@ class Client:
     def stats(self) -> Stats:
         """Its counters at this moment."""
         return Stats(**vars(self._native.stats()))
+
+    def __copy__(self) -> Client:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Client:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise config_error("a client cannot be pickled", "make it in the process that uses it")

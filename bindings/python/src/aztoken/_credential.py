@@ -50,7 +50,8 @@ class Credential(BaseCredential):
             except (KeyError, TypeError):
                 pass
         options.update(claims=claims, tenant_id=tenant_id, enable_cae=enable_cae)
-        return (self._ask(scopes, options))[3]
+        *_, token, _ = self._ask(scopes, options)
+        return token
 
     def get_token_info(
         self, *scopes: str, options: Mapping[str, Any] | None = None
@@ -66,7 +67,8 @@ class Credential(BaseCredential):
                 return info
         except (KeyError, TypeError):
             pass
-        return (self._ask(scopes, own_options(options)))[4]
+        *_, info = self._ask(scopes, own_options(options))
+        return info
 
     def auxiliary_header(
         self, *scopes: str, tenants: Sequence[str] = (), **options: Any

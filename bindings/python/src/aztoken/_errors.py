@@ -92,7 +92,7 @@ class TimeoutError(Error, builtins.TimeoutError):
 
 
 class CancelledError(Error):
-    """The interpreter is exiting. A cancelled task gets asyncio's own error."""
+    """A callback is gone, or a fork came between. A cancelled task gets asyncio's own error."""
 
     kind = "cancelled"
 

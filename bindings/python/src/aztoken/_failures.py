@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+from ._fork import importing
 from ._native import Failure
 
 if TYPE_CHECKING:
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def config_error(message: str, hint: str) -> ConfigError:
-    from ._errors import ConfigError
+    with importing:
+        from ._errors import ConfigError
 
     return ConfigError(message, hint)
 
@@ -27,7 +29,8 @@ class _Translating:
         self, kind: object, failure: BaseException | None, traceback: TracebackType | None
     ) -> None:
         if isinstance(failure, Failure):
-            from ._errors import from_facts
+            with importing:
+                from ._errors import from_facts
 
             raise from_facts(vars(failure)["facts"]) from None
 

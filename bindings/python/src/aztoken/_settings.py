@@ -5,12 +5,27 @@ from __future__ import annotations
 import binascii
 import os
 from collections.abc import Mapping
+from typing import Any
 
 from ._arguments import optional_text, text, texts
 from ._failures import config_error
-from ._native import Builder
+from ._native import Builder, Variables
 
 _BYTES = (bytes, bytearray, memoryview)
+
+_last_seen: tuple[dict[Any, Any], Variables] | None = None
+
+
+def new_builder() -> Builder:
+    """It gets a copy of the variables: to read them without the GIL could crash."""
+    global _last_seen
+    # `os.environ` decodes at each access. Its own table shows at once that nothing has changed.
+    table, seen = getattr(os.environ, "_data", os.environ), _last_seen
+    if seen is None or seen[0] != table:
+        copy = dict(table)
+        block = b"\0".join(os.fsencode(part) for pair in copy.items() for part in pair)
+        seen = _last_seen = copy, Variables(block)
+    return Builder(seen[1])
 
 
 def add(builder: Builder, name: str, given: object) -> None:
@@ -33,13 +48,13 @@ def add(builder: Builder, name: str, given: object) -> None:
 
 
 def file(path: object, identity: object) -> Builder:
-    builder = Builder()
+    builder = new_builder()
     builder.read_file(text("path", _without_paths(path)), optional_text("identity", identity))
     return builder
 
 
 def data(content: object, identity: object, allow: object) -> Builder:
-    builder = Builder()
+    builder = new_builder()
     terms = optional_text("identity", identity), texts("allow", () if allow is None else allow)
     if isinstance(content, Mapping):
         keys = {text("a key", str(key)): _bytes(value) for key, value in content.items()}

@@ -52,7 +52,8 @@ class Credential(BaseCredential):
             except (KeyError, TypeError):
                 pass
         options.update(claims=claims, tenant_id=tenant_id, enable_cae=enable_cae)
-        return (await self._ask(scopes, options))[3]
+        *_, token, _ = await self._ask(scopes, options)
+        return token
 
     async def get_token_info(
         self, *scopes: str, options: Mapping[str, Any] | None = None
@@ -68,7 +69,8 @@ class Credential(BaseCredential):
                 return info
         except (KeyError, TypeError):
             pass
-        return (await self._ask(scopes, own_options(options)))[4]
+        *_, info = await self._ask(scopes, own_options(options))
+        return info
 
     async def auxiliary_header(
         self, *scopes: str, tenants: Sequence[str] = (), **options: Any

@@ -24,7 +24,7 @@ pub use crate::settings::{Given, set};
 pub use crate::sys::{PerProcess, for_bindings as sys};
 pub use crate::token::Handle as TokenHandle;
 pub use crate::withdrawals::withdrawals;
-pub use opening::{Opened, open};
+pub use opening::{Opened, open, settings_in_process};
 pub use operations::run_operation;
 pub use queue::{Event, Queue, Refusal};
 pub use records::listen;

@@ -12,6 +12,13 @@ pub struct Opened {
     settings: Settings,
 }
 
+/// No settings yet, and a copy of the process's variables in place of the process's own.
+pub fn settings_in_process(variables: impl Iterator<Item = (String, String)>) -> Settings {
+    let mut settings = Settings::new().environment(variables);
+    settings.environment.is_copy_of_process = true;
+    settings
+}
+
 /// `overrides` win over `config`. What may take long happens on a thread of its own: reading the
 /// document, and asking `metadata_host` or `az`.
 pub async fn open(client: Client, config: Option<Config>, overrides: Settings) -> Result<Opened> {
@@ -20,6 +27,7 @@ pub async fn open(client: Client, config: Option<Config>, overrides: Settings) -
         settings = settings.directory(directory);
     }
     if let Some(config) = config {
+        let config = config.environment(settings.environment.clone());
         settings = blocking::run(move || config.read())?.await?.overridden_by(settings);
     }
     settings.must_not_wait = true;

@@ -15,7 +15,7 @@ use super::session::Outbox;
 use super::submission::{Submission, Thread};
 use super::{Session, blocking, documents, records, service_by_name, unix_seconds};
 use crate::settings::Name;
-use crate::{Client, Cloud, Credential, Error, Result, Source, join};
+use crate::{Cloud, Credential, Error, Result, Source, join};
 
 pub(super) type Work = Pin<Box<dyn Future<Output = Result<Object>> + Send>>;
 pub(super) type Operation = fn(&Submission<'_>, &Arc<Outbox>) -> Result<Work>;
@@ -206,7 +206,7 @@ fn clouds(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
 
 fn stats(call: &Submission<'_>, _: &Arc<Outbox>) -> Result<Work> {
     call.args(&[])?;
-    let stats = Client::shared().stats();
+    let stats = call.client().stats();
     done(
         Object::new()
             .with("fetches", stats.fetches)

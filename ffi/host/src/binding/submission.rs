@@ -74,6 +74,10 @@ impl<'a> Submission<'a> {
         })
     }
 
+    pub(super) fn client(&self) -> Client {
+        self.held.as_ref().map_or_else(Client::shared, |held| held.client().clone())
+    }
+
     /// A credential for this one call: it keeps nothing warm, and its choice is not logged.
     pub(super) fn credential(&self) -> Result<Credential> {
         self.build(Credential::transient)

@@ -23,7 +23,7 @@ impl<'a> Facts<'a> {
     }
 
     pub(crate) fn read_from_process(&mut self, name: &'static str) -> Option<Secret> {
-        self.note(name, Environment::default().get(name))
+        self.note(name, self.environment.of_process(name))
     }
 
     /// For programs that run in `directory`. Which ones are found depends on that and on `PATH`.

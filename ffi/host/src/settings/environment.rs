@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::secrets;
 use crate::secret::Secret;
@@ -11,7 +12,10 @@ use crate::{Error, Result, sys};
 
 #[derive(Clone, Default)]
 pub(crate) struct Environment {
-    pub(super) variables: Option<HashMap<String, Secret>>,
+    pub(super) variables: Option<Arc<HashMap<String, Secret>>>,
+    /// The variables are a copy of the process's own, which are then never read: Python may change
+    /// them on another thread, and to read them at that moment can crash.
+    pub(crate) is_copy_of_process: bool,
     pub(crate) directory: Option<PathBuf>,
 }
 
@@ -26,6 +30,11 @@ impl Environment {
                 .into(),
         };
         Some(value).filter(|value| !value.trim().is_empty())
+    }
+
+    /// The process's own variable, whatever stands in for the others.
+    pub(crate) fn of_process(&self, name: &str) -> Option<Secret> {
+        if self.is_copy_of_process { self.get(name) } else { Self::default().get(name) }
     }
 
     pub(crate) fn names(&self) -> Vec<String> {
@@ -54,13 +63,13 @@ impl Environment {
 
     /// The secrets among the variables that stand in for the process's.
     pub(crate) fn given_secrets(&self) -> Vec<Secret> {
-        let variables = self.variables.iter().flatten();
+        let variables = self.variables.iter().flat_map(|it| it.iter());
         variables.flat_map(|(name, value)| secrets::in_variable(name, value)).collect()
     }
 
     /// The same variables, with relative paths counting from `directory`.
     pub(crate) fn in_directory(&self, directory: PathBuf) -> Self {
-        Self { variables: self.variables.clone(), directory: Some(directory) }
+        Self { directory: Some(directory), ..self.clone() }
     }
 
     /// [`locate`](Self::locate) for a path that is kept as text.

@@ -96,7 +96,7 @@ impl Settings {
     ) -> Self {
         let variables =
             variables.into_iter().map(|(name, value)| (name.into(), value.into().into()));
-        self.environment.variables = Some(variables.collect());
+        self.environment.variables = Some(Arc::new(variables.collect()));
         self
     }
 

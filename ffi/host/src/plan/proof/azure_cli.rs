@@ -12,7 +12,7 @@ use super::az_profile::{AzProfile, Subscription};
 use crate::plan::values::Origin;
 use crate::principal::Principal;
 use crate::program::Launcher;
-use crate::settings::{Environment, Name};
+use crate::settings::Name;
 use crate::{Error, ErrorKind, Result, clock, owner, sys};
 
 pub(crate) struct AzureCli {
@@ -52,7 +52,7 @@ impl AzureCli {
                 .unwrap_or_default(),
             profile_path,
             login: None,
-            has_our_time_zone: environment.get("TZ") == Environment::default().get("TZ"),
+            has_our_time_zone: environment.get("TZ") == environment.of_process("TZ"),
         };
         az.login = az.answering(&profile, None).filter(|it| it.user.is_some());
         for entry in az.subscription.get().into_iter().chain(&az.login) {
