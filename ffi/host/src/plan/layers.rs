@@ -44,7 +44,6 @@ impl Layers {
         }
         let mut layers = Self::default();
         layers.explicit.unused_secrets = settings.environment.given_secrets().into();
-        layers.explicit.knows_process_secrets = settings.environment.is_copy_of_process;
         for (name, value) in &settings.values {
             layers.explicit.set(*name, value.clone(), Origin::Explicit);
         }
@@ -162,7 +161,6 @@ impl Layers {
                 ));
             }
         }
-        merged.knows_process_secrets = self.explicit.knows_process_secrets;
         let is_unused = |secret: &&Secret| merged.secrets().all(|used| used != &***secret);
         merged.unused_secrets =
             self.explicit.unused_secrets.iter().filter(is_unused).cloned().collect();

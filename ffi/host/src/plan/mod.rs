@@ -53,6 +53,8 @@ pub(crate) struct Plan {
     pub(crate) owner: Option<Arc<Owner>>,
     /// Whether no other credential can ever use its entries in memory.
     pub(crate) is_private: bool,
+    /// Its variables were a copy of the process's, so `values` has their secrets.
+    knows_process_secrets: bool,
     pub(crate) timeout_millis: u32,
     /// Of all text that this identity can put into a request.
     pub(crate) text_len: usize,
@@ -106,6 +108,7 @@ impl Plan {
                 .then(|| Box::new(settings.callbacks.clone())),
             store,
             is_private,
+            knows_process_secrets: settings.environment.is_copy_of_process,
             owner,
             values,
             egress,

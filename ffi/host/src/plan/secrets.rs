@@ -27,7 +27,7 @@ impl Plan {
             .add(self.values.iter().flat_map(|(name, value, _)| secrets::in_setting(*name, value)));
         redactor.add(self.values.unused_secrets.iter().cloned());
         redactor.add(self.launcher().into_iter().flat_map(Launcher::secrets));
-        if !self.values.knows_process_secrets {
+        if !self.knows_process_secrets {
             redactor.add(Environment::process_secrets());
         }
         redactor

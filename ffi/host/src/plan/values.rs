@@ -39,8 +39,6 @@ pub(crate) struct Values {
     /// The secrets of the variables that the caller gave, kept only to be struck out of quoted
     /// text. They are no part of the fingerprint.
     pub(super) unused_secrets: Box<[Secret]>,
-    /// Those variables were the process's own.
-    pub(super) knows_process_secrets: bool,
 }
 
 impl Values {
