@@ -3,8 +3,8 @@
 use std::array;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::time::{SystemTime, UNIX_EPOCH};
 
+pub(crate) use aztoken::binding::unix_seconds;
 use serde_json::Value;
 use time::OffsetDateTime;
 
@@ -67,10 +67,6 @@ fn is_invisible(letter: char) -> bool {
         letter,
         '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
     )
-}
-
-pub(crate) fn unix_seconds(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
 /// The date and the time of day in UTC. `None` after the year 9999.

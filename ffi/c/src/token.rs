@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use aztoken::{Token, binding};
 
@@ -28,7 +28,7 @@ unsafe fn borrow(token: *const aztoken_token) -> Option<ManuallyDrop<Token>> {
 }
 
 fn unix_seconds(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs().try_into().unwrap_or(i64::MAX)
+    binding::unix_seconds(time).try_into().unwrap_or(i64::MAX)
 }
 
 /// What follows `Bearer ` in an `Authorization` header. It is visible ASCII.

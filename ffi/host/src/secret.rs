@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use aztoken_core::json::Text;
 use zeroize::Zeroizing;
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -34,6 +35,11 @@ impl Secret {
         let mut text = String::with_capacity(room);
         text.extend(letters);
         text.into()
+    }
+
+    /// A JSON string, which is never longer for being unescaped.
+    pub(crate) fn from_json(text: Text<'_>) -> Self {
+        Self::collect(text.escaped().len(), text.chars())
     }
 }
 

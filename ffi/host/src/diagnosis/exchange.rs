@@ -1,13 +1,12 @@
 //! The token request, and what it shows of the network and the clock.
 
-use std::time::UNIX_EPOCH;
-
 use aztoken_core::UnixTime;
 use aztoken_core::http::{Headers, Request, Url};
 use aztoken_core::jwt::Claims;
 
 use super::witness::Seen;
 use super::{Check, Status};
+use crate::binding::unix_seconds;
 use crate::plan::Plan;
 use crate::secret::SecretBytes;
 use crate::settings::Name;
@@ -23,7 +22,7 @@ pub(super) fn ask(credential: &Credential, scopes: &[String]) -> Result<(String,
 }
 
 pub(super) fn issued(scopes: &str, token: &Token) -> Check {
-    let expiry = token.expires_on().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    let expiry = unix_seconds(token.expires_on());
     let expiry = UnixTime::from_seconds(expiry.try_into().unwrap_or(i64::MAX));
     let mut scratch = SecretBytes::new(vec![0; token.value().len()]);
     let claims = Claims::decode(token.value().as_bytes(), &mut scratch).ok();

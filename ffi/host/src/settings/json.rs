@@ -50,8 +50,6 @@ fn convert(name: Name, json: json::Value<'_>) -> Option<Value> {
             let items = json.elements().map(|item| Some(item.as_text()?.to_string()));
             items.collect::<Option<_>>().filter(|_| json.is_array()).map(Value::List)
         }
-        _ => json
-            .as_text()
-            .map(|text| Value::Text(Secret::collect(text.escaped().len(), text.chars()))),
+        _ => json.as_text().map(|text| Value::Text(Secret::from_json(text))),
     }
 }

@@ -110,7 +110,7 @@ impl Search {
             for (name, member) in value.members() {
                 match member.as_text() {
                     Some(text) => {
-                        let text = Secret::collect(text.escaped().len(), text.chars());
+                        let text = Secret::from_json(text);
                         self.named(&name.to_string(), &text);
                     }
                     None => values.push(member),

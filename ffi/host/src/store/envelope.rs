@@ -33,5 +33,5 @@ pub(super) fn open(bytes: &[u8], versions: RangeInclusive<u32>) -> Option<Value<
 pub(super) fn secret(object: Value<'_>, key: &str) -> Option<Secret> {
     let text =
         object.text(key).filter(|text| text.chars().all(|letter| letter.is_ascii_graphic()))?;
-    Some(Secret::collect(text.escaped().len(), text.chars()))
+    Some(Secret::from_json(text))
 }

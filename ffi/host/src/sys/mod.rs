@@ -16,9 +16,9 @@ pub(crate) use per_process::generation;
 
 /// What the C library and the command need of the operating system.
 pub mod for_bindings {
-    #[cfg(unix)]
-    pub use super::os::signals;
     pub use super::os::{HAS_PRIVATE_FILES, Readiness, is_open_to_others};
+    #[cfg(unix)]
+    pub use super::os::{create_private_directory, signals};
 }
 
 /// Starts a detached thread that takes none of the program's signals.

@@ -7,10 +7,11 @@ mod witness;
 use std::io;
 pub(crate) use std::os::unix::fs::symlink as link_directory;
 
+pub(crate) use aztoken::binding::sys::create_private_directory;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-pub(crate) use directories::{create_private_directory, private_temp_directory};
+pub(crate) use directories::private_temp_directory;
 pub(crate) use program::{exit_as, run_program};
 pub(crate) use witness::act_as_witness;
 

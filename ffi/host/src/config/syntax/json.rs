@@ -57,9 +57,7 @@ impl Reader<'_> {
         let place = self.place_of(value.raw().as_ptr().addr() - self.text.as_ptr().addr());
         place.count(1)?;
         let kind = match value.as_text() {
-            Some(text) => Kind::Text(
-                Secret::collect(text.escaped().len(), text.chars()).as_bytes().to_vec().into(),
-            ),
+            Some(text) => Kind::Text(Secret::from_json(text).as_bytes().to_vec().into()),
             None if value.is_null() => Kind::Null,
             None if value.is_array() => {
                 Kind::List(value.elements().map(|it| self.node(it)).collect::<Result<_>>()?)

@@ -12,7 +12,8 @@ pub(crate) const HOME_VARIABLE: &str = "HOME";
 /// Whether a file can be kept from other users. If not, what would write a secret must refuse.
 pub const HAS_PRIVATE_FILES: bool = true;
 
-pub(crate) fn create_private_directory(path: &Path) -> io::Result<()> {
+/// Makes its parents too, and leaves one that exists as it is.
+pub fn create_private_directory(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).recursive(true).create(path)
 }
 
