@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
-/// It changes after `invalidate`, after `forget`, and after a call with claims has replaced a token,
-/// on any client. Read it before asking for the token that is to be kept.
+/// It changes after `invalidate`, after `forget`, and after any fetch with claims, on any
+/// client. Read it before asking for the token that is to be kept.
 pub fn withdrawals() -> &'static AtomicU32 {
     &COUNT
 }

@@ -15,13 +15,11 @@ pub(crate) struct Stats {
 impl Client {
     #[uniffi::constructor]
     fn new(max_entries: Option<u64>) -> Self {
-        let bound = max_entries.map(|count| count.try_into().unwrap_or(usize::MAX));
-        Self(
-            bound
-                .into_iter()
-                .fold(aztoken::Client::builder(), aztoken::ClientBuilder::max_entries)
-                .build(),
-        )
+        let mut builder = aztoken::Client::builder();
+        if let Some(count) = max_entries {
+            builder = builder.max_entries(count.try_into().unwrap_or(usize::MAX));
+        }
+        Self(builder.build())
     }
 
     #[uniffi::constructor]

@@ -172,16 +172,22 @@ impl Credential {
 
 impl From<Request> for TokenRequest {
     fn from(request: Request) -> Self {
-        let plain = Self::new(request.scopes).enable_cae(request.enable_cae);
-        let claimed = plain.claims(request.claims.unwrap_or_default());
-        let placed = request.tenant_id.into_iter().fold(claimed, Self::tenant_id);
-        let timeout = |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
-        request.timeout_seconds.map(timeout).into_iter().fold(placed, Self::timeout)
+        let mut converted = Self::new(request.scopes)
+            .enable_cae(request.enable_cae)
+            .claims(request.claims.unwrap_or_default());
+        if let Some(tenant_id) = request.tenant_id {
+            converted = converted.tenant_id(tenant_id);
+        }
+        if let Some(seconds) = request.timeout_seconds {
+            let timeout = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+            converted = converted.timeout(timeout);
+        }
+        converted
     }
 }
 
 /// The address of a 32-bit counter that changes whenever a token is withdrawn. Python reads it for
-/// each hit, which a call into this library would make fifty times as slow.
+/// each hit, since a call into this library would cost more than all the rest of one.
 #[uniffi::export]
 fn withdrawals_address() -> u64 {
     binding::withdrawals().as_ptr().expose_provenance() as u64

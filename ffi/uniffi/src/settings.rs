@@ -125,6 +125,9 @@ impl Builder {
     }
 
     fn read(&self, config: Config, identity: Option<String>) {
-        self.draft().config = Some(identity.into_iter().fold(config, Config::identity));
+        self.draft().config = Some(match identity {
+            Some(identity) => config.identity(identity),
+            None => config,
+        });
     }
 }

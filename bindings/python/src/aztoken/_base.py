@@ -216,7 +216,7 @@ class BaseCredential:
                 _settings.add(builder, name, value)
         _follow_logger()
         if "azure.core" in sys.modules:
-            # It is quick now, and a failure then needs no file to be read.
+            # With azure-core loaded this is quick, and spares the first failure an import.
             with importing:
                 from . import _errors  # noqa: F401
         opened = wait(builder.open(client._native if client else None)).credential

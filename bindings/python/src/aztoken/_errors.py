@@ -1,4 +1,4 @@
-"""One class for each kind of error. It is imported on first use, since azure-core is slow to."""
+"""One class for each kind of error. It imports azure-core, so it is loaded on first use."""
 
 from __future__ import annotations
 
@@ -92,7 +92,7 @@ class TimeoutError(Error, builtins.TimeoutError):
 
 
 class CancelledError(Error):
-    """A callback is gone, or a fork came between. A cancelled task gets asyncio's own error."""
+    """Its callback is closed, or it began before a fork. A cancelled task gets asyncio's error."""
 
     kind = "cancelled"
 

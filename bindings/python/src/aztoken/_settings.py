@@ -17,7 +17,7 @@ _last_seen: tuple[dict[Any, Any], Variables] | None = None
 
 
 def new_builder() -> Builder:
-    """It gets a copy of the variables: to read them without the GIL could crash."""
+    """A builder with a copy of the variables, which Rust cannot safely read without the GIL."""
     global _last_seen
     # `os.environ` decodes at each access. Its own table shows at once that nothing has changed.
     table, seen = getattr(os.environ, "_data", os.environ), _last_seen

@@ -122,8 +122,8 @@ impl SignInFile<'_> {
                 accounts.len() == 1 && self.version_1_files().len() == 1
             }
         };
-        for tenant in [Some(&*self.tenant), token_tenant].into_iter().flatten() {
-            if takes_new_tenants {
+        if takes_new_tenants {
+            for tenant in [Some(&*self.tenant), token_tenant].into_iter().flatten() {
                 accounts.offer_tenant(tenant, id);
             }
         }
