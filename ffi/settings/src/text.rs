@@ -1,0 +1,27 @@
+//! Text from users' files, and text for messages.
+
+use encoding_rs::Encoding;
+
+use crate::secret::SecretBytes;
+
+/// The limit of a file, a document, a program's output and what a callback returns.
+pub const MAX_FILE: usize = 1 << 20;
+
+/// UTF-8 without a byte order mark, also from the UTF-16 that PowerShell's `>` writes. Bytes that
+/// have no such mark stay as they are. `None` if they are not in the encoding that the mark names.
+pub fn decode(bytes: SecretBytes) -> Option<SecretBytes> {
+    let Some((encoding, mark)) = Encoding::for_bom(&bytes) else { return Some(bytes) };
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
+    Some(text.into_owned().into_bytes().into())
+}
+
+/// `text` on one line, without anything that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let reorders = |letter| matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|letter: char| letter.is_control() || reorders(letter), " ")
+}
+
+/// A list for a message.
+pub fn join(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
