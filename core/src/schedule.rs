@@ -104,6 +104,15 @@ impl Schedule {
         }
     }
 
+    /// Until when [`decide`](Self::decide) gives [`Decision::Serve`] for a call without claims, if
+    /// nothing else happens. `None` without a token.
+    pub fn only_serve_until(&self) -> Option<Uptime> {
+        let lifetime = self.lifetime()?;
+        let retry_at = if self.claims_failed { Uptime::ZERO } else { self.retry_at };
+        let refresh_at = lifetime.refresh_at().max(retry_at).min(lifetime.serve_until());
+        Some(if self.is_fetching() { lifetime.serve_until() } else { refresh_at })
+    }
+
     /// A fetch with these claims has begun.
     pub fn start(&mut self, claims: ClaimsId) {
         self.fetching = Some(claims);

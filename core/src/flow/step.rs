@@ -132,6 +132,13 @@ pub struct Prompt<'a> {
     pub user_code: &'a str,
 }
 
+impl<'a> Prompt<'a> {
+    /// A prompt that was kept, or passed on to another thread.
+    pub const fn new(url: &'a str, user_code: &'a str) -> Self {
+        Self { url, user_code }
+    }
+}
+
 /// An access token in lent memory.
 #[derive(Clone, Copy)]
 #[non_exhaustive]

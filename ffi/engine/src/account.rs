@@ -1,0 +1,63 @@
+//! The person behind a sign-in.
+
+use std::collections::BTreeMap;
+
+use aztoken_core::jwt::Claims;
+use aztoken_settings::principal::Principal;
+use aztoken_settings::secret::Secret;
+use serde::{Deserialize, Serialize};
+
+/// Unlike a principal, an account is the same in every tenant.
+#[derive(Clone)]
+pub(crate) struct Account {
+    pub(crate) id: String,
+    /// For messages.
+    pub(crate) name: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct SignedIn {
+    pub(crate) account: Account,
+    /// A server need not give one.
+    pub(crate) refresh_token: Option<Secret>,
+}
+
+/// How often each account has been signed out, by its id.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct SignOuts(pub(crate) BTreeMap<String, u32>);
+
+impl PartialEq for Account {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Account {
+    /// From a reply's `client_info`. `principal` is that of the reply's token.
+    pub(crate) fn from_client_info(text: &str, principal: Option<&Principal>) -> Option<Self> {
+        let mut scratch = vec![0; text.len()];
+        let info = Claims::decode_segment(text.as_bytes(), &mut scratch).ok()?;
+        Some(Self::new(&format!("{}.{}", info.text("uid")?, info.text("utid")?), principal))
+    }
+
+    /// For a reply without `client_info`. A person whom nothing names gets a `random` id, and so
+    /// equals no other.
+    pub(crate) fn from_token(principal: Option<&Principal>, random: u64) -> Self {
+        let id = principal.and_then(|it| {
+            Some(format!("{}.{}", it.id()?, it.tenant_id.as_deref().unwrap_or_default()))
+        });
+        Self::new(&id.unwrap_or_else(|| format!("unnamed-{random:x}")), principal)
+    }
+
+    fn new(id: &str, principal: Option<&Principal>) -> Self {
+        let name = principal.map_or_else(|| format!("account {id:.128}"), Principal::to_string);
+        Self { id: id.to_ascii_lowercase(), name }
+    }
+}
+
+impl SignOuts {
+    /// Whether the account `id` has been signed out since `earlier` was read.
+    pub(crate) fn has_new(&self, id: &str, earlier: &Self) -> bool {
+        self.0.get(id) > earlier.0.get(id)
+    }
+}

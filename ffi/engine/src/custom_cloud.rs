@@ -1,0 +1,153 @@
+//! A cloud from `cloud_file` or `metadata_host`. Each is loaded once, and shared by a client's
+//! credentials.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aztoken_core::cloud::{Document, DocumentError};
+use aztoken_core::http::{Headers, Request, Url};
+use aztoken_core::{ErrorKind, Fault, Fingerprint, Fingerprinter};
+use aztoken_settings::cloud::{CloudDocument, CloudQuery, METADATA_PATH};
+use aztoken_settings::egress::Egress;
+use aztoken_settings::error::Details;
+use aztoken_settings::system::File;
+use aztoken_settings::{Error, Result, json};
+
+use crate::io;
+use crate::link::Link;
+use crate::queues::Resource;
+use crate::work::{FileRule, WorkError};
+
+const MAX_CLOUDS: usize = 256;
+const REPLAY_FAILURE_MILLIS: u32 = 2000;
+
+/// The cloud, packed.
+pub(crate) async fn load(link: &Link, query: &CloudQuery) -> Result<Arc<str>> {
+    let (name, place) = (query.name.as_deref(), &query.place);
+    match &query.document {
+        CloudDocument::Host { base, egress, timeout_millis, key } => {
+            once(link, *key, fetch(link, query, base, egress, *timeout_millis)).await
+        }
+        CloudDocument::File(path) => {
+            let content = io::read(link, path, FileRule::Any).await.and_then(File::content);
+            let mut content = content.map_err(|error| {
+                Error::config(format!("cannot read {place}: {error}"), "check the path and the file")
+            })?;
+            let mut key = Fingerprinter::default();
+            key.add(name.unwrap_or_default().as_bytes()).add(place.as_bytes()).add(&content);
+            let parse = async {
+                blank_warnings(&mut content);
+                let mut document = Document::new(&content);
+                document.name = name;
+                pack(&document, place, ErrorKind::Config)
+            };
+            once(link, key.finish(), parse).await
+        }
+    }
+}
+
+/// Of any number of callers with one key, one awaits `load` and the others get its result.
+async fn once(
+    link: &Link,
+    key: Fingerprint,
+    load: impl Future<Output = Result<Arc<str>>>,
+) -> Result<Arc<str>> {
+    let _turn = link.turn(&Resource::Cloud(key), None).await;
+    let known = link.with(|engine| {
+        let (result, at) = engine.clouds.get(&key)?;
+        let is_recent = at.millis_until(engine.cx.uptime()) < REPLAY_FAILURE_MILLIS;
+        (result.is_ok() || is_recent).then(|| result.clone())
+    });
+    if let Some(result) = known {
+        return result;
+    }
+    let result = load.await;
+    link.with(|engine| {
+        if engine.clouds.len() >= MAX_CLOUDS {
+            engine.clouds.clear();
+        }
+        engine.clouds.insert(key, (result.clone(), engine.cx.uptime()));
+    });
+    result
+}
+
+/// `az` prints warnings above its JSON. Spaces in their place keep the lines' numbers.
+fn blank_warnings(content: &mut [u8]) {
+    let lines = content.split_mut(|&byte| byte == b'\n').filter(|it| !it.trim_ascii().is_empty());
+    lines.take_while(|line| line.starts_with(b"WARNING")).for_each(|line| line.fill(b' '));
+}
+
+/// Asks for each version in turn, since Azure Stack Hub knows only the older ones.
+async fn fetch(
+    link: &Link,
+    query: &CloudQuery,
+    base: &str,
+    egress: &Egress,
+    timeout_millis: u32,
+) -> Result<Arc<str>> {
+    let place = &query.place;
+    let (deadline, mut status) = (link.now().uptime().plus_millis(timeout_millis), 0);
+    for version in Document::API_VERSIONS {
+        let url = format!("{base}{METADATA_PATH}?api-version={version}");
+        let url = Url::parse(&url)
+            .ok_or_else(|| Error::config(format!("{place} is not a URL"), "give its host"))?;
+        let request = Request::new("GET", url, Headers::new(b"Accept: application/json\r\n"), &[]);
+        let left = Duration::from_millis(link.now().uptime().millis_until(deadline).into());
+        let reply = io::send(link, &request, egress, left).await;
+        let reply = reply.map_err(|error| unreached(error, place))?;
+        status = reply.borrowed().status;
+        if status == 200 {
+            let mut document = Document::new(reply.borrowed().body);
+            (document.name, document.served_by) = (query.name.as_deref(), Some(base));
+            return pack(&document, place, ErrorKind::Protocol);
+        }
+        if !matches!(status, 400 | 404) {
+            break;
+        }
+    }
+    let (kind, hint) = match status {
+        408 | 429 | 500.. => (ErrorKind::Unavailable, "try again later, or set cloud_file"),
+        _ => (ErrorKind::Config, "set metadata_host to the cloud's Resource Manager"),
+    };
+    let error = Error::new(kind, format!("{place} answered with status {status}"), hint);
+    Err(Details::change(error, |details| details.status = Some(status)))
+}
+
+fn unreached(error: WorkError, place: &str) -> Error {
+    let error = match error {
+        WorkError::Io(error) => error,
+        WorkError::Fatal(error) => return error,
+    };
+    let check = "check metadata_host and proxy, or set cloud_file";
+    let (kind, hint) = match error.fault {
+        Fault::Untrusted => (ErrorKind::Config, "set ca_file to that cloud's root certificate"),
+        Fault::TimedOut => (ErrorKind::Timeout, check),
+        Fault::Malformed => (ErrorKind::Protocol, check),
+        Fault::TooLarge => (ErrorKind::TooLarge, check),
+        _ => (ErrorKind::Unavailable, check),
+    };
+    Error::new(kind, format!("cannot get the cloud from {place}: {error}"), hint)
+}
+
+/// `malformed` is the kind of error that a faulty document is.
+fn pack(document: &Document<'_>, place: &str, malformed: ErrorKind) -> Result<Arc<str>> {
+    let mut scratch = vec![0; 2048];
+    let error = loop {
+        match document.pack(&mut scratch) {
+            Ok(packed) => return Ok(packed.into()),
+            Err(DocumentError::TooSmall(needed)) => scratch.resize(needed, 0),
+            Err(error) => break error,
+        }
+    };
+    let (kind, detail) = match error {
+        DocumentError::Syntax(offset) => {
+            (malformed, format!(" (line {})", json::line_at(document.json, offset)))
+        }
+        DocumentError::OtherCloud => {
+            (ErrorKind::Config, format!(" ({:.64})", document.name.unwrap_or_default()))
+        }
+        DocumentError::Ambiguous | DocumentError::Retired => (ErrorKind::Config, String::new()),
+        _ => (malformed, String::new()),
+    };
+    Err(Error::new(kind, format!("{place}: {error}{detail}"), error.hint()))
+}

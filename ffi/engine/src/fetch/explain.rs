@@ -1,0 +1,123 @@
+//! Turns a flow's failure into an error that says what to change.
+
+use aztoken_core::http::Peer;
+use aztoken_core::source::{self, supplied};
+use aztoken_core::{ErrorKind, Report, aadsts};
+use aztoken_settings::egress::permit_scheme;
+use aztoken_settings::error::Details;
+use aztoken_settings::principal::with_claims;
+use aztoken_settings::redact::Redactor;
+use aztoken_settings::text::join;
+use aztoken_settings::{Error, Identity, Source, audiences_in};
+
+use crate::action::Fetch;
+use crate::request::LONGEST_CLAIMS;
+
+/// What is known about the flow's last step.
+#[derive(Default)]
+pub(super) struct LastStep {
+    /// The host, path or program.
+    pub(super) target: String,
+    /// The system's words, if the step could not be done.
+    pub(super) cause: Option<String>,
+}
+
+pub(super) fn explain(
+    report: &Report<'_>,
+    fetch: &Fetch,
+    last: &LastStep,
+    mut redactor: Redactor,
+) -> Error {
+    let (failure, identity) = (report.failure, fetch.call.identity());
+    let is_supplied = matches!(identity.source(), Source::AccessToken | Source::TokenCommand);
+    if is_supplied && supplied::lacks_token(&failure) {
+        return missing_token(report, identity, &fetch.call.key.scopes);
+    }
+    // The core refuses an issuer's plain http, but its messages cannot name a host.
+    if let Some(Err(error)) = identity.issuer().map(|url| permit_scheme(Peer::Service, &url)) {
+        return error;
+    }
+    redactor.add_sent(fetch.cached.as_ref().map_or("", |token| token.value()).as_bytes());
+    redactor.add_sent(report.proof);
+    let quote = |text: &dyn ToString| redactor.quote(&text.to_string());
+    let reply = report.reply();
+    let known =
+        failure.aadsts().and_then(aadsts::explain).filter(|_| failure.expired_at().is_none());
+
+    let mut message = failure.aadsts().map(|code| format!("AADSTS{code}: ")).unwrap_or_default();
+    message +=
+        &known.as_ref().map_or_else(|| failure.to_string(), |known| known.meaning.to_owned());
+    let context = [
+        Some(last.target.clone()).filter(|target| !target.is_empty()),
+        failure.status().map(|status| format!("HTTP {status}")),
+        failure.aadsts().map(|_| format!("cloud {}", identity.cloud().name())),
+    ];
+    let context: Vec<_> = context.into_iter().flatten().collect();
+    if !context.is_empty() {
+        message += &format!(" ({})", context.join(", "));
+    }
+    let said = reply.filter(|_| known.is_none()).and_then(|reply| {
+        reply.description().map(|words| quote(&words)).or_else(|| Some(quote(&reply.code()?)))
+    });
+    if let Some(words) = said.or_else(|| Some(quote(last.cause.as_ref()?))) {
+        message += &format!(": {words}");
+    }
+
+    let mut hint = known.map_or(failure.hint(), |known| known.hint).to_owned();
+    // Without a code the refusal is an issuer's, and the proof is not the assertion.
+    if failure.kind() == ErrorKind::Rejected && failure.aadsts().is_some() {
+        hint.extend(describe_assertion(report.proof));
+    }
+
+    let correlation_id = reply
+        .and_then(|reply| Some(quote(&reply.correlation_id()?)))
+        .or_else(|| Some(quote(&String::from_utf8_lossy(report.trace_id()?))));
+    let claims = reply.and_then(|reply| Some(reply.claims()?.to_string()));
+    let details = Details {
+        aadsts: failure.aadsts(),
+        status: failure.status(),
+        correlation_id,
+        retry_after_ms: failure.retry_after_millis(),
+        // Claims go back to a server unchanged, so they are kept whole or not at all.
+        claims: claims.filter(|it| it.len() <= LONGEST_CLAIMS && !redactor.echoes(it)),
+        source_is_absent: source::is_absent(&failure),
+    };
+    Details::change(Error::new(failure.kind(), message, hint), |it| *it = details)
+}
+
+/// Names the audience that a supplied token is needed for, and the command that gets one.
+fn missing_token(report: &Report<'_>, identity: &Identity, scopes: &[String]) -> Error {
+    let (failure, cloud) = (report.failure, identity.cloud());
+    let scopes: Vec<_> = scopes.iter().map(AsRef::as_ref).collect();
+    let needed = supplied::audience_of(&scopes, &cloud);
+    let message = if failure.kind() == ErrorKind::Expired {
+        format!("{failure} (audience {needed})")
+    } else {
+        let at_hand = join(audiences_in(report.proof), ", ");
+        let at_hand = if at_hand.is_empty() { "none" } else { &at_hand };
+        format!("{failure} {needed}; at hand: {at_hand:.1000}")
+    };
+    // A broker's client chooses the audience, and a person pastes this into a shell.
+    let resource = shlex::try_quote(needed).unwrap_or_default();
+    let renew = format!("az account get-access-token --resource {resource}");
+    let hint = match (identity.source(), identity.access_token_file()) {
+        (Source::TokenCommand, _) => {
+            format!("the command must print a fresh token for AZTOKEN_RESOURCE, as {renew} does")
+        }
+        (_, Some(path)) => format!("run {renew}, and add its output to {path}"),
+        _ => format!("run {renew}, and add its output to access_token"),
+    };
+    Error::new(failure.kind(), message, hint)
+}
+
+/// The three values that a federated credential must match exactly.
+fn describe_assertion(proof: &[u8]) -> Option<String> {
+    with_claims(proof, |claims| {
+        let (issuer, subject) = (claims.text("iss")?.to_string(), claims.text("sub")?.to_string());
+        let audience = join(claims.audiences(), ", ");
+        // A certificate's assertion is its own issuer, and matches no federated credential.
+        (issuer != subject).then(|| {
+            format!("; the assertion has issuer {issuer}, subject {subject} and audience {audience}")
+        })
+    })?
+}

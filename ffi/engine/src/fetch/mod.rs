@@ -1,0 +1,11 @@
+//! One fetch, from its turn to its result.
+
+mod explain;
+mod run;
+mod sharing;
+mod sign_in;
+mod stamps;
+mod steps;
+mod vetting;
+
+pub use run::run_fetch;

@@ -1,0 +1,232 @@
+//! Takes one flow to its end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aztoken_core::{ErrorKind, Flow, Now, Progress, Step};
+use aztoken_settings::secret::{SecretBytes, grow};
+use aztoken_settings::{Error, Result, Source};
+
+use super::explain::explain;
+use super::sharing::Sharing;
+use super::steps::{OwnedStep, Steps};
+use super::{stamps, vetting};
+use crate::action::{Fetch, FileStamp};
+use crate::engine::Engine;
+use crate::link::{Link, Turn};
+use crate::owner::signed_out;
+use crate::queues::Resource;
+use crate::token::IssuedToken;
+use crate::{LOG, io};
+
+/// Room for the fixed text of any request.
+const FIXED_ROOM: usize = 2048;
+
+/// Does what [`Action::Fetch`](crate::Action::Fetch) asks for. If the future is dropped early, the
+/// fetch fails, so that its entry is not left fetching for ever.
+pub fn run_fetch(link: Link, fetch: Fetch) -> impl Future<Output = ()> + Send {
+    let mut report = Report { link, fetch, result: None, files: Vec::new(), is_needed: true };
+    async move {
+        let Report { link, fetch, result, files, is_needed } = &mut report;
+        if let Some(stamps) = &fetch.only_if_changed {
+            let changed = stamps::any_has_changed(link, stamps).await;
+            *is_needed = link.with(|it| it.cache.handle_files(&mut it.cx, fetch, changed));
+        }
+        if *is_needed {
+            // Boxed, so that a fetch has no large future until it begins.
+            *result = Some(Box::pin(get_token(link, fetch, files)).await);
+        }
+    }
+}
+
+/// Tells the engine how the fetch ended, when it is dropped.
+struct Report {
+    link: Link,
+    fetch: Fetch,
+    result: Option<Result<Arc<IssuedToken>>>,
+    files: Vec<FileStamp>,
+    is_needed: bool,
+}
+
+impl Drop for Report {
+    fn drop(&mut self) {
+        if !self.is_needed {
+            return;
+        }
+        let result = self.result.take().unwrap_or_else(|| {
+            let hint = "this is a bug in aztoken or in a logger: report it";
+            Err(Error::new(ErrorKind::Unavailable, "the fetch was abandoned", hint))
+        });
+        let files = std::mem::take(&mut self.files);
+        self.link.with(|engine| engine.cache.finish(&mut engine.cx, &self.fetch, result, files));
+    }
+}
+
+/// `files` gets the credential's files, as they were last read.
+async fn get_token(
+    link: &Link,
+    fetch: &Fetch,
+    files: &mut Vec<FileStamp>,
+) -> Result<Arc<IssuedToken>> {
+    let mut run = Run {
+        link,
+        fetch,
+        buffer: SecretBytes::default(),
+        progress: Progress::new(fetch.deadline, link.random()),
+        sharing: Sharing::new(link, fetch),
+        steps: Steps::new(link, &fetch.call),
+    };
+    let result = match run.sharing.admit(|| check(link, fetch)).await.transpose() {
+        Some(result) => {
+            *files = std::mem::take(&mut run.sharing.stamps);
+            result
+        }
+        None => {
+            let result = run.drive_flow().await;
+            files.extend(run.steps.stamp.take());
+            result
+        }
+    };
+    let (source, scopes) = (fetch.call.identity().source(), fetch.call.key.scopes.join(" "));
+    match &result {
+        Ok(_) => log::debug!(target: LOG, "{source} gave a token for {scopes}"),
+        Err(error) => log::warn!(target: LOG, "{source} gave no token for {scopes}: {error}"),
+    }
+    run.sharing.store_result(&result).await;
+    result
+}
+
+/// The time, or why the fetch must not go on.
+fn check(link: &Link, fetch: &Fetch) -> Result<Now> {
+    let requester = &fetch.call.requester;
+    link.with(|Engine { cx, cache, .. }| {
+        // Other flows end soon by themselves, but this one would prompt a person and poll for minutes.
+        if requester.identity.source() == Source::DeviceCode && !cache.is_wanted(cx, fetch) {
+            let message = "the sign-in was given up: its credential is gone";
+            return Err(Error::new(ErrorKind::Cancelled, message, "build a new credential"));
+        }
+        let owner = requester.owner.as_deref();
+        if owner.is_some_and(|it| cx.owners.state(it).generation != fetch.generation) {
+            return Err(signed_out());
+        }
+        if cx.epoch != fetch.epoch {
+            let message = "the uptime went back during a fetch";
+            return Err(Error::new(ErrorKind::Unavailable, message, "ask again"));
+        }
+        Ok(cx.now)
+    })
+}
+
+struct Run<'a> {
+    link: &'a Link,
+    fetch: &'a Fetch,
+    buffer: SecretBytes,
+    progress: Progress,
+    sharing: Sharing<'a>,
+    steps: Steps<'a>,
+}
+
+enum Next {
+    Do(OwnedStep),
+    Pause(u32),
+    Token(Arc<IssuedToken>),
+    Explain,
+}
+
+impl Run<'_> {
+    async fn drive_flow(&mut self) -> Result<Arc<IssuedToken>> {
+        let (link, fetch) = (self.link, self.fetch);
+        let refresh_token = self.sharing.sign_in.as_ref().and_then(|it| it.refresh_token());
+        self.make_room(refresh_token.map_or(0, str::len));
+        let mut turn: Option<(Resource, Option<Turn>)> = None;
+        let result = loop {
+            let now = check(link, fetch)?;
+            let (next, held) = (self.poll(now), turn.take());
+            match next {
+                Next::Do(step) if held.as_ref().is_some_and(|it| it.0 == step.resource) => {
+                    self.do_step(step, now).await?;
+                }
+                // The wait may be long, so the checks and the flow come again after it.
+                Next::Do(OwnedStep { resource, .. }) => {
+                    drop(held);
+                    let given = link.turn(&resource, None).await;
+                    turn = Some((resource, given));
+                }
+                Next::Pause(millis) => {
+                    log::debug!(target: LOG, "pausing for {millis} ms");
+                    let pause = now.uptime().plus_millis(millis);
+                    link.sleep(link.now().uptime().millis_until(pause)).await;
+                }
+                Next::Token(token) => break Ok(token),
+                Next::Explain => break Err(self.explain(now).await),
+            }
+        };
+        vetting::vet(link, fetch, result, self.steps.az_profile.take(), &mut self.sharing).await
+    }
+
+    fn poll(&mut self, now: Now) -> Next {
+        let call = &self.fetch.call;
+        self.with_flow(now, |flow| match flow.poll(now) {
+            Step::Wait(until) => Next::Pause(now.uptime().millis_until(until)),
+            Step::Done(token) => {
+                Next::Token(IssuedToken::new(token, call.identity().source(), call.key.clone(), now))
+            }
+            Step::Failed(_) => Next::Explain,
+            step => Next::Do(OwnedStep::of(step)),
+        })
+    }
+
+    async fn do_step(&mut self, step: OwnedStep, now: Now) -> Result<()> {
+        if let Some(sign_in) = self.sharing.sign_in.as_mut().filter(|_| step.is_prompt()) {
+            sign_in.handle_prompt();
+        }
+        let millis_left = now.uptime().millis_until(self.progress.deadline());
+        let done = self.steps.perform(step, Duration::from_millis(millis_left.into())).await?;
+        self.make_room(done.len());
+        let now = self.link.now();
+        let (refresh_token, client_info) = self.with_flow(now, |flow| {
+            let told = |flow: &Flow<'_>| {
+                (flow.refresh_token().map(Into::into), flow.client_info().map(Into::into))
+            };
+            flow.handle(done.answer(), now).map(|()| told(flow))
+        })?;
+        if let Some(sign_in) = &mut self.sharing.sign_in {
+            sign_in.handle_reply(refresh_token, client_info);
+        }
+        Ok(())
+    }
+
+    async fn explain(&mut self, now: Now) -> Error {
+        let (link, fetch) = (self.link, self.fetch);
+        let redactor = io::redactor(link, fetch.call.identity()).await;
+        let last = std::mem::take(&mut self.steps.last);
+        self.with_flow(now, |flow| match flow.poll(now) {
+            Step::Failed(report) => vetting::name_stranger(link, fetch, &report)
+                .unwrap_or_else(|| explain(&report, fetch, &last, redactor)),
+            _ => unreachable!("a flow that has failed stays so"),
+        })
+    }
+
+    fn with_flow<T>(&mut self, now: Now, with: impl FnOnce(&mut Flow<'_>) -> T) -> T {
+        let Fetch { call, cached, .. } = self.fetch;
+        // Nobody is asked to sign in for a refresh that nobody waits for.
+        let is_served = cached.as_ref().is_some_and(|it| it.lifetime.is_servable(now.uptime()));
+        let mut sign_in = aztoken_core::source::SignIn::default();
+        sign_in.may_prompt = (!is_served || call.has_claims()) && call.requester.callbacks().prompt;
+        sign_in.refresh_token = self.sharing.sign_in.as_ref().and_then(|it| it.refresh_token());
+        let (known, system) = (call.requester.first_principal(), self.link.system());
+        call.with_request(cached.as_ref().map(|token| token.value()), |request| {
+            call.identity().with_source(sign_in, known, system, |source| {
+                let mut flow = Flow::new(source, request, &mut self.buffer, self.progress);
+                let result = with(&mut flow);
+                self.progress = flow.progress();
+                result
+            })
+        })
+    }
+
+    /// Any text may be kept, and written once more with each byte percent-encoded, beside an answer.
+    fn make_room(&mut self, answer_len: usize) {
+        grow(&mut self.buffer, FIXED_ROOM + 5 * (self.fetch.call.max_request_bytes() + answer_len));
+    }
+}

@@ -1,0 +1,227 @@
+//! What a fetch shares beyond its own entry: a person's sign-in with the identity's other scopes,
+//! and its result with other processes.
+
+use std::sync::Arc;
+
+use aztoken_core::{Decision, ErrorKind, Now};
+use aztoken_settings::error::Details;
+use aztoken_settings::principal::Principal;
+use aztoken_settings::{Error, Result, Source};
+
+use super::sign_in::SignInUse;
+use super::stamps;
+use crate::account::Account;
+use crate::action::{Fetch, FileStamp};
+use crate::cache::replayed;
+use crate::link::{Link, Turn};
+use crate::owner::{OwnerState, Responder};
+use crate::queues::Resource;
+use crate::store::{ProcessLock, Record, SignInFile, Store};
+use crate::token::IssuedToken;
+
+/// How often a fetch that waits for another process's lock tries again.
+const LOCK_POLL_MILLIS: u32 = 20;
+
+/// Visits the state of the fetch's owner, if it has one.
+pub(super) fn with_owner<T>(
+    link: &Link,
+    fetch: &Fetch,
+    visit: impl FnOnce(&mut OwnerState) -> T,
+) -> Option<T> {
+    let owner = fetch.call.requester.owner.as_deref()?;
+    Some(link.with(|engine| visit(engine.cx.owners.state(owner))))
+}
+
+/// What one fetch holds of the shared things. Dropping it passes them on.
+pub(super) struct Sharing<'a> {
+    link: &'a Link,
+    fetch: &'a Fetch,
+    store: Option<Store<'a>>,
+    /// Where the result is to be stored.
+    entries: Option<Store<'a>>,
+    lock: Option<ProcessLock<'a>>,
+    pub(super) sign_in: Option<SignInUse<'a>>,
+    sign_in_turn: Option<Turn>,
+    /// A digest of the credential's files before the fetch. They may name another identity by now.
+    files: String,
+    /// The same files, so that a change also ends the wait after another process's failure.
+    pub(super) stamps: Vec<FileStamp>,
+}
+
+impl<'a> Sharing<'a> {
+    pub(super) fn new(link: &'a Link, fetch: &'a Fetch) -> Self {
+        let (identity, owner) = (fetch.call.identity(), fetch.call.requester.owner.as_deref());
+        let store = Store::of(link, identity);
+        let sign_in = owner.filter(|_| identity.source() == Source::DeviceCode).map(|owner| {
+            SignInUse::new(link, owner, fetch.generation, store.as_ref().and_then(SignInFile::of))
+        });
+        let (entries, lock, sign_in_turn, files, stamps) = Default::default();
+        Self { link, fetch, store, entries, lock, sign_in, sign_in_turn, files, stamps }
+    }
+
+    /// Waits until the flow may begin, and then gives `None`. A token or an error, such as one that
+    /// another process left, ends the fetch. `check` gives the time, or a reason to stop waiting.
+    pub(super) async fn admit(
+        &mut self,
+        check: impl Fn() -> Result<Now>,
+    ) -> Result<Option<Arc<IssuedToken>>> {
+        loop {
+            let now = check()?;
+            if let Some(store) = &self.store {
+                (self.files, self.stamps) =
+                    stamps::of_all(self.link, self.fetch.call.identity()).await;
+                store.open().await?;
+            }
+            // Before any lock, so that nobody waits while a valid token is there.
+            if let Some(result) = self.stored().await {
+                return result.map(Some);
+            }
+            if self.take_sign_in_turn().await && self.take_lock().await {
+                break;
+            }
+            if now.uptime().has_reached(self.fetch.deadline) {
+                let message = "another fetch or sign-in for this identity did not end in time";
+                let hint = "finish or stop it, or raise timeout_seconds";
+                return Err(Error::new(ErrorKind::Timeout, message, hint));
+            }
+            if self.sign_in.is_none() || self.sign_in_turn.is_some() {
+                self.link.sleep(LOCK_POLL_MILLIS).await;
+            }
+        }
+        check()?;
+        if let Some(result) = self.stored().await {
+            return result.map(Some);
+        }
+        if let Some(sign_in) = &mut self.sign_in {
+            sign_in.load().await?;
+        }
+        let account = self.stored_account().await;
+        self.entries = self.store.as_ref().and_then(|store| store.entries(account.as_ref()));
+        Ok(None)
+    }
+
+    /// The wait ends after a second, so that the fetch notices a sign-out, or a token that another
+    /// process has stored.
+    async fn take_sign_in_turn(&mut self) -> bool {
+        if self.sign_in.is_some() && self.sign_in_turn.is_none() {
+            let resource = Resource::SignIn(self.fetch.call.key.identity, self.fetch.generation);
+            let until = self.link.now().uptime().plus_millis(1000).min(self.fetch.deadline);
+            self.sign_in_turn = self.link.turn(&resource, Some(until)).await;
+            return self.sign_in_turn.is_some();
+        }
+        true
+    }
+
+    async fn take_lock(&mut self) -> bool {
+        let (Some(store), call) = (&self.store, &self.fetch.call) else { return true };
+        self.lock = match SignInFile::of(store) {
+            Some(file) => file.try_lock(call.other_tenant()).await,
+            None => store.try_lock(&call.key).await,
+        };
+        self.lock.is_some()
+    }
+
+    async fn stored_account(&self) -> Option<Account> {
+        self.sign_in.as_ref()?.stored_account().await
+    }
+
+    /// The result that another process left, unless its token is someone else's.
+    async fn stored(&self) -> Option<Result<Arc<IssuedToken>>> {
+        let (store, account) = (self.store.as_ref()?, self.stored_account().await);
+        let entries = store.entries(account.as_ref())?;
+        let (record, now) = entries.read(&self.fetch.call.key, &self.files).await;
+        let is_ours = |token: &Arc<IssuedToken>| self.accepts(token.value(), account.as_ref());
+        answer(&record, self.fetch, now).filter(|it| it.as_ref().ok().is_none_or(is_ours))
+    }
+
+    /// Whether to serve a token that another process stored, under `account` if it is a sign-in's.
+    fn accepts(&self, token: &str, account: Option<&Account>) -> bool {
+        let (fetch, principal) = (self.fetch, Principal::of(token.as_bytes()));
+        let (identity, principal) = (fetch.call.identity(), principal.as_ref());
+        let responder = Responder { tenant: fetch.call.other_tenant(), principal, account };
+        principal.is_none_or(|it| identity.key_stands_for(it))
+            && identity.check_claims(responder.tenant, token, principal).is_ok()
+            && with_owner(self.link, fetch, |owner| owner.bind(fetch.generation, responder))
+                .is_none_or(|verdict| verdict.is_ok())
+    }
+
+    /// Keeps the sign-in of the `account` that answered. The token is stored only where that is.
+    pub(super) async fn save_sign_in(
+        &mut self,
+        account: &Account,
+        principal: Option<&Principal>,
+    ) -> Result<()> {
+        let Some(sign_in) = &mut self.sign_in else { return Ok(()) };
+        let (tenant, lock) = (self.fetch.call.other_tenant(), self.lock.as_ref());
+        let is_stored = sign_in.save(tenant, lock, account, principal).await?;
+        let store = self.store.as_ref().filter(|_| is_stored);
+        self.entries = store.and_then(|store| store.entries(Some(account)));
+        Ok(())
+    }
+
+    /// For a result that says nothing of how another process would fare.
+    pub(super) fn keep_private(&mut self) {
+        self.entries = None;
+    }
+
+    /// Removes all that the identity has in `cache_dir`.
+    pub(super) async fn remove_files(&self) {
+        if let Some(store) = &self.store {
+            store.remove_files().await;
+        }
+    }
+
+    pub(super) async fn store_result(&self, result: &Result<Arc<IssuedToken>>) {
+        let Some((store, lock)) = self.entries.as_ref().zip(self.lock.as_ref()) else { return };
+        let call = &self.fetch.call;
+        // Read again, since its token may have been invalidated meanwhile.
+        let (mut record, now) = store.read(&call.key, &self.files).await;
+        match result {
+            // Its deadlines are from before the uptime went back, and would be read as later ones.
+            _ if self.link.with(|engine| engine.cx.epoch) != self.fetch.epoch => return,
+            Ok(token) => {
+                record.schedule.succeed(token.lifetime);
+                (record.token, record.failure) = (Some(token.value().into()), None);
+            }
+            Err(error) if call.has_claims() || is_the_callers_own(error) => return,
+            Err(error) => {
+                let (asked, random) = (Details::of(error).retry_after_ms, self.link.random());
+                record.schedule.fail(now.uptime(), error.kind(), asked, u32::from_le_bytes(random));
+                record.failure = Some(error.clone());
+            }
+        }
+        store.write(lock, &call.key, &record, &self.files, now).await;
+    }
+}
+
+/// Whether it says nothing of how another caller would fare, who has the tool or can prompt.
+fn is_the_callers_own(error: &Error) -> bool {
+    Details::of(error).source_is_absent
+        || matches!(error.kind(), ErrorKind::InteractionRequired | ErrorKind::Cancelled)
+}
+
+/// The stored token if it is newer than ours, or the stored failure while that is replayed.
+fn answer(record: &Record, fetch: &Fetch, now: Now) -> Option<Result<Arc<IssuedToken>>> {
+    let (call, cached) = (&fetch.call, fetch.cached.as_ref());
+    let is_served = cached.is_some_and(|token| token.lifetime.is_servable(now.uptime()));
+    let replay = |until| {
+        // A more patient caller may succeed, so another's timeout holds back only a refresh.
+        let error =
+            record.failure.as_ref().filter(|it| is_served || it.kind() != ErrorKind::Timeout)?;
+        (!now.uptime().has_reached(until)).then(|| Err(replayed(error, until, now.uptime())))
+    };
+    if cached.is_some_and(|cached| !record.schedule.is_newer_than(cached.lifetime)) {
+        // Nothing is gained by serving it, but its back-off counts.
+        let (_, retry_at) = record.schedule.backoff();
+        return replay(retry_at);
+    }
+    match record.schedule.decide(now.uptime(), call.claims_id) {
+        Decision::Serve | Decision::ServeAndRefresh => {
+            let token =
+                aztoken_core::Token::new(record.token.as_ref()?, record.schedule.lifetime()?);
+            Some(Ok(IssuedToken::new(token, call.identity().source(), call.key.clone(), now)))
+        }
+        Decision::FailUntil(until) => replay(until),
+        _ => None,
+    }
+}

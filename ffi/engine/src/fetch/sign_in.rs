@@ -1,0 +1,169 @@
+//! One fetch's use of a person's sign-in.
+//!
+//! With `cache_dir` the file is the truth, so that a sign-out in any process is final. Memory holds
+//! a refresh token only where no file does.
+
+use aztoken_settings::Result;
+use aztoken_settings::principal::{Principal, someone_else};
+use aztoken_settings::secret::Secret;
+
+use crate::account::{Account, SignOuts, SignedIn};
+use crate::link::Link;
+use crate::owner::{Generation, Owner, OwnerState, UnsavedSignIn, signed_out};
+use crate::store::{Grant, NotSaved, ProcessLock, SignInFile, Stored, was_removed};
+
+pub(super) struct SignInUse<'a> {
+    link: &'a Link,
+    owner: &'a Owner,
+    generation: Generation,
+    file: Option<SignInFile<'a>>,
+    basis: Basis,
+    /// Those from before the fetch.
+    sign_outs: SignOuts,
+    new_refresh_token: Option<Secret>,
+    client_info: Option<String>,
+}
+
+/// What a fetch gets its token with.
+enum Basis {
+    Prompt,
+    Stored(SignedIn),
+    Unsaved(UnsavedSignIn),
+    Unmigrated(Secret),
+}
+
+impl<'a> SignInUse<'a> {
+    pub(super) fn new(
+        link: &'a Link,
+        owner: &'a Owner,
+        generation: Generation,
+        file: Option<SignInFile<'a>>,
+    ) -> Self {
+        let (basis, (sign_outs, new_refresh_token, client_info)) =
+            (Basis::Prompt, Default::default());
+        Self { link, owner, generation, file, basis, sign_outs, new_refresh_token, client_info }
+    }
+
+    /// The account whose stored entries the credential may use.
+    pub(super) async fn stored_account(&self) -> Option<Account> {
+        let bound = self.bound_account();
+        let Stored::SignedIn(found) = self.file.as_ref()?.find(bound.as_ref()).await else {
+            return None;
+        };
+        Some(found.account).filter(|found| bound.is_none_or(|bound| bound == *found))
+    }
+
+    /// Finds the refresh token to begin with. Without one, the flow prompts.
+    pub(super) async fn load(&mut self) -> Result<()> {
+        if let Some(file) = &self.file {
+            self.sign_outs = file.sign_outs().await;
+        }
+        if let Some(unsaved) = self.with_state(|state| state.unsaved.clone()).flatten() {
+            let id = &unsaved.signed_in.account.id;
+            if !self.sign_outs.has_new(id, &unsaved.sign_outs)
+                && !was_removed(self.link, unsaved.lock_file.as_ref()).await
+            {
+                self.basis = Basis::Unsaved(unsaved);
+                return Ok(());
+            }
+            self.with_state(|state| state.unsaved = None);
+        }
+        let (Some(file), bound) = (&self.file, self.bound_account()) else { return Ok(()) };
+        self.basis = match (file.find(bound.as_ref()).await, bound) {
+            (Stored::SignedIn(theirs), Some(ours)) if theirs.account != ours => {
+                return Err(someone_else(&ours.name, &theirs.account.name));
+            }
+            (Stored::SignedIn(found), _) => Basis::Stored(found),
+            (Stored::Unmigrated(token), _) => Basis::Unmigrated(token),
+            // The person has signed out on purpose, so a running broker does not ask them to undo it.
+            (Stored::Nothing, Some(_)) => return Err(signed_out()),
+            (Stored::Nothing | Stored::Unreadable, _) => Basis::Prompt,
+        };
+        Ok(())
+    }
+
+    pub(super) fn refresh_token(&self) -> Option<&str> {
+        match &self.basis {
+            Basis::Unmigrated(token) => Some(token),
+            _ => self.signed_in()?.refresh_token.as_deref(),
+        }
+    }
+
+    /// Whoever answers the prompt begins a new sign-in.
+    pub(super) fn handle_prompt(&mut self) {
+        self.basis = Basis::Prompt;
+    }
+
+    pub(super) fn handle_reply(&mut self, token: Option<Secret>, client_info: Option<String>) {
+        (self.new_refresh_token, self.client_info) = (token, client_info);
+    }
+
+    /// The account that gave a token of `principal`.
+    pub(super) fn answering_account(&self, principal: Option<&Principal>) -> Account {
+        let told =
+            self.client_info.as_ref().and_then(|it| Account::from_client_info(it, principal));
+        told.or_else(|| Some(self.signed_in()?.account.clone()))
+            .unwrap_or_else(|| Account::from_token(principal, u64::from_le_bytes(self.link.random())))
+    }
+
+    /// Keeps the sign-in for the next fetch, and returns whether a file holds it. It is an error if
+    /// the person has signed out meanwhile.
+    pub(super) async fn save(
+        &mut self,
+        other_tenant: Option<&str>,
+        lock: Option<&ProcessLock<'_>>,
+        account: &Account,
+        principal: Option<&Principal>,
+    ) -> Result<bool> {
+        let refresh_token = self.new_refresh_token.take().or(self.refresh_token().map(Into::into));
+        let signed_in = SignedIn { account: account.clone(), refresh_token };
+        let unsaved = |signed_in, lock_file| {
+            Some(UnsavedSignIn { signed_in, lock_file, sign_outs: self.sign_outs.clone() })
+        };
+        let grant = match &self.basis {
+            Basis::Prompt => Grant::Prompt { other_tenant, sign_outs: &self.sign_outs },
+            Basis::Stored(it) => Grant::Refresh(it.refresh_token.as_deref()),
+            Basis::Unmigrated(_) => Grant::Migration,
+            // It stays in memory: no file could show that it has been signed out meanwhile.
+            Basis::Unsaved(old) => {
+                self.with_state(|state| state.unsaved = unsaved(signed_in, old.lock_file.clone()));
+                return Ok(false);
+            }
+        };
+        let tenant = principal.and_then(|it| it.tenant_id.as_deref());
+        let saved = match self.file.as_ref().zip(lock) {
+            Some((file, lock)) => file.save(lock, &signed_in, grant, tenant).await,
+            None => Err(NotSaved::Unwritable),
+        };
+        let in_memory = match (&saved, grant) {
+            (Err(NotSaved::SignedOut), _) => return Err(signed_out()),
+            (Err(NotSaved::Unwritable), Grant::Prompt { .. }) => {
+                unsaved(signed_in, lock.and_then(ProcessLock::file).cloned())
+            }
+            // After a failed write, a file still has the last refresh token.
+            _ => None,
+        };
+        self.with_state(|state| state.unsaved = in_memory);
+        Ok(saved.is_ok())
+    }
+
+    fn signed_in(&self) -> Option<&SignedIn> {
+        match &self.basis {
+            Basis::Stored(it) | Basis::Unsaved(UnsavedSignIn { signed_in: it, .. }) => Some(it),
+            Basis::Prompt | Basis::Unmigrated(_) => None,
+        }
+    }
+
+    fn bound_account(&self) -> Option<Account> {
+        self.with_state(|state| state.account.clone()).flatten()
+    }
+
+    /// `None` after a sign-out, so that a fetch from before it neither reads nor changes the next
+    /// sign-in.
+    fn with_state<T>(&self, visit: impl FnOnce(&mut OwnerState) -> T) -> Option<T> {
+        self.link.with(|engine| {
+            let state = engine.cx.owners.state(self.owner);
+            (state.generation == self.generation).then(|| visit(state))
+        })
+    }
+}

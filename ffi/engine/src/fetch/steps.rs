@@ -1,0 +1,285 @@
+//! Turns what a flow asks for into work for the driver, or into a request to a callback.
+
+use std::time::Duration;
+
+use aztoken_core::http::Peer;
+use aztoken_core::source::{Material, SignIn};
+use aztoken_core::{Answer, ErrorKind, Fault, Need, Signature, Step};
+use aztoken_keys::KeyMaterial;
+use aztoken_settings::egress::Anchor;
+use aztoken_settings::secret::SecretBytes;
+use aztoken_settings::system::{File, IoError};
+use aztoken_settings::text::MAX_FILE;
+use aztoken_settings::{Error, Result, Source};
+
+use super::explain::LastStep;
+use super::stamps::stamp;
+use crate::action::FileStamp;
+use crate::call::Call;
+use crate::callback::CallbackRequest;
+use crate::http::{Exchange, HttpResponse};
+use crate::link::Link;
+use crate::queues::Resource;
+use crate::work::{FileRule, Outcome, Output, Program, Work, WorkError};
+use crate::{LOG, io};
+
+/// A program is killed this long before its caller gives up, so that the caller hears why.
+const KILL_MARGIN: Duration = Duration::from_millis(100);
+
+/// A [`Step`] that owns its text, and the resource that it needs a turn at.
+pub(super) struct OwnedStep {
+    pub(super) resource: Resource,
+    kind: Kind,
+}
+
+enum Kind {
+    Send(Box<Exchange>),
+    ReadProof(String),
+    ReadKey(String),
+    Run { arguments: Vec<String>, variables: Vec<(String, String)> },
+    LoadCertificate,
+    Assertion { audience: String },
+    Prompt { url: String, user_code: String },
+    Sign(Signature, Vec<u8>),
+    Unknown,
+}
+
+impl OwnedStep {
+    pub(super) fn of(step: Step<'_>) -> Self {
+        let (resource, kind) = match step {
+            Step::Http(request) => {
+                let (host, port) = (request.url.host().to_ascii_lowercase(), request.url.port());
+                let resource = match request.peer {
+                    Peer::ManagedIdentity => Resource::ManagedIdentity(host, port),
+                    _ => Resource::Host(host, port),
+                };
+                (resource, Kind::Send(Exchange::new(&request, None, Duration::ZERO).into()))
+            }
+            Step::Run(program) => {
+                let arguments: Vec<_> = program.arguments().map(String::from).collect();
+                let variables = program.variables().map(|(name, it)| (name.into(), it.into()));
+                let resource = Resource::Program(arguments.first().cloned().unwrap_or_default());
+                (resource, Kind::Run { arguments, variables: variables.collect() })
+            }
+            Step::ReadFile(path) => (Resource::Files, Kind::ReadProof(path.into())),
+            Step::ReadKeyFile(path) => (Resource::Files, Kind::ReadKey(path.into())),
+            Step::Supply(Need::Certificate) => (Resource::Files, Kind::LoadCertificate),
+            Step::Supply(Need::Assertion { audience, .. }) => {
+                (Resource::Callbacks, Kind::Assertion { audience: audience.into() })
+            }
+            Step::Prompt(it) => {
+                let (url, user_code) = (it.url.into(), it.user_code.into());
+                (Resource::Callbacks, Kind::Prompt { url, user_code })
+            }
+            Step::Sign(scheme, message) => (Resource::Signers, Kind::Sign(scheme, message.into())),
+            _ => (Resource::Files, Kind::Unknown),
+        };
+        Self { resource, kind }
+    }
+
+    pub(super) fn is_prompt(&self) -> bool {
+        matches!(self.kind, Kind::Prompt { .. })
+    }
+}
+
+/// An [`Answer`] that owns its bytes.
+pub(super) enum OwnedAnswer {
+    Reply(HttpResponse),
+    Bytes(SecretBytes),
+    Exit(Output),
+    Fault(Fault),
+}
+
+impl OwnedAnswer {
+    pub(super) fn answer(&self) -> Answer<'_> {
+        match self {
+            Self::Reply(response) => Answer::Reply(response.borrowed()),
+            Self::Bytes(bytes) => Answer::Bytes(bytes),
+            Self::Exit(Output { success, stdout, stderr }) => {
+                Answer::Exit { success: *success, stdout, stderr }
+            }
+            Self::Fault(fault) => Answer::Fault(*fault),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Reply(it) => it.borrowed().headers.as_bytes().len() + it.borrowed().body.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Exit(output) => output.stdout.len().max(output.stderr.len()),
+            Self::Fault(_) => 0,
+        }
+    }
+}
+
+/// Does one fetch's steps, and remembers what later ones need.
+pub(super) struct Steps<'a> {
+    link: &'a Link,
+    call: &'a Call,
+    pub(super) last: LastStep,
+    /// The credential's file, as it was last read.
+    pub(super) stamp: Option<FileStamp>,
+    /// `az`'s profile from before its last run, if there was a run.
+    pub(super) az_profile: Option<Option<File>>,
+    /// The key of the certificate that the flow was given.
+    key: Option<KeyMaterial>,
+}
+
+impl<'a> Steps<'a> {
+    pub(super) fn new(link: &'a Link, call: &'a Call) -> Self {
+        Self { link, call, last: LastStep::default(), stamp: None, az_profile: None, key: None }
+    }
+
+    /// An `Err` ends the fetch. Whatever the flow can judge goes back to it as a fault.
+    pub(super) async fn perform(&mut self, step: OwnedStep, left: Duration) -> Result<OwnedAnswer> {
+        self.last = LastStep::default();
+        match self.attempt(step.kind, left).await {
+            Ok(answer) => Ok(answer),
+            Err(WorkError::Fatal(error)) => Err(error),
+            Err(WorkError::Io(IoError { fault, cause })) => {
+                log::debug!(target: LOG, "{}: {fault:?}", self.last.target);
+                self.last.cause = Some(cause);
+                Ok(OwnedAnswer::Fault(fault))
+            }
+        }
+    }
+
+    async fn attempt(&mut self, kind: Kind, left: Duration) -> Result<OwnedAnswer, WorkError> {
+        Ok(OwnedAnswer::Bytes(match kind {
+            Kind::Send(exchange) => return self.send(&exchange, left).await.map(OwnedAnswer::Reply),
+            Kind::Run { arguments, variables } => {
+                return self.run(arguments, variables, left).await.map(OwnedAnswer::Exit);
+            }
+            Kind::ReadProof(path) => self.read_proof(&path).await?,
+            Kind::ReadKey(path) => {
+                self.last.target.clone_from(&path);
+                io::read(self.link, path, FileRule::NoLink).await?.content()?
+            }
+            Kind::LoadCertificate => self.load_certificate().await?,
+            Kind::Assertion { audience } => {
+                self.ask(CallbackRequest::Assertion { audience, timeout: left }).await?
+            }
+            Kind::Prompt { url, user_code } => {
+                self.ask(CallbackRequest::Prompt { url, user_code }).await?;
+                SecretBytes::default()
+            }
+            Kind::Sign(scheme, message) => self.sign(scheme, message).await?,
+            Kind::Unknown => return Err(unsupported().into()),
+        }))
+    }
+
+    async fn send(&mut self, it: &Exchange, left: Duration) -> Result<HttpResponse, WorkError> {
+        let (request, identity) = (it.request(), self.call.identity());
+        let host = request.url.authority();
+        self.last.target = host.into();
+        let longest = Duration::from_millis(SignIn::LONGEST_REQUEST_MILLIS.into());
+        let timeout = if identity.source() == Source::DeviceCode { left.min(longest) } else { left };
+        let reply = io::send(self.link, &request, identity.egress(), timeout).await;
+        let anchor = || identity.egress().route(&request).ok()?.roots.anchor;
+        match &reply {
+            Ok(reply) => log::debug!(target: LOG, "{host} answered {}", reply.borrowed().status),
+            Err(WorkError::Io(error @ IoError { fault: Fault::Untrusted, .. }))
+                if matches!(anchor(), Some(Anchor::File(_) | Anchor::Pem(_))) =>
+            {
+                return Err(not_the_cluster(request.peer, host, error).into());
+            }
+            Err(_) => {}
+        }
+        reply
+    }
+
+    async fn run(
+        &mut self,
+        arguments: Vec<String>,
+        variables: Vec<(String, String)>,
+        left: Duration,
+    ) -> Result<Output, WorkError> {
+        let identity = self.call.identity();
+        if let Some(az) = identity.azure_cli() {
+            self.az_profile = Some(io::read(self.link, az.profile_path(), FileRule::Any).await.ok());
+        }
+        self.last.target = arguments.first().cloned().unwrap_or_default();
+        log::debug!(target: LOG, "running {}", self.last.target);
+        let mut launcher = identity.launcher().ok_or_else(unsupported)?.clone();
+        launcher.variables.extend(variables.into_iter().map(|(name, it)| (name.into(), it.into())));
+        let timeout = left - KILL_MARGIN.min(left / 10);
+        let output = io::run(self.link, Program { launcher, arguments, timeout }).await?;
+        // Never stdout, which may hold a token.
+        if !output.success && !output.stderr.trim_ascii().is_empty() {
+            self.last.cause = Some(String::from_utf8_lossy(&output.stderr).into_owned());
+        }
+        Ok(output)
+    }
+
+    async fn read_proof(&mut self, path: &str) -> Result<SecretBytes, IoError> {
+        self.last.target = path.into();
+        let content = io::read(self.link, path, FileRule::Any).await.and_then(File::content);
+        self.stamp = Some(stamp(path, content.as_ref().ok()));
+        content
+    }
+
+    async fn load_certificate(&mut self) -> Result<SecretBytes, WorkError> {
+        let (material, password) = self.call.identity().certificate().ok_or_else(unsupported)?;
+        let (place, bytes) = match material {
+            Material::Value(text) => ("certificate", text.as_bytes().to_vec().into()),
+            Material::File(path) => {
+                let hint = "check certificate_file, and that its volume is mounted";
+                let unreadable = |error| Error::config(format!("cannot read {path}: {error}"), hint);
+                (path, self.read_proof(path).await.map_err(unreadable)?)
+            }
+            _ => return Err(unsupported().into()),
+        };
+        let (password, needs_key) = (password.map(Into::into), !self.has_signer());
+        match self.link.perform(Work::LoadKey { bytes, password, needs_key }).await {
+            Ok(Outcome::Key(key)) => Ok(self.key.insert(key).chain().to_vec().into()),
+            Err(WorkError::Fatal(it)) => {
+                Err(Error::new(it.kind(), format!("{} ({place})", it.message()), it.hint()).into())
+            }
+            _ => Err(io::unexpected()),
+        }
+    }
+
+    async fn sign(&mut self, scheme: Signature, message: Vec<u8>) -> Result<SecretBytes, WorkError> {
+        if self.has_signer() {
+            return Ok(self.ask(CallbackRequest::Signature { scheme, message }).await?);
+        }
+        let key = self.key.take().ok_or_else(unsupported)?;
+        match self.link.perform(Work::Sign { key, scheme, message }).await? {
+            Outcome::Bytes(signature) => Ok(signature),
+            _ => Err(io::unexpected()),
+        }
+    }
+
+    fn has_signer(&self) -> bool {
+        self.call.requester.callbacks().signer
+    }
+
+    async fn ask(&self, request: CallbackRequest) -> Result<SecretBytes> {
+        let handler = self.call.requester.handler.as_ref().ok_or_else(unsupported)?;
+        match (handler.ask)(request).await {
+            Ok(bytes) if bytes.len() > MAX_FILE => {
+                let hint = "return the assertion or the signature alone";
+                Err(Error::new(ErrorKind::TooLarge, "the callback gave over 1 MiB", hint))
+            }
+            Ok(bytes) => Ok(bytes),
+            Err(error) => {
+                Err(io::redactor(self.link, self.call.identity()).await.clean_error(error))
+            }
+        }
+    }
+}
+
+/// The usual advice, to set `ca_file`, would not help: a cluster is trusted by its own CA alone.
+fn not_the_cluster(peer: Peer, host: &str, error: &IoError) -> Error {
+    let hint = match peer {
+        Peer::Kubernetes => "check kubernetes_api, and that kubernetes_ca_file is that cluster's CA",
+        _ => {
+            "check AZURE_KUBERNETES_SNI_NAME, and AZURE_KUBERNETES_CA_FILE or AZURE_KUBERNETES_CA_DATA"
+        }
+    };
+    Error::config(format!("the server's certificate is not trusted ({host}): {error}"), hint)
+}
+
+fn unsupported() -> Error {
+    Error::config("this source needs a step that this credential lacks", "use another source")
+}

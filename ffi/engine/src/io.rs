@@ -1,0 +1,79 @@
+//! The kinds of work that several parts of the engine need, each with its own type of result.
+
+use std::path::Path;
+use std::time::Duration;
+
+use aztoken_core::Fault;
+use aztoken_core::http::{MAX_BODY, MAX_HEAD, Request};
+use aztoken_settings::egress::Egress;
+use aztoken_settings::redact::Redactor;
+use aztoken_settings::system::{File, IoError};
+use aztoken_settings::{Error, Identity, text};
+
+use crate::LOG;
+use crate::http::{Exchange, HttpResponse};
+use crate::link::Link;
+use crate::work::{FileRule, Outcome, Output, Program, Work, WorkError};
+
+/// Sends `request` once, if `egress` permits it.
+pub(crate) async fn send(
+    link: &Link,
+    request: &Request<'_>,
+    egress: &Egress,
+    timeout: Duration,
+) -> Result<HttpResponse, WorkError> {
+    egress.permit(request)?;
+    if timeout.is_zero() {
+        return Err(IoError { fault: Fault::TimedOut, cause: "timed out".into() }.into());
+    }
+    let needs_route = !link.with(|engine| engine.options.has_transport);
+    let route = needs_route.then(|| egress.route(request)).transpose()?;
+    // A broker's secret may be in the path, so only the host is logged.
+    log::debug!(target: LOG, "{} to {}", request.method, request.url.authority());
+    let work = Work::Send(Exchange::new(request, route, timeout).into());
+    let Outcome::Reply(reply) = link.perform(work).await? else { return Err(unexpected()) };
+    let parts = reply.borrowed();
+    if parts.headers.as_bytes().len() > MAX_HEAD || parts.body.len() > MAX_BODY {
+        return Err(IoError { fault: Fault::TooLarge, cause: "it is too large".into() }.into());
+    }
+    Ok(reply)
+}
+
+pub(crate) async fn read(
+    link: &Link,
+    path: impl AsRef<Path>,
+    rule: FileRule,
+) -> Result<File, IoError> {
+    let work = Work::Read { path: path.as_ref().into(), rule };
+    let Outcome::File(file) = link.perform(work).await? else { return Err(unexpected().into()) };
+    Ok(file)
+}
+
+pub(crate) async fn exists(link: &Link, path: impl AsRef<Path>) -> bool {
+    matches!(link.perform(Work::Exists(path.as_ref().into())).await, Ok(Outcome::Flag(true)))
+}
+
+/// Its output is decoded as a file's is.
+pub(crate) async fn run(link: &Link, program: Program) -> Result<Output, WorkError> {
+    let outcome = link.perform(Work::Run(program.into())).await?;
+    let Outcome::Exit(Output { success, stdout, stderr }) = outcome else {
+        return Err(unexpected());
+    };
+    let stdout = File { bytes: stdout, is_regular: false, modified: None }.content()?;
+    Ok(Output { success, stdout, stderr: text::decode(stderr).unwrap_or_default() })
+}
+
+/// Knows every secret that a server, a program or a callback could repeat. It is made only when
+/// there is text to quote, so that a credential holds no copies.
+pub(crate) async fn redactor(link: &Link, identity: &Identity) -> Redactor {
+    let mut contents = Vec::new();
+    for path in identity.secret_files() {
+        contents.extend(read(link, path, FileRule::Regular).await.and_then(File::content));
+    }
+    identity.redactor(link.system(), &contents)
+}
+
+/// For an outcome that does not belong to the work that was asked for.
+pub(crate) fn unexpected() -> WorkError {
+    Error::config("the driver's answer does not fit", "this is a bug in aztoken: report it").into()
+}

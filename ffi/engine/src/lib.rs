@@ -1,0 +1,52 @@
+//! The token cache, running fetches, queues, sign-ins and `cache_dir`'s rules, without I/O.
+//!
+//! [`Engine`] is a state machine: time and outcomes go in, and [`Action`]s come out. What takes
+//! several steps, such as a fetch or a caller's wait, is an `async` function that visits the engine
+//! through a [`Link`]. A [`Driver`] owns the engine and does the actions. It may use one thread or many.
+
+mod account;
+mod action;
+mod auxiliary;
+mod cache;
+mod call;
+mod callback;
+mod challenge;
+mod context;
+mod credential;
+mod custom_cloud;
+mod engine;
+mod fetch;
+mod http;
+mod io;
+mod key;
+mod link;
+mod owner;
+mod questions;
+mod queues;
+mod request;
+mod store;
+mod token;
+mod waits;
+mod warm;
+mod work;
+
+pub use action::{Action, Fetch};
+pub use auxiliary::{AuxiliaryHeader, auxiliary_header};
+pub use callback::{BoxFuture, CallbackHandler, CallbackRequest};
+pub use challenge::answer_challenge;
+pub use context::Stats;
+pub use credential::{Credential, KeepWarm};
+pub use engine::{Engine, Options};
+pub use fetch::run_fetch;
+pub use http::{Exchange, HttpResponse};
+pub use key::{Key, KeyRef};
+pub use link::{Driver, Link};
+pub use questions::answer_questions;
+pub use request::TokenRequest;
+pub use store::{Record, clear_cache_dir};
+pub use token::IssuedToken;
+pub use waits::WaitId;
+pub use work::{FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError};
+
+/// The target of every log record, whichever of our crates writes it.
+pub const LOG: &str = "aztoken";

@@ -1,0 +1,149 @@
+//! How an `async` function reaches the engine, and waits for it.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use aztoken_core::{ErrorKind, Now, Uptime};
+use aztoken_settings::system::System;
+use aztoken_settings::{Error, Result};
+
+use crate::action::Action;
+use crate::context::Stats;
+use crate::engine::Engine;
+use crate::queues::Resource;
+use crate::waits::{Signal, WaitId};
+use crate::work::{Outcome, Work, WorkError};
+
+/// Owns an [`Engine`] and does its [`Action`]s. It decides nothing.
+pub trait Driver: Send + Sync {
+    /// The process and the machine.
+    fn system(&self) -> &dyn System;
+
+    /// Gives the engine the time, lends it to `visit` alone, and then does its actions.
+    ///
+    /// It must not poll a fetch, or do work, on the way: those are for later or for other threads.
+    fn enter(self: Arc<Self>, visit: &mut dyn FnMut(&mut Engine));
+}
+
+/// A handle to a driver's engine. Clones are cheap.
+#[derive(Clone)]
+pub struct Link(Arc<dyn Driver>);
+
+impl Link {
+    /// A link to this driver's engine.
+    pub fn new(driver: Arc<dyn Driver>) -> Self {
+        Self(driver)
+    }
+
+    /// The process and the machine.
+    pub fn system(&self) -> &dyn System {
+        self.0.system()
+    }
+
+    /// One visit to the engine, which must neither block nor begin another.
+    pub fn with<T>(&self, visit: impl FnOnce(&mut Engine) -> T) -> T {
+        let (mut visit, mut result) = (Some(visit), None);
+        self.0.clone().enter(&mut |engine| result = visit.take().map(|visit| visit(engine)));
+        result.expect("a driver calls its visitor once")
+    }
+
+    /// The time.
+    pub fn now(&self) -> Now {
+        self.with(|engine| engine.now())
+    }
+
+    /// The engine's counters.
+    pub fn stats(&self) -> Stats {
+        self.with(|engine| engine.stats())
+    }
+
+    /// At most 32 random bytes.
+    pub fn random<const N: usize>(&self) -> [u8; N] {
+        self.with(|engine| engine.cx.random())
+    }
+
+    /// Ends `millis` after this call, or sooner if the uptime goes back.
+    pub fn sleep(&self, millis: u32) -> impl Future<Output = ()> + Send + Unpin + use<> {
+        let id = self.with(|it| it.cx.open_wait(Some(it.cx.uptime().plus_millis(millis))));
+        let mut wait = self.wait(id);
+        std::future::poll_fn(move |context| Pin::new(&mut wait).poll(context).map(drop))
+    }
+
+    /// Has the driver do `work`. Dropping the future does not stop work that has begun.
+    pub async fn perform(&self, work: Work) -> Result<Outcome, WorkError> {
+        let id = self.with(|engine| {
+            let id = engine.cx.open_wait(None);
+            engine.cx.stats.requests += u64::from(matches!(work, Work::Send(_)));
+            engine.cx.actions.push_back(Action::Perform(id, work));
+            id
+        });
+        match self.wait(id).await {
+            Signal::Worked(outcome) => outcome,
+            _ => Err(Error::new(ErrorKind::Cancelled, "the call began before a fork", "ask again")
+                .into()),
+        }
+    }
+
+    /// Waits for a turn at `resource`. `None` at the deadline, or if the wait was interrupted.
+    pub(crate) async fn turn(&self, resource: &Resource, deadline: Option<Uptime>) -> Option<Turn> {
+        let id = self.with(|Engine { cx, queues, .. }| {
+            let id = cx.open_wait(deadline);
+            queues.join(resource, id, &mut cx.waits);
+            id
+        });
+        let turn = Turn { link: self.clone(), id };
+        matches!(self.wait(id).await, Signal::Turn).then_some(turn)
+    }
+
+    /// Does `work` in its turn at `resource`.
+    pub(crate) async fn perform_at(
+        &self,
+        resource: Resource,
+        work: Work,
+    ) -> Result<Outcome, WorkError> {
+        let _turn = self.turn(&resource, None).await;
+        self.perform(work).await
+    }
+
+    pub(crate) fn wait(&self, id: WaitId) -> Waiting {
+        Waiting { link: self.clone(), id: Some(id) }
+    }
+}
+
+/// An open wait. Dropping it ends the wait.
+pub(crate) struct Waiting {
+    link: Link,
+    id: Option<WaitId>,
+}
+
+impl Future for Waiting {
+    type Output = Signal;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Signal> {
+        let Some(id) = self.id else { return Poll::Pending };
+        // A waker is cloned and dropped outside the engine, since both run its owner's code.
+        let mut waker = Some(context.waker().clone());
+        let signal = ready!(self.link.with(|engine| engine.cx.waits.poll(id, &mut waker)));
+        self.id = None;
+        Poll::Ready(signal)
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        let _waker = self.id.map(|id| self.link.with(|engine| engine.cx.waits.close(id)));
+    }
+}
+
+/// Dropping it passes the turn on.
+pub(crate) struct Turn {
+    link: Link,
+    id: WaitId,
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.link.with(|engine| engine.queues.release(self.id, &mut engine.cx.waits));
+    }
+}

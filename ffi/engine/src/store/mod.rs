@@ -1,0 +1,19 @@
+//! `cache_dir`: tokens, back-off and sign-ins that outlive a process. docs/cache.md has the format.
+//!
+//! Whatever goes wrong with a file costs a fetch or a sign-in and nothing more, so only an unsafe
+//! directory is an error.
+
+mod accounts;
+mod directory;
+mod entries;
+mod envelope;
+mod lock;
+mod record;
+mod sign_in_file;
+
+pub use directory::clear_cache_dir;
+pub(crate) use entries::Store;
+pub(crate) use envelope::short_hex;
+pub(crate) use lock::{ProcessLock, was_removed};
+pub use record::Record;
+pub(crate) use sign_in_file::{Grant, NotSaved, SignInFile, Stored};

@@ -1,0 +1,228 @@
+//! One credential's view of the sign-in file, and of the file that version 1 had in its place.
+
+use aztoken_settings::secret::Secret;
+use serde::Deserialize;
+
+use super::accounts::Accounts;
+use super::directory::{Directory, LOCK, SIGN_IN};
+use super::entries::{Kind, Store};
+use super::envelope::{self, digest};
+use super::lock::ProcessLock;
+use crate::account::{Account, SignOuts, SignedIn};
+
+pub(crate) struct SignInFile<'a> {
+    directory: Directory<'a>,
+    /// Its `identity` is the stem of the credential's version 1 file.
+    store: Store<'a>,
+    login: String,
+    /// The credential's own, in lower case.
+    tenant: String,
+}
+
+/// What the directory holds for a credential.
+pub(crate) enum Stored {
+    SignedIn(SignedIn),
+    /// The refresh token of a version 1 file. Its first use tells whose it is.
+    Unmigrated(Secret),
+    /// The file is damaged, is a later release's, or is a version 1 file that a sign-out emptied.
+    Unreadable,
+    Nothing,
+}
+
+/// What a fetch showed to the authority.
+#[derive(Clone, Copy)]
+pub(crate) enum Grant<'a> {
+    /// A person answered a prompt, for the credential's own tenant or for this other one.
+    /// `sign_outs` are those from before the prompt.
+    Prompt { other_tenant: Option<&'a str>, sign_outs: &'a SignOuts },
+    /// This refresh token of the sign-in file.
+    Refresh(Option<&'a str>),
+    /// The refresh token of a version 1 file.
+    Migration,
+}
+
+pub(crate) enum NotSaved {
+    SignedOut,
+    Unwritable,
+}
+
+#[derive(Deserialize)]
+struct Version1 {
+    refresh_token: Secret,
+}
+
+impl<'a> SignInFile<'a> {
+    /// `None` unless the source is a sign-in.
+    pub(crate) fn of(store: &Store<'a>) -> Option<Self> {
+        let Kind::SignIn { login, tenant } = &store.kind else { return None };
+        let (login, tenant) = (login.clone(), tenant.to_ascii_lowercase());
+        Some(Self { directory: store.directory, store: store.clone(), login, tenant })
+    }
+
+    /// The sign-in of the account that the credential is `bound` to, or else the one that a new
+    /// credential would get.
+    pub(crate) async fn find(&self, bound: Option<&Account>) -> Stored {
+        let (accounts, former_file) = (self.read().await, &self.store.identity);
+        if let Some(own) = bound.and_then(|it| accounts.as_ref()?.get(&it.id)) {
+            return Stored::SignedIn(own);
+        }
+        let is_migrated = accounts.as_ref().is_some_and(|it| it.has_migrated(former_file));
+        if !is_migrated && self.has_former_file().await {
+            let refresh_token = self.read_version_1(former_file).await;
+            return refresh_token.map_or(Stored::Unreadable, Stored::Unmigrated);
+        }
+        let Some(accounts) = accounts else { return Stored::Unreadable };
+        accounts.choose(former_file, &self.tenant).map_or(Stored::Nothing, Stored::SignedIn)
+    }
+
+    pub(crate) async fn sign_outs(&self) -> SignOuts {
+        self.read().await.unwrap_or_default().sign_outs
+    }
+
+    /// Each tenant has a lock, so that a person is prompted once for it, and an open prompt holds up
+    /// no other tenant. `None` while another process has it.
+    pub(crate) async fn try_lock(&self, other_tenant: Option<&str>) -> Option<ProcessLock<'a>> {
+        self.directory.try_lock(&self.lock_stem(other_tenant.unwrap_or(&self.tenant))).await
+    }
+
+    /// Writes what the fetch that holds `lock` brought. `token_tenant` is what its token shows.
+    pub(crate) async fn save(
+        &self,
+        lock: &ProcessLock<'_>,
+        new: &SignedIn,
+        grant: Grant<'_>,
+        token_tenant: Option<&str>,
+    ) -> Result<(), NotSaved> {
+        let _alone = self.directory.lock().await;
+        let mut accounts = self.read().await.unwrap_or_default();
+        let (id, former_file) = (&new.account.id, &self.store.identity);
+        let takes_new_tenants = match grant {
+            Grant::Prompt { other_tenant, sign_outs } => {
+                if lock.was_cleared().await || accounts.sign_outs.has_new(id, sign_outs) {
+                    return Err(NotSaved::SignedOut);
+                }
+                accounts.put(new);
+                accounts.set_tenant(other_tenant.unwrap_or(&self.tenant), id);
+                if other_tenant.is_none() {
+                    accounts.by_former_file.remove(former_file);
+                }
+                true
+            }
+            Grant::Refresh(used) => {
+                let stored = accounts.get(id).ok_or(NotSaved::SignedOut)?;
+                // If it differs, another fetch or a new sign-in has stored one that must stay.
+                if stored.refresh_token.as_deref() == used {
+                    accounts.put(new);
+                }
+                accounts.has_tenant(id)
+            }
+            Grant::Migration => {
+                self.read_version_1(former_file).await.ok_or(NotSaved::SignedOut)?;
+                if accounts.has_signed_out(id) {
+                    self.end_version_1(former_file).await;
+                    return Err(NotSaved::SignedOut);
+                }
+                accounts.put(new);
+                accounts.by_former_file.insert(former_file.clone(), id.clone());
+                // Another account or another version 1 file may be the one that those tenants mean.
+                accounts.all().len() == 1 && self.version_1_files().await.len() == 1
+            }
+        };
+        if takes_new_tenants {
+            for tenant in [Some(&*self.tenant), token_tenant].into_iter().flatten() {
+                accounts.offer_tenant(tenant, id);
+            }
+        }
+        let displaced = accounts.remove_displaced();
+        if !self.write(&accounts).await {
+            return Err(NotSaved::Unwritable);
+        }
+        for account in &displaced {
+            self.remove_tokens(account).await;
+        }
+        // Only now, so that an interruption leaves the sign-in in one file or in both.
+        let is_replaced = matches!(grant, Grant::Prompt { other_tenant: None, .. });
+        if (is_replaced || accounts.has_migrated(former_file)) && self.has_former_file().await {
+            self.store.remove_files().await;
+        }
+        Ok(())
+    }
+
+    /// Signs out the account that the credential is `bound` to, or else the one that it would get.
+    ///
+    /// A version 1 file does not show whose it is. So each of them ends, and if the credential
+    /// would use one, every account does.
+    pub(crate) async fn forget(&self, bound: Option<&Account>) {
+        let _alone = self.directory.lock().await;
+        // The lock goes first, so that a prompt under way saves nothing.
+        let _ = self.directory.remove(&self.lock_stem(&self.tenant), LOCK).await;
+        let mut accounts = self.read().await.unwrap_or_default();
+        let leaving = match (bound, self.find(None).await) {
+            (Some(bound), _) => vec![bound.clone()],
+            (None, Stored::SignedIn(found)) => vec![found.account],
+            (None, Stored::Unmigrated(_)) => accounts.all(),
+            (None, Stored::Unreadable | Stored::Nothing) => Vec::new(),
+        };
+        for account in leaving {
+            accounts.sign_out(&account.id);
+            self.remove_tokens(&account).await;
+        }
+        if self.has_former_file().await {
+            self.end_version_1(&self.store.identity).await;
+        } else {
+            self.store.remove_files().await;
+        }
+        for stem in self.version_1_files().await {
+            self.end_version_1(&stem).await;
+        }
+        if accounts.all().is_empty() || !self.write(&accounts).await {
+            self.directory.remove_named(&self.login).await;
+        }
+    }
+
+    /// A missing file has no accounts. `None` if it cannot be read.
+    async fn read(&self) -> Option<Accounts> {
+        if !self.directory.has(&self.login, SIGN_IN).await {
+            return Some(Accounts::default());
+        }
+        Accounts::parse(&self.directory.read(&self.login, SIGN_IN).await?)
+    }
+
+    async fn write(&self, accounts: &Accounts) -> bool {
+        self.directory.write(&self.login, SIGN_IN, envelope::seal(accounts)).await
+    }
+
+    async fn remove_tokens(&self, account: &Account) {
+        if let Some(entries) = self.store.entries(Some(account)) {
+            entries.remove_files().await;
+        }
+    }
+
+    async fn has_former_file(&self) -> bool {
+        self.directory.has(&self.store.identity, SIGN_IN).await
+    }
+
+    async fn read_version_1(&self, stem: &str) -> Option<Secret> {
+        let file: Version1 = envelope::open(&self.directory.read(stem, SIGN_IN).await?, 1..=1)?;
+        Some(file.refresh_token).filter(envelope::is_token)
+    }
+
+    /// Leaves an empty file, so that its settings prompt and do not get someone else's sign-in.
+    async fn end_version_1(&self, stem: &str) {
+        self.directory.remove_named(stem).await;
+        self.directory.write(stem, SIGN_IN, Secret::default()).await;
+    }
+
+    /// The stems of those that hold a sign-in, whatever its authority and client id.
+    async fn version_1_files(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        for stem in self.directory.stems(SIGN_IN).await {
+            found.extend(self.read_version_1(&stem).await.map(|_| stem));
+        }
+        found
+    }
+
+    fn lock_stem(&self, tenant: &str) -> String {
+        format!("{}-{}", self.login, digest(&[tenant.to_ascii_lowercase().as_bytes()]))
+    }
+}

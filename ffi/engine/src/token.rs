@@ -1,0 +1,58 @@
+//! An access token, as the cache holds it.
+
+use std::sync::Arc;
+
+use aztoken_core::{Lifetime, Now, Uptime};
+use aztoken_settings::Source;
+use aztoken_settings::secret::Secret;
+
+use crate::key::Key;
+
+/// An access token with its deadlines. It is wiped on drop.
+pub struct IssuedToken {
+    /// With a NUL at the end, so that C can borrow it.
+    value: Secret,
+    /// Its deadlines, in uptime.
+    pub lifetime: Lifetime,
+    /// When it expires, in Unix seconds by the wall clock as that was set when the token came.
+    pub expires_on: u64,
+    /// From when a call starts its refresh, likewise.
+    pub refresh_on: u64,
+    /// Where it came from.
+    pub source: Source,
+    /// The entry that it is for.
+    pub key: Arc<Key>,
+}
+
+impl IssuedToken {
+    pub(crate) fn new(
+        token: aztoken_core::Token<'_>,
+        source: Source,
+        key: Arc<Key>,
+        now: Now,
+    ) -> Arc<Self> {
+        let on_wall = |moment: Uptime| {
+            now.wall_at(moment).and_then(|time| time.as_seconds().try_into().ok()).unwrap_or(0)
+        };
+        Arc::new(Self {
+            value: [token.value, "\0"].concat().into(),
+            lifetime: token.lifetime,
+            expires_on: on_wall(token.lifetime.expires_at()),
+            refresh_on: on_wall(token.lifetime.refresh_at()),
+            source,
+            key,
+        })
+    }
+
+    /// What follows `Bearer ` in an `Authorization` header. It is visible ASCII.
+    #[inline]
+    pub fn value(&self) -> &str {
+        self.value.strip_suffix('\0').unwrap_or_default()
+    }
+
+    /// The value and a NUL.
+    #[inline]
+    pub fn value_with_nul(&self) -> &str {
+        &self.value
+    }
+}

@@ -1,0 +1,145 @@
+//! What a driver is told to do that may block, and what it reports back.
+
+use std::any::Any;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aztoken_core::{Fault, Signature};
+use aztoken_keys::KeyMaterial;
+use aztoken_settings::launcher::Launcher;
+use aztoken_settings::secret::{Secret, SecretBytes};
+use aztoken_settings::system::{File, IoError};
+use aztoken_settings::{Error, Result};
+
+use crate::http::{Exchange, HttpResponse};
+
+/// One piece of I/O, or of costly computing. Each variant names the [`Outcome`] that it ends with.
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Work {
+    /// Send a request: `Reply`, whatever its status.
+    Send(Box<Exchange>),
+    /// Read a file of at most 1 MiB: `File`.
+    Read { path: PathBuf, rule: FileRule },
+    /// Read a file: `File`. For a directory, read its regular files, at most 1 MiB in all: `Files`.
+    ReadFileOrDirectory(PathBuf),
+    /// Whether anything has this name, even a dangling link: `Flag`.
+    Exists(PathBuf),
+    /// Run a program without a shell: `Exit`.
+    Run(Box<Program>),
+    /// Call [`KeyMaterial::load`], which can take seconds: `Key`.
+    LoadKey { bytes: SecretBytes, password: Option<Secret>, needs_key: bool },
+    /// Sign `message` with the private key: `Bytes`.
+    Sign { key: KeyMaterial, scheme: Signature, message: Vec<u8> },
+    /// Call the application's own code, which may block: `Bytes`.
+    Call(Box<dyn FnOnce() -> Result<SecretBytes> + Send>),
+    /// Make a directory for this user alone, unless it exists: `Flag`, for whether it is a
+    /// directory that only this user can write.
+    MakeDirectory(PathBuf),
+    /// The names in a directory, or only those of files that are `older_than` this: `Names`.
+    List { directory: PathBuf, older_than: Option<Duration> },
+    /// Write a new file for this user alone, and fail if it exists: `Done`.
+    Create { path: PathBuf, content: String },
+    /// Write `draft` anew for this user alone, `sync` it to the disk if asked, and rename it to
+    /// `path`: `Done`.
+    Replace { path: PathBuf, draft: PathBuf, content: Secret, sync: bool },
+    /// Remove a file: `Done`.
+    Remove(PathBuf),
+    /// Lock a file against other processes, making it if need be, and set its time to now:
+    /// `Locked`. It is `Busy` if another has the lock, or if the file was removed meanwhile.
+    LockFile(PathBuf),
+    /// Lock a directory against other processes: `Locked`, or `Busy` after `patience`.
+    LockDirectory { path: PathBuf, patience: Duration },
+    /// Whether the file of a lock, held or released, has been removed since: `Flag`.
+    WasRemoved(LockFile),
+}
+
+/// Which files may be read. Any other fails.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileRule {
+    /// Also a pipe, which may block.
+    Any,
+    /// A regular file, or a link to one.
+    Regular,
+    /// A regular file that is no link. Any other is [`Fault::Malformed`].
+    NoLink,
+    /// A regular file that is no link, and that only this user can write.
+    Private,
+}
+
+/// A program to run. If it overruns its time or prints over 1 MiB, it is killed with all that it
+/// has started.
+pub struct Program {
+    /// Where it is looked for, where it runs, and all of its variables.
+    pub launcher: Launcher,
+    /// Its name, and then its arguments.
+    pub arguments: Vec<String>,
+    /// How long it may take.
+    pub timeout: Duration,
+}
+
+/// How a program ended.
+pub struct Output {
+    /// Whether its status was 0.
+    pub success: bool,
+    /// What it wrote to standard output.
+    pub stdout: SecretBytes,
+    /// What it wrote to standard error, which is needed only after a failure.
+    pub stderr: SecretBytes,
+}
+
+/// A lock against other processes.
+pub struct Lock {
+    /// Dropping this releases it.
+    pub guard: Box<dyn Send + Sync>,
+    /// For [`Work::WasRemoved`].
+    pub file: LockFile,
+}
+
+/// The driver's own record of a lock's file. It holds up nobody.
+pub type LockFile = Arc<dyn Any + Send + Sync>;
+
+/// How a piece of [`Work`] ended.
+#[expect(missing_docs, reason = "`Work` describes them")]
+pub enum Outcome {
+    Reply(HttpResponse),
+    File(File),
+    Files(Vec<(String, File)>),
+    Exit(Output),
+    Key(KeyMaterial),
+    Bytes(SecretBytes),
+    Flag(bool),
+    Names(Vec<String>),
+    Locked(Lock),
+    Busy,
+    Done,
+}
+
+/// Why a piece of [`Work`] failed.
+pub enum WorkError {
+    /// A failure of I/O, which a flow may retry.
+    Io(IoError),
+    /// One that no retry mends, with its own message and hint.
+    Fatal(Error),
+}
+
+impl From<Error> for WorkError {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+impl From<IoError> for WorkError {
+    fn from(error: IoError) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<WorkError> for IoError {
+    fn from(error: WorkError) -> Self {
+        match error {
+            WorkError::Io(error) => error,
+            WorkError::Fatal(error) => Self { fault: Fault::Denied, cause: error.message().into() },
+        }
+    }
+}
