@@ -19,11 +19,12 @@ aztoken = "$VERSION"
 
 [workspace]
 members = ["aztoken-cli-$VERSION"]
-exclude = ["aztoken-$VERSION", "aztoken-core-$VERSION"]
+exclude = ["aztoken-$VERSION", "aztoken-core-$VERSION", "aztoken-keys-$VERSION"]
 
 [patch.crates-io]
 aztoken = { path = "aztoken-$VERSION" }
 aztoken-core = { path = "aztoken-core-$VERSION" }
+aztoken-keys = { path = "aztoken-keys-$VERSION" }
 
 # As in the checkout, so that the dependencies are not compiled again.
 [profile.dev]

@@ -159,7 +159,7 @@ MUTANTS = [
 def copy_sources(copy: Path) -> None:
     """The files get new times, so that cargo keeps nothing of an earlier mutant."""
     shutil.rmtree(copy, ignore_errors=True)
-    for directory in ["core", "ffi/host/src", "tests/sim"]:
+    for directory in ["core", "ffi/keys", "ffi/host/src", "tests/sim"]:
         ignore = shutil.ignore_patterns("target")
         shutil.copytree(
             ROOT / directory, copy / directory, ignore=ignore, copy_function=shutil.copy

@@ -34,6 +34,7 @@ openssl pkcs8 -topk8 -in app.pem -passout "$password" -iter 1000001 | label > sl
 pfx modern.pfx "$password"
 pfx legacy.pfx "$password" -legacy
 pfx sha512.pfx "$password" -macalg sha512 -keypbe aes-128-cbc -certpbe PBE-SHA1-RC2-128 -legacy -nomaciter
+pfx emoji.pfx 'pass:🔑' -legacy -macalg sha384
 pfx modern-empty.pfx pass:
 pfx legacy-empty.pfx pass: -legacy
 pfx plain.pfx pass: -keypbe NONE -certpbe NONE -nomac

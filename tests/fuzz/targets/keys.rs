@@ -2,9 +2,10 @@
 
 #![cfg_attr(feature = "libfuzzer", no_main)]
 
-use aztoken::fuzzing::{certificate_chain, rewrite_record};
+use aztoken::fuzzing::rewrite_record;
 use aztoken_core::Uptime;
 use aztoken_fuzz::{CANARY, is_visible, now, reference_json};
+use aztoken_keys::KeyMaterial;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 
@@ -23,8 +24,11 @@ aztoken_fuzz::target!(|bytes| {
 });
 
 fn chain(bytes: &[u8], password: &str, needs_key: bool) -> Option<Vec<u8>> {
-    let chain = certificate_chain(bytes, password, needs_key);
-    chain.inspect_err(|error| assert!(!error.to_string().contains(CANARY))).ok()
+    let material = KeyMaterial::load(bytes, Some(password), needs_key)
+        .inspect_err(|problem| assert!(!(problem.message() + &problem.hint()).contains(CANARY)))
+        .ok()?;
+    assert_eq!(material.private_key().is_ok(), needs_key);
+    Some(material.chain().to_vec())
 }
 
 /// A change to base64 moves every later byte, so the input is also taken as the DER inside PEM.

@@ -16,8 +16,6 @@ use {aws_lc_rs as library, rustls::crypto::aws_lc_rs as for_tls};
 use {ring as library, rustls::crypto::ring as for_tls};
 
 use self::library::signature::{RSA_PKCS1_SHA256, RSA_PSS_SHA256, RsaEncoding};
-#[cfg(feature = "pfx")]
-pub(crate) use self::library::{digest, hmac, pbkdf2};
 
 pub(crate) const CAN_SIGN: bool = true;
 

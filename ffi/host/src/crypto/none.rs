@@ -5,9 +5,6 @@ use std::sync::Arc;
 use aztoken_core::Signature;
 use rustls::crypto::CryptoProvider;
 
-#[cfg(feature = "pfx")]
-compile_error!("aztoken's feature `pfx` needs the feature `ring` or `aws-lc-rs`");
-
 pub(crate) const CAN_SIGN: bool = false;
 
 pub(crate) fn sign_rsa(_: &[u8], _: Signature, _: &[u8], _: &mut [u8]) -> Option<()> {

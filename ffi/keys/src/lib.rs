@@ -1,0 +1,21 @@
+//! Reads an app's certificates and RSA key from PEM or PFX, for `aztoken`.
+//!
+//! The input may be untrusted: its nesting and its password iterations are bounded. This crate does
+//! not sign, and uses no I/O, thread, clock or randomness. PFX files and encrypted keys need the
+//! feature `pfx`.
+
+mod ber;
+mod contents;
+mod material;
+#[cfg(feature = "pfx")]
+mod password;
+mod pem;
+#[cfg(feature = "pfx")]
+mod pfx;
+mod problem;
+mod rsa;
+mod x509;
+
+pub use material::KeyMaterial;
+pub use problem::Problem;
+pub use rsa::PrivateKey;

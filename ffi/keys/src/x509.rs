@@ -1,0 +1,71 @@
+//! The fields of an X.509 certificate (RFC 5280) that identify the leaf and order its chain.
+//!
+//! Serial numbers, names and dates are not validated: the server decides which certificates it takes.
+
+use asn1_rs::{Any, BerSequence, BitString, Integer, Sequence, Tagged};
+
+use crate::ber;
+
+#[derive(BerSequence)]
+struct SignedCertificate<'a> {
+    fields: TbsCertificate<'a>,
+}
+
+#[derive(BerSequence)]
+struct TbsCertificate<'a> {
+    #[tag_explicit(0)]
+    #[optional]
+    _version: Option<Any<'a>>,
+    _serial_number: Integer<'a>,
+    _signature: Sequence<'a>,
+    issuer: Sequence<'a>,
+    validity: Validity<'a>,
+    subject: Sequence<'a>,
+    key_info: SubjectPublicKeyInfo<'a>,
+}
+
+#[derive(BerSequence)]
+struct Validity<'a> {
+    _not_before: Any<'a>,
+    not_after: Any<'a>,
+}
+
+#[derive(BerSequence)]
+struct SubjectPublicKeyInfo<'a> {
+    _algorithm: Sequence<'a>,
+    public_key: BitString<'a>,
+}
+
+pub(crate) struct Certificate<'a> {
+    der: &'a [u8],
+    fields: TbsCertificate<'a>,
+}
+
+impl<'a> Certificate<'a> {
+    pub(crate) fn parse(der: &'a [u8]) -> Option<Self> {
+        let SignedCertificate { fields } = ber::parse_exact(der)?;
+        (fields.key_info.public_key.unused_bits == 0).then_some(Self { der, fields })
+    }
+
+    pub(crate) fn public_key(&self) -> &[u8] {
+        &self.fields.key_info.public_key.data
+    }
+
+    /// A value that sorts by the time of expiry. Years before 2050 are written as `UTCTime`, whose tag
+    /// is lower than that of `GeneralizedTime`, and the text of either starts with the year.
+    pub(crate) fn expiry(&self) -> (u32, &'a [u8]) {
+        let time = &self.fields.validity.not_after;
+        (time.tag().0, time.data)
+    }
+}
+
+/// Joins the certificates in the order of `x5c`: the leaf, then each one's issuer, then any others.
+pub(crate) fn chain(mut certificates: Vec<Certificate<'_>>, leaf: usize) -> Vec<u8> {
+    let (mut chain, mut next) = (Vec::new(), leaf);
+    while next < certificates.len() {
+        let Certificate { der, fields } = certificates.remove(next);
+        chain.extend_from_slice(der);
+        next = certificates.iter().position(|it| it.fields.subject == fields.issuer).unwrap_or(0);
+    }
+    chain
+}
