@@ -27,7 +27,7 @@ impl Requester {
     }
 
     pub(crate) fn callbacks(&self) -> Callbacks {
-        self.handler.as_ref().map(|handler| handler.present).unwrap_or_default()
+        self.handler.as_ref().map(|handler| handler.present()).unwrap_or_default()
     }
 }
 

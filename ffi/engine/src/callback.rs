@@ -1,6 +1,7 @@
 //! Proofs that the application makes itself.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use aztoken_core::Signature;
@@ -10,15 +11,31 @@ use aztoken_settings::{Callbacks, Result};
 /// A future of any type.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
-/// How a credential reaches the application's callbacks.
+/// One of the application's callbacks. It must return at once: see [`Work::Call`](crate::Work::Call).
+pub type Callback =
+    Arc<dyn Fn(CallbackRequest) -> BoxFuture<Result<SecretBytes>> + Send + Sync>;
+
+/// A credential's callbacks.
+#[derive(Clone, Default)]
 pub struct CallbackHandler {
-    /// Which ones it has.
-    pub present: Callbacks,
+    /// Gets [`CallbackRequest::Assertion`].
+    pub assertion: Option<Callback>,
+    /// Gets [`CallbackRequest::Signature`].
+    pub signer: Option<Callback>,
+    /// Gets [`CallbackRequest::Prompt`].
+    pub prompt: Option<Callback>,
     /// Credentials with equal settings and an equal key share their tokens. Without a key, one whose
     /// callback proves the identity, or that signs a person in, shares with no other.
     pub key: Option<String>,
-    /// Asks one of them.
-    pub ask: Box<dyn Fn(CallbackRequest) -> BoxFuture<Result<SecretBytes>> + Send + Sync>,
+}
+
+impl CallbackHandler {
+    /// Which ones it has.
+    pub fn present(&self) -> Callbacks {
+        let [assertion, signer, prompt] =
+            [&self.assertion, &self.signer, &self.prompt].map(Option::is_some);
+        Callbacks { assertion, signer, prompt }
+    }
 }
 
 /// What a callback is asked for.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use aztoken_core::cloud::{Cloud, Service};
 use aztoken_core::http::Request;
 use aztoken_core::{ErrorKind, Fingerprint, Fingerprinter, Uptime};
 use aztoken_settings::identity::Evidence;
 use aztoken_settings::principal::Principal;
 use aztoken_settings::redact::Redactor;
-use aztoken_settings::{Error, Identity, Result, Source};
+use aztoken_settings::{Callbacks, Error, Identity, Result, Source};
 
 use crate::action::{Action, Epoch};
 use crate::cache::Lookup;
@@ -38,13 +39,10 @@ impl Credential {
     pub fn new(
         link: &Link,
         identity: Identity,
-        handler: Option<CallbackHandler>,
+        handler: CallbackHandler,
     ) -> Result<Arc<Self>> {
-        // Equal settings say nothing of what a callback proves, or of who signs in.
-        let has_own_proof = identity.source() == Source::DeviceCode
-            || handler.as_ref().is_some_and(|it| it.present.assertion || it.present.signer);
-        let key = handler.as_ref().and_then(|it| it.key.as_ref());
-        let shared_id = if has_own_proof {
+        let (present, key) = (handler.present(), handler.key.as_ref());
+        let shared_id = if needs_callback_key(&identity, present) {
             let mut digest = Fingerprinter::default();
             key.map(|key| digest.add(identity.fingerprint().as_bytes()).add(key.as_bytes()).finish())
         } else {
@@ -60,7 +58,9 @@ impl Credential {
             state.bind(state.generation, Responder { tenant: None, principal, account: None })?;
             Result::<_>::Ok((owner.cache_id, Some(owner)))
         })?;
-        let requester = Requester { identity, cache_id, owner, handler: handler.map(Box::new) };
+        // Boxed, since most credentials have no callback.
+        let handler = (present.assertion || present.signer || present.prompt).then(|| handler.into());
+        let requester = Requester { identity, cache_id, owner, handler };
         let credential =
             Self { link: link.clone(), requester: requester.into(), is_private: shared_id.is_none() };
         credential.warm_calls()?;
@@ -80,6 +80,25 @@ impl Credential {
     /// Stands for it in a [`Key`](crate::Key).
     pub fn cache_id(&self) -> &Fingerprint {
         &self.requester.cache_id
+    }
+
+    /// Whether its callbacks' key decides with whom it shares its tokens.
+    pub fn uses_callback_key(&self) -> bool {
+        needs_callback_key(self.identity(), self.requester.callbacks())
+    }
+
+    /// The cloud, which `az` may have to tell.
+    pub async fn cloud(&self) -> Cloud<'_> {
+        if self.identity().leaves_cloud_to_tool() {
+            self.learn_account().await;
+        }
+        self.identity().cloud()
+    }
+
+    /// The scope for `service` in that cloud.
+    pub async fn scope_for(&self, service: Service) -> Result<String> {
+        self.cloud().await;
+        self.identity().scope_for(service)
     }
 
     /// Where only a run of `az` can tell the tenant, the subscription and the cloud, this runs it once.
@@ -241,6 +260,11 @@ impl Drop for Credential {
             self.wipe();
         }
     }
+}
+
+/// Equal settings say nothing of what a callback proves, or of who signs in.
+fn needs_callback_key(identity: &Identity, present: Callbacks) -> bool {
+    identity.source() == Source::DeviceCode || present.assertion || present.signer
 }
 
 /// Keeps one credential's scopes warm until it is dropped.

@@ -50,9 +50,11 @@ impl Engine {
 
     /// Takes the time, and fires the timers that are due. If the uptime went back, it drops every
     /// token and returns `false`.
-    pub fn handle_time(&mut self, now: Now) -> bool {
+    ///
+    /// `served_at` is the latest uptime at which the driver has served a published token.
+    pub fn handle_time(&mut self, now: Now, served_at: Uptime) -> bool {
         let Self { cx, cache, .. } = self;
-        let went_back = now.uptime().went_back_from(cx.uptime());
+        let went_back = now.uptime().went_back_from(cx.uptime().max(served_at));
         cx.now = now;
         if went_back {
             cx.epoch.0 += 1;

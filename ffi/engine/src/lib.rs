@@ -32,7 +32,7 @@ mod work;
 
 pub use action::{Action, Fetch};
 pub use auxiliary::{AuxiliaryHeader, auxiliary_header};
-pub use callback::{BoxFuture, CallbackHandler, CallbackRequest};
+pub use callback::{BoxFuture, Callback, CallbackHandler, CallbackRequest};
 pub use challenge::answer_challenge;
 pub use context::Stats;
 pub use credential::{Credential, KeepWarm};

@@ -2,6 +2,7 @@
 //! describes the machine, and answers each question about a file or a cloud.
 
 pub mod error;
+pub mod ids;
 pub mod json;
 pub mod principal;
 pub mod redact;

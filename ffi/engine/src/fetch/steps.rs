@@ -256,7 +256,12 @@ impl<'a> Steps<'a> {
 
     async fn ask(&self, request: CallbackRequest) -> Result<SecretBytes> {
         let handler = self.call.requester.handler.as_ref().ok_or_else(unsupported)?;
-        match (handler.ask)(request).await {
+        let callback = match request {
+            CallbackRequest::Assertion { .. } => &handler.assertion,
+            CallbackRequest::Signature { .. } => &handler.signer,
+            CallbackRequest::Prompt { .. } => &handler.prompt,
+        };
+        match callback.as_ref().ok_or_else(unsupported)?(request).await {
             Ok(bytes) if bytes.len() > MAX_FILE => {
                 let hint = "return the assertion or the signature alone";
                 Err(Error::new(ErrorKind::TooLarge, "the callback gave over 1 MiB", hint))

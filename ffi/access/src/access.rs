@@ -1,0 +1,180 @@
+//! Sends one authorised call, with its retries and its challenge.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aztoken_core::cloud::Service;
+use aztoken_core::http::{Headers, Request, Url};
+use aztoken_core::{ErrorKind, Fault};
+use aztoken_engine::{Credential, HttpResponse, LOG, TokenRequest, WorkError, answer_challenge};
+use aztoken_settings::error::Details;
+use aztoken_settings::redact::Redactor;
+use aztoken_settings::secret::Secret;
+use aztoken_settings::text::join;
+use aztoken_settings::{Error, Result};
+
+use crate::call::Call;
+use crate::reply::{Reply, refusal};
+
+const RETRIES: u32 = 4;
+/// A server that asks for more is not waited for.
+const LONGEST_RETRY_AFTER_MILLIS: u32 = 120_000;
+/// Replication is waited for three minutes.
+const LAG_TRIES: u32 = 36;
+const LAG_PAUSE_MILLIS: u32 = 5000;
+
+/// Is told of each wait, in a sentence.
+pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Grants access, with one credential and in its cloud.
+#[derive(Clone)]
+pub struct Access {
+    /// Calls are made as this.
+    pub credential: Arc<Credential>,
+    /// Whether to read what is there and report what would change, without writing.
+    pub dry_run: bool,
+    /// Without it, waits are logged at `info`.
+    pub progress: Option<Progress>,
+}
+
+impl Access {
+    /// Every call here is idempotent, so any may be sent again.
+    pub(crate) async fn send(&self, call: &Call<'_>) -> Result<Reply> {
+        self.send_to(&[self.endpoint(call.service).await?, &call.target].concat(), call).await
+    }
+
+    /// Sends `call` until its reply is no longer `lagging`, for three minutes at most.
+    pub(crate) async fn send_patiently(
+        &self,
+        call: &Call<'_>,
+        awaited: &str,
+        lagging: fn(&Reply) -> bool,
+    ) -> Result<Reply> {
+        for tries in 1..LAG_TRIES {
+            let reply = self.send(call).await?;
+            if !lagging(&reply) {
+                return Ok(reply);
+            }
+            let asked = self.retry_after(&reply.response).unwrap_or(0);
+            // Most lag is over in a moment.
+            let usual = (500 << tries.min(4)).min(LAG_PAUSE_MILLIS);
+            let why = format!("waiting for {awaited} (try {tries} of {LAG_TRIES})");
+            self.pause(asked.min(LONGEST_RETRY_AFTER_MILLIS).max(usual), &why).await;
+        }
+        self.send(call).await
+    }
+
+    pub(crate) async fn endpoint(&self, service: Service) -> Result<&str> {
+        let cloud = self.credential.cloud().await;
+        let endpoint = if service == Service::Graph {
+            cloud.audience(service)
+        } else {
+            cloud.resource_manager_endpoint()
+        };
+        endpoint.map(|url| url.trim_end_matches('/')).ok_or_else(|| {
+            Error::config(
+                format!("no {} endpoint is known in cloud {}", service.name(), cloud.name()),
+                "give the cloud's own table in cloud_file or metadata_host",
+            )
+        })
+    }
+
+    /// Boxed, so that the future of each caller does not hold a copy of this one.
+    pub(crate) async fn send_to(&self, url: &str, call: &Call<'_>) -> Result<Reply> {
+        let url = Url::parse(url).ok_or_else(|| {
+            Error::config("the cloud's endpoint is not a URL", "check cloud_file or metadata_host")
+        })?;
+        Box::pin(self.send_with_retries(url, call)).await
+    }
+
+    async fn send_with_retries(&self, url: Url<'_>, call: &Call<'_>) -> Result<Reply> {
+        let credential = &self.credential;
+        let scope = credential.scope_for(call.service).await?;
+        let mut request = TokenRequest::new([scope]).enable_cae(true);
+        let (mut retries, mut is_challenged) = (0, false);
+        loop {
+            let token = credential.token(&request).await?;
+            let result = self.exchange(url, call, token.value()).await;
+            if let Some(reply) = result.as_ref().ok().filter(|it| it.status() == 401)
+                && !is_challenged
+            {
+                let (refused, challenge) = (Some(token.value()), challenge_of(&reply.response));
+                request =
+                    answer_challenge(credential, &request, refused, &challenge, url.host()).await?;
+                is_challenged = true;
+                continue;
+            }
+            let error = result.as_ref().map_or_else(Some, |reply| reply.refusal.as_ref());
+            let Some(error) = error.filter(|it| it.kind() == ErrorKind::Unavailable) else {
+                return result;
+            };
+            let pause = Details::of(error).retry_after_ms.unwrap_or(0).max(1000 << retries);
+            if retries == RETRIES || pause > LONGEST_RETRY_AFTER_MILLIS {
+                return result;
+            }
+            self.pause(pause, &format!("{}; trying again", error.message())).await;
+            retries += 1;
+        }
+    }
+
+    async fn exchange(&self, url: Url<'_>, call: &Call<'_>, token: &str) -> Result<Reply> {
+        let typed = if call.body.is_empty() { "" } else { "Content-Type: application/json\r\n" };
+        let accept = "\r\nAccept: application/json\r\n";
+        let headers =
+            Secret::from(["Authorization: Bearer ", token, accept, typed, call.header].concat());
+        let request =
+            Request::new(call.method, url, Headers::new(headers.as_bytes()), call.body.as_bytes());
+        let error = match self.credential.send(&request, self.credential.timeout()).await {
+            Ok(response) if (200..300).contains(&response.borrowed().status) => {
+                return Ok(Reply { response, refusal: None });
+            }
+            Ok(response) => {
+                let error = refusal(&response, call.needs, url.host(), &self.redactor(token).await);
+                let asked = self.retry_after(&response);
+                let refusal = Some(Details::change(error, |it| it.retry_after_ms = asked));
+                return Ok(Reply { response, refusal });
+            }
+            Err(WorkError::Fatal(error)) => return Err(error),
+            Err(WorkError::Io(error)) => error,
+        };
+        let (kind, hint) = match error.fault {
+            Fault::Untrusted => (ErrorKind::Config, "name the issuing CA in ca_file"),
+            Fault::TimedOut => {
+                (ErrorKind::Timeout, "run it again, which is safe, or raise timeout_seconds")
+            }
+            Fault::TooLarge => {
+                (ErrorKind::TooLarge, "a reply may have 1 MiB; ask at a narrower scope")
+            }
+            Fault::Malformed => (ErrorKind::Protocol, "check the cloud's endpoints"),
+            _ => (ErrorKind::Unavailable, "check the network and the proxy"),
+        };
+        let cause = self.redactor(token).await.quote(&error.cause);
+        Err(Error::new(kind, format!("no usable reply from {}: {cause}", url.host()), hint))
+    }
+
+    async fn redactor(&self, token: &str) -> Redactor {
+        let mut redactor = self.credential.redactor().await;
+        redactor.add_sent(token.as_bytes());
+        redactor
+    }
+
+    fn retry_after(&self, response: &HttpResponse) -> Option<u32> {
+        response.borrowed().retry_after_millis(self.credential.link().now().wall())
+    }
+
+    async fn pause(&self, millis: u32, why: &str) {
+        let sentence = format!("{why} in {:?}", Duration::from_millis(millis.into()));
+        let over = self.credential.link().sleep(millis);
+        match &self.progress {
+            Some(progress) => progress(&sentence),
+            None => log::info!(target: LOG, "{sentence}"),
+        }
+        over.await;
+    }
+}
+
+fn challenge_of(response: &HttpResponse) -> String {
+    let headers = response.borrowed().headers.iter();
+    let challenges = headers.filter(|(name, _)| name.eq_ignore_ascii_case(b"www-authenticate"));
+    join(challenges.map(|(_, value)| String::from_utf8_lossy(value)), ", ")
+}

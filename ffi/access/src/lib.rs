@@ -1,0 +1,22 @@
+//! The few calls to Resource Manager and Graph that make a token useful: roles, groups, identities
+//! and their federated credentials. Each is safe to repeat, and sends nothing more once its future
+//! is dropped. The engine's driver does the I/O.
+
+mod access;
+mod call;
+mod change;
+mod federation;
+mod groups;
+mod identities;
+mod ids;
+mod pages;
+mod reply;
+mod role_definitions;
+mod roles;
+
+pub use access::{Access, Progress};
+pub use change::{Change, Outcome};
+pub use federation::{FederatedCredential, Issuer, service_account_subject};
+pub use groups::Group;
+pub use identities::Identity;
+pub use roles::{Principal, RoleAssignment};

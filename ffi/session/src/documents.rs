@@ -1,0 +1,56 @@
+//! Reads a credential file once, so that a later change to it cannot change an identity.
+
+use std::collections::BTreeMap;
+
+use aztoken_engine::answer_questions;
+use aztoken_settings::secret::{Secret, SecretBytes};
+use aztoken_settings::{Config, Error, Result, resolve};
+use base64ct::{Base64, Encoding};
+use serde::Deserialize;
+
+use crate::call::Call;
+use crate::messages::single;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Args {
+    path: Option<String>,
+    data: Option<Secret>,
+    keys: Option<BTreeMap<String, Secret>>,
+    identity: Option<String>,
+    allow: Option<Vec<String>>,
+}
+
+pub(crate) async fn read_config(call: Call) -> Result<Secret> {
+    let Args { path, data, keys, identity, allow } = call.args()?;
+    let (link, (overrides, _)) = (&call.state.link, call.settings()?);
+    let mut config = match (path, data, keys) {
+        (Some(path), None, None) => Config::file(path).in_environment_of(overrides),
+        (None, Some(data), None) => Config::data(decode(&data)?),
+        (None, None, Some(keys)) => {
+            let keys = keys.into_iter().map(|(key, value)| Ok((key, decode(&value)?)));
+            Config::keys(keys.collect::<Result<Vec<_>>>()?)
+        }
+        _ => {
+            let hint = "give path, data or keys";
+            return Err(Error::config("there is not exactly one document", hint));
+        }
+    };
+    config = config.allow(allow.unwrap_or_default());
+    if let Some(identity) = identity {
+        config = config.identity(identity);
+    }
+    let settings = answer_questions(link, |it| config.read(link.system(), it)).await?;
+    let settings = settings.overridden_by(overrides.clone());
+    let resolved = answer_questions(link, |it| resolve(&settings, link.system(), it)).await?;
+    single("settings", resolved.without_document())
+}
+
+fn decode(base64: &Secret) -> Result<SecretBytes> {
+    let mut bytes = base64.to_bytes();
+    let wrong =
+        |_| Error::config("the document is not in base64", "encode its bytes, with padding");
+    let len = Base64::decode_in_place(&mut bytes).map_err(wrong)?.len();
+    bytes.truncate(len);
+    Ok(bytes)
+}

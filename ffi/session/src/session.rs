@@ -1,0 +1,57 @@
+//! Starts operations.
+
+use std::future::ready;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use aztoken_engine::{BoxFuture, Credential, Link};
+use aztoken_settings::Result;
+use aztoken_settings::secret::Secret;
+
+use crate::call::Call;
+use crate::operations;
+use crate::state::{Outbox, State};
+
+/// Operations on one engine, with their open credentials and their callbacks.
+pub struct Session(Arc<State>);
+
+impl Session {
+    /// An open session.
+    pub fn new(link: Link, outbox: Box<dyn Outbox>) -> Self {
+        Self(Arc::new(State::new(link, outbox)))
+    }
+
+    /// Starts the operation that a `submit` object names, and does all of it that needs no wait.
+    ///
+    /// The future yields its `value`, even if `submission` is not JSON. Poll it only when the result
+    /// can be sent on at once. Dropping it cancels the operation.
+    pub fn start(&self, submission: &str) -> BoxFuture<Result<Secret>> {
+        start(Call::read(self.0.clone(), submission))
+    }
+
+    /// The same for a credential of this engine that the caller holds. `args` is a JSON object.
+    pub fn start_on(
+        &self,
+        credential: Arc<Credential>,
+        operation: &str,
+        args: &str,
+    ) -> BoxFuture<Result<Secret>> {
+        start(Call::on(self.0.clone(), credential, operation, args))
+    }
+
+    /// Closes every credential, releases every callback, and keeps no more of either.
+    pub fn close(&self) {
+        self.0.close_all();
+    }
+}
+
+fn start(call: Result<Call>) -> BoxFuture<Result<Secret>> {
+    let mut work = match call.and_then(|call| Ok(operations::find(&call.op)?(call))) {
+        Ok(work) => work,
+        Err(error) => return Box::pin(ready(Err(error))),
+    };
+    match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => Box::pin(ready(result)),
+        Poll::Pending => work,
+    }
+}

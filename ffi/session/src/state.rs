@@ -1,0 +1,159 @@
+//! What a session remembers between operations: its open credentials and its callbacks.
+
+use std::collections::HashMap;
+use std::mem;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use aztoken_engine::{Callback, Credential, KeepWarm, Link};
+use aztoken_settings::secret::Secret;
+use aztoken_settings::{Error, Result};
+use log::LevelFilter;
+
+use crate::remote::{self, Question, Reply};
+
+/// Where a session's owner takes what is no result.
+pub trait Outbox: Send + Sync {
+    /// Send [`messages::question`](crate::messages::question) with these.
+    fn ask(&self, request: u64, callback: &str, question: Question);
+
+    /// From now on, send the log's records up to this level.
+    fn set_log_level(&self, level: LevelFilter);
+}
+
+pub(crate) struct State {
+    pub(crate) link: Link,
+    pub(crate) outbox: Box<dyn Outbox>,
+    /// Keeps equal callback names in two sessions apart.
+    salt: u128,
+    /// Nothing is dropped or woken while this is locked, since that could come back here.
+    tables: Mutex<Tables>,
+}
+
+#[derive(Default)]
+struct Tables {
+    is_closed: bool,
+    last_handle: u64,
+    handles: HashMap<u64, Handle>,
+    callbacks: HashMap<String, NamedCallback>,
+    last_request: u64,
+    /// The open questions, each with its callback's name.
+    requests: HashMap<u64, (String, Reply)>,
+}
+
+struct Handle {
+    _keep_warm: Option<Box<KeepWarm>>,
+    credential: Arc<Credential>,
+    callback: Option<String>,
+}
+
+#[derive(Default)]
+struct NamedCallback {
+    /// One for each identity that uses it, whose tokens are wiped when it is released.
+    credentials: Vec<Arc<Credential>>,
+    open_handles: usize,
+}
+
+impl Drop for NamedCallback {
+    fn drop(&mut self) {
+        self.credentials.iter().for_each(|credential| credential.wipe());
+    }
+}
+
+impl State {
+    pub(crate) fn new(link: Link, outbox: Box<dyn Outbox>) -> Self {
+        Self { salt: u128::from_le_bytes(link.random()), link, outbox, tables: Mutex::default() }
+    }
+
+    /// Holds `credential`, and keeps its scopes warm, until the handle is closed.
+    pub(crate) fn open(&self, credential: Arc<Credential>, callback: Option<String>) -> u64 {
+        // A session is empty in a forked child, which could never close the handle.
+        let handle = Handle { _keep_warm: credential.keep_warm(false), credential, callback };
+        let mut tables = self.tables();
+        tables.last_handle += 1;
+        let number = tables.last_handle;
+        if !tables.is_closed {
+            if let Some(named) = handle.callback.as_ref().and_then(|it| tables.callbacks.get_mut(it)) {
+                named.open_handles += 1;
+            }
+            tables.handles.insert(number, handle);
+        }
+        number
+    }
+
+    pub(crate) fn credential(&self, handle: u64) -> Result<Arc<Credential>> {
+        let credential = self.tables().handles.get(&handle).map(|it| it.credential.clone());
+        credential.ok_or_else(|| Error::config("the credential is closed", "open a new one"))
+    }
+
+    /// The last handle with a callback's name releases that callback too.
+    pub(crate) fn close(&self, handle: u64) {
+        let closed = self.tables().handles.remove(&handle);
+        let Some(name) = closed.and_then(|handle| handle.callback) else { return };
+        let is_last = self.tables().callbacks.get_mut(&name).is_some_and(|named| {
+            named.open_handles = named.open_handles.saturating_sub(1);
+            named.open_handles == 0
+        });
+        if is_last {
+            self.release(&name);
+        }
+    }
+
+    /// The callback with this name, and the key under which its credentials share their tokens.
+    pub(crate) fn callback(self: &Arc<Self>, name: &str) -> (Callback, String) {
+        let (state, own_name) = (Arc::downgrade(self), name.to_owned());
+        let ask = move |question, reply| {
+            if let Some(state) = state.upgrade() {
+                state.ask(&own_name, question, reply);
+            }
+        };
+        (remote::callback(&self.link, ask), format!("{} {name}", self.salt))
+    }
+
+    /// Notes that `credential` uses the callback `name`, until that is released.
+    pub(crate) fn add_user(&self, name: &str, credential: &Arc<Credential>) {
+        let mut tables = self.tables();
+        if !tables.is_closed {
+            let users = &mut tables.callbacks.entry(name.into()).or_default().credentials;
+            if users.iter().all(|user| user.cache_id() != credential.cache_id()) {
+                users.push(credential.clone());
+            }
+        }
+    }
+
+    fn ask(&self, name: &str, question: Question, reply: Reply) {
+        let mut tables = self.tables();
+        if !tables.callbacks.contains_key(name) {
+            return;
+        }
+        tables.last_request += 1;
+        let number = tables.last_request;
+        let _timed_out: Vec<_> = tables.requests.extract_if(|_, it| it.1.is_canceled()).collect();
+        tables.requests.insert(number, (name.into(), reply));
+        drop(tables);
+        self.outbox.ask(number, name, question);
+    }
+
+    /// Returns whether a fetch was still waiting.
+    pub(crate) fn answer(&self, request: u64, answer: Result<Secret, String>) -> bool {
+        let waiting = self.tables().requests.remove(&request);
+        waiting.is_some_and(|(_, reply)| reply.send(answer).is_ok())
+    }
+
+    /// Fails the callback's open requests, and wipes all that it fetched.
+    pub(crate) fn release(&self, name: &str) {
+        let mut tables = self.tables();
+        let _requests: Vec<_> = tables.requests.extract_if(|_, it| it.0 == name).collect();
+        let _named = tables.callbacks.remove(name);
+        drop(tables);
+    }
+
+    /// Closes every handle, releases every callback, and takes no more.
+    pub(crate) fn close_all(&self) {
+        let closed = Tables { is_closed: true, ..Tables::default() };
+        let _tables = mem::replace(&mut *self.tables(), closed);
+    }
+
+    fn tables(&self) -> MutexGuard<'_, Tables> {
+        self.tables.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

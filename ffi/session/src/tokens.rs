@@ -1,0 +1,137 @@
+//! The operations that get tokens, and that give them up.
+
+use std::time::Duration;
+
+use aztoken_engine::{AuxiliaryHeader, TokenRequest};
+use aztoken_settings::secret::Secret;
+use aztoken_settings::{Error, Result, cloud, json};
+use serde::{Deserialize, Serialize};
+
+use crate::call::{Call, NoArgs, until_collected};
+use crate::messages::{empty, single};
+
+fn request(
+    scopes: Option<Vec<String>>,
+    tenant_id: Option<String>,
+    enable_cae: Option<bool>,
+    timeout_ms: Option<u64>,
+) -> TokenRequest {
+    let mut request = TokenRequest::new(scopes.unwrap_or_default());
+    (request.tenant_id, request.timeout) = (tenant_id, timeout_ms.map(Duration::from_millis));
+    request.enable_cae(enable_cae.unwrap_or_default())
+}
+
+pub(crate) async fn token(call: Call) -> Result<Secret> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Args {
+        scopes: Option<Vec<String>>,
+        tenant_id: Option<String>,
+        claims: Option<String>,
+        enable_cae: Option<bool>,
+        timeout_ms: Option<u64>,
+    }
+    #[derive(Serialize)]
+    struct Value<'a> {
+        access_token: &'a str,
+        expires_on: u64,
+        refresh_on: u64,
+        source: &'a str,
+        lease_ms: u32,
+    }
+    let Args { scopes, tenant_id, claims, enable_cae, timeout_ms } = call.args()?;
+    let request = request(scopes, tenant_id, enable_cae, timeout_ms);
+    let credential = call.credential().await?;
+    let coming = credential.token(&request.claims(claims.unwrap_or_default()));
+    until_collected().await;
+    let token = coming.await?;
+    Ok(json::write(&Value {
+        access_token: token.value(),
+        expires_on: token.expires_on,
+        refresh_on: token.refresh_on,
+        source: token.source.name(),
+        lease_ms: token.lifetime.lease_millis(credential.link().now().uptime()),
+    }))
+}
+
+pub(crate) async fn auxiliary_header(call: Call) -> Result<Secret> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Args {
+        scopes: Option<Vec<String>>,
+        tenants: Option<Vec<String>>,
+        tenant_id: Option<String>,
+        enable_cae: Option<bool>,
+        timeout_ms: Option<u64>,
+    }
+    let Args { scopes, tenants, tenant_id, enable_cae, timeout_ms } = call.args()?;
+    let request = request(scopes, tenant_id, enable_cae, timeout_ms);
+    let tenants: Vec<_> = tenants.iter().flatten().map(String::as_str).collect();
+    let coming = aztoken_engine::auxiliary_header(&call.credential().await?, &request, &tenants);
+    until_collected().await;
+    single("header", coming.await?.as_ref().map(AuxiliaryHeader::value))
+}
+
+pub(crate) async fn answer_challenge(call: Call) -> Result<Secret> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Args {
+        www_authenticate: String,
+        token: Option<Secret>,
+        host: Option<String>,
+        scopes: Option<Vec<String>>,
+        tenant_id: Option<String>,
+    }
+    #[derive(Serialize)]
+    struct Value {
+        scopes: Vec<String>,
+        tenant_id: Option<String>,
+        claims: Option<String>,
+    }
+    let Args { www_authenticate: header, token, host, scopes, tenant_id } = call.args()?;
+    let (credential, first) = (call.credential().await?, request(scopes, tenant_id, None, None));
+    let (token, host) = (token.as_deref(), host.unwrap_or_default());
+    let TokenRequest { scopes, tenant_id, claims, .. } =
+        aztoken_engine::answer_challenge(&credential, &first, token, &header, &host).await?;
+    Ok(json::write(&Value { scopes, tenant_id, claims }))
+}
+
+pub(crate) async fn invalidate(call: Call) -> Result<Secret> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Args {
+        token: Secret,
+    }
+    let Args { token } = call.args()?;
+    single("dropped", call.credential().await?.invalidate(&token).await)
+}
+
+pub(crate) async fn forget(call: Call) -> Result<Secret> {
+    call.args::<NoArgs>()?;
+    call.credential().await?.forget().await;
+    empty()
+}
+
+pub(crate) async fn scope(call: Call) -> Result<Secret> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Args {
+        service: Option<String>,
+        resource: Option<String>,
+    }
+    let Args { service, resource } = call.args()?;
+    let scope = match (service, resource) {
+        (Some(name), None) => {
+            let credential = call.credential().await?;
+            credential.scope_for(cloud::service_by_name(&name)?).await?
+        }
+        (None, Some(resource)) if !resource.trim().is_empty() => {
+            aztoken_core::scope_of(&resource).to_string()
+        }
+        _ => {
+            let message = "a scope needs either a service or a resource";
+            return Err(Error::config(message, "give one of them, and not an empty one"));
+        }
+    };
+    single("scope", scope)
+}
