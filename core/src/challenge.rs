@@ -6,6 +6,8 @@ use base64ct::{Base64UrlUnpadded, Encoding};
 
 use crate::error::problems;
 use crate::http::Url;
+use crate::request::scope_parts;
+use crate::writer::Concat;
 use crate::{Failure, is_tenant, json};
 
 problems! {
@@ -63,7 +65,7 @@ impl<'a> Claims<'a> {
             };
         }
         let decoded = Base64UrlUnpadded::decode_in_place(scratch).ok();
-        let claims = decoded.and_then(|bytes| json::parse(bytes).ok()).filter(|it| it.is_object());
+        let claims = decoded.and_then(json::parse_object);
         claims.map(json::Value::raw).ok_or(Failure::new(&BAD_CLAIMS))
     }
 }
@@ -99,14 +101,7 @@ impl<'a> Target<'a> {
 
     /// The scope to ask for.
     pub fn scope(&self) -> impl core::fmt::Display + use<'a> {
-        struct Scope<'a>(Target<'a>);
-        impl core::fmt::Display for Scope<'_> {
-            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-                let Target { name, is_scope, .. } = self.0;
-                if is_scope { f.write_str(name) } else { crate::scope_of(name).fmt(f) }
-            }
-        }
-        Scope(*self)
+        Concat(if self.is_scope { [self.name, ""] } else { scope_parts(self.name) })
     }
 
     /// The tenant that it names. Use it only if it is your own, or one that you allow.

@@ -45,17 +45,11 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// One or more digits and nothing else. A number that is too large saturates.
-pub(crate) fn parse_unsigned(digits: &[u8], radix: Radix) -> Option<usize> {
+/// One or more decimal digits and nothing else. Unlike `str::parse`, it refuses a sign, and a
+/// number that is too large saturates.
+pub(crate) fn parse_unsigned(digits: &[u8]) -> Option<usize> {
     digits.first()?;
     digits.iter().try_fold(0_usize, |sum, &digit| {
-        let digit = char::from(digit).to_digit(16).filter(|&digit| digit < radix as u32)?;
-        Some(sum.saturating_mul(radix as usize).saturating_add(digit as usize))
+        Some(sum.saturating_mul(10).saturating_add(char::from(digit).to_digit(10)? as usize))
     })
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Radix {
-    Decimal = 10,
-    Hex = 16,
 }

@@ -2,7 +2,7 @@
 
 #![expect(clippy::arithmetic_side_effects, reason = "no number read here has over four digits")]
 
-use crate::cursor::{Cursor, Radix, parse_unsigned};
+use crate::cursor::{Cursor, parse_unsigned};
 
 const WEEKDAYS: &[u8] = b"MonTueWedThuFriSatSun";
 const MONTHS: &[u8] = b"JanFebMarAprMayJunJulAugSepOctNovDec";
@@ -49,16 +49,6 @@ fn days_in(year: i32, month: i32) -> i32 {
     }
 }
 
-/// The year, month and day that lie `days` after 1 January 1970.
-pub(crate) fn calendar_date(mut days: i32) -> (i32, i32, i32) {
-    let (mut year, mut month) = (1970, 1);
-    while days >= days_in(year, month) {
-        days -= days_in(year, month);
-        (year, month) = if month == 12 { (year + 1, 1) } else { (year, month + 1) };
-    }
-    (year, month, days + 1)
-}
-
 fn days_since_epoch(year: i32, month: i32, day: i32) -> Option<i32> {
     /// From 1 March of the year 0 to 1 January 1970.
     const EPOCH: i32 = 719_468;
@@ -81,7 +71,7 @@ impl Cursor<'_> {
     fn number(&mut self, min_digits: usize, max_digits: usize, terminator: &[u8]) -> Option<i32> {
         let digits = self.digits().filter(|it| (min_digits..=max_digits).contains(&it.len()))?;
         self.require(terminator)?;
-        parse_unsigned(digits, Radix::Decimal).map(|number| number as i32)
+        parse_unsigned(digits).map(|number| number as i32)
     }
 
     fn iso_date(&mut self) -> Option<i32> {
@@ -129,8 +119,6 @@ impl Cursor<'_> {
 
 #[cfg(test)]
 mod tests {
-    extern crate std;
-
     use super::*;
 
     const TIMESTAMPS: &[(&str, i64)] = &[
@@ -209,7 +197,9 @@ mod tests {
         }
         assert_eq!(next, 146_097);
         for days in (0..next).step_by(211) {
-            let (year, month, day) = calendar_date(days);
+            let since_epoch = core::time::Duration::from_secs(days as u64 * 86_400);
+            let date = der::DateTime::from_unix_duration(since_epoch).unwrap();
+            let (year, month, day) = (date.year().into(), date.month().into(), date.day().into());
             assert_eq!(days_since_epoch(year, month, day), Some(days));
         }
     }

@@ -6,7 +6,8 @@ use core::fmt;
 use crate::aadsts::{self, Class};
 use crate::cloud::Cloud;
 use crate::http::{Request, Response, Url};
-use crate::{UnixTime, date, json};
+use crate::writer::Concat;
+use crate::{UnixTime, json};
 
 /// AADSTS90002, which an authority also answers for a tenant that only another cloud has.
 const NO_SUCH_TENANT: u32 = 90002;
@@ -20,13 +21,7 @@ pub fn suggests_another_cloud(code: u32) -> bool {
 
 /// The URL of a tenant's OpenID configuration, which anyone may `GET`.
 pub fn configuration_url<'a>(authority: &'a str, tenant: &'a str) -> impl fmt::Display + 'a {
-    struct Configuration<'a>(&'a str, &'a str);
-    impl fmt::Display for Configuration<'_> {
-        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            write!(f, "{}/{}/v2.0/.well-known/openid-configuration", self.0, self.1)
-        }
-    }
-    Configuration(authority, tenant)
+    Concat([authority, "/", tenant, "/v2.0/.well-known/openid-configuration"])
 }
 
 /// The built-in cloud whose token endpoint an OpenID configuration names. That need not be the
@@ -50,8 +45,7 @@ pub struct Skew(i64);
 impl Skew {
     /// Compares `local`, read as `reply` arrived, with the reply's `Date`.
     pub fn measure(reply: &Response<'_>, local: UnixTime) -> Option<Self> {
-        let server = date::parse_http_date(reply.headers.get("date")?)?;
-        Some(Self(local.as_seconds().saturating_sub(server)))
+        Some(Self(local.as_seconds().saturating_sub(reply.headers.date()?)))
     }
 
     /// Negative if the local clock is behind.

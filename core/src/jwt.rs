@@ -7,6 +7,8 @@ use base64ct::{Base64UrlUnpadded, Encoding};
 
 use crate::cursor::Cursor;
 use crate::error::problems;
+use crate::span::Span;
+use crate::writer::{DECODED_BLOCK, ENCODED_BLOCK, Writer};
 use crate::{Failure, UnixTime, json};
 
 problems! {
@@ -31,7 +33,7 @@ impl<'a> Claims<'a> {
         let needed = payload.len().saturating_mul(3) / 4;
         let scratch = scratch.get_mut(..needed).ok_or(Failure::too_small(needed))?;
         let decoded = Base64UrlUnpadded::decode(payload, scratch).map_err(|_| not_a_jwt)?;
-        json::parse(decoded).ok().filter(|claims| claims.is_object()).map(Self).ok_or(not_a_jwt)
+        json::parse_object(decoded).map(Self).ok_or(not_a_jwt)
     }
 
     /// All claims, as a JSON object.
@@ -58,6 +60,11 @@ impl<'a> Claims<'a> {
         self.0.text(name)
     }
 
+    /// The app that the token was issued to.
+    pub(crate) fn client_id(&self) -> Option<json::Text<'a>> {
+        self.string("appid").or_else(|| self.string("azp"))
+    }
+
     pub(crate) fn audience_texts(&self) -> impl Iterator<Item = json::Text<'a>> + use<'a> {
         let audience = self.0.get("aud").into_iter();
         audience
@@ -79,60 +86,30 @@ fn unpadded(segment: &[u8]) -> &[u8] {
     Cursor(segment).take_while(|&byte| byte != b'=')
 }
 
-/// The top-level `exp` claim.
+/// The `exp` claim, without a scratch buffer: a device has no room for a copy beside the token.
 ///
-/// It is found while decoding, because a device has no room for a decoded copy beside the token.
-#[doc(hidden)]
-pub fn expiry(token: &[u8]) -> Option<UnixTime> {
-    let (mut depth, mut in_string, mut escaped) = (0_u32, false, false);
-    // The start of the current top-level member, without white space.
-    let mut member = heapless::Vec::<u8, 32>::new();
-    let mut expiry = None;
-    decode_each(payload(token)?, |byte| {
-        let outside = !in_string;
-        in_string ^= byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        if outside && matches!(byte, b',' | b'{' | b'}' | b'[' | b']') {
-            if let (1, Some(value)) = (depth, member.strip_prefix(b"\"exp\":")) {
-                let mut value = Cursor(value);
-                value.eat(b"\"");
-                expiry = json::whole_part(value.take_while(|&byte| byte != b'"'));
-            }
-            member.clear();
-            depth = match byte {
-                b'{' | b'[' => depth.saturating_add(1),
-                b',' => depth,
-                _ => depth.checked_sub(1)?,
-            };
-        } else if !(outside && byte.is_ascii_whitespace()) && member.push(byte).is_err() {
-            // A number that is cut short would be another number, so it is made none.
-            *member.last_mut()? = b'?';
-        }
-        Some(())
-    })?;
-    expiry.filter(|_| depth == 0).map(UnixTime::from_seconds)
+/// The claims are decoded in place and then encoded again, so `token` ends as it began.
+pub fn expiry(token: &mut [u8]) -> Option<UnixTime> {
+    let Span { start, end } = Span::locate(payload(token)?, token);
+    let segment = token.get_mut(start..end)?;
+    // Only canonical base64 is the same when it is encoded again, so check before changing it.
+    for block in segment.chunks(ENCODED_BLOCK) {
+        Base64UrlUnpadded::decode(block, &mut [0; DECODED_BLOCK]).ok()?;
+    }
+    let decoded = Base64UrlUnpadded::decode_in_place(segment).ok()?;
+    let expiry = json::parse_object(decoded).and_then(|claims| Claims(claims).time("exp"));
+    let len = decoded.len();
+    encode_in_place(segment, len).and(expiry)
 }
 
-/// Hands over each byte of unpadded base64url as it is decoded. base64ct has no such stream for a
-/// device: a call for each four letters costs 1.3 KB of flash.
-fn decode_each(letters: &[u8], mut take: impl FnMut(u8) -> Option<()>) -> Option<()> {
-    let (mut bits, mut count) = (0_u32, 0_u32);
-    for &letter in letters {
-        let value = match letter {
-            b'A'..=b'Z' => letter.wrapping_sub(b'A'),
-            b'a'..=b'z' => letter.wrapping_sub(b'a').wrapping_add(26),
-            b'0'..=b'9' => letter.wrapping_sub(b'0').wrapping_add(52),
-            b'-' => 62,
-            b'_' => 63,
-            _ => return None,
-        };
-        bits = bits << 6 | u32::from(value);
-        count = count.wrapping_add(6);
-        if let Some(left) = count.checked_sub(8) {
-            take((bits >> left) as u8)?;
-            count = left;
-        }
+/// Encodes the first `len` bytes of `segment`. It works from the last block to the first, so that
+/// no block is overwritten before it is read.
+fn encode_in_place(segment: &mut [u8], len: usize) -> Option<()> {
+    for index in (0..len.div_ceil(DECODED_BLOCK)).rev() {
+        let block = segment.get(..len)?.chunks(DECODED_BLOCK).nth(index)?;
+        let mut letters = [0; ENCODED_BLOCK];
+        let letters = Base64UrlUnpadded::encode(block, &mut letters).ok()?;
+        Writer::new(segment.chunks_mut(ENCODED_BLOCK).nth(index)?).text(letters);
     }
-    // What is left over must be padding: less than a letter, and zero.
-    (count < 6 && bits.trailing_zeros() >= count).then_some(())
+    Some(())
 }

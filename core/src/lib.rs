@@ -40,9 +40,9 @@ pub mod source;
 mod cache;
 mod cursor;
 mod date;
-mod der;
 mod error;
 mod error_reply;
+mod fault;
 mod flow;
 mod key;
 mod lifetime;
@@ -54,13 +54,13 @@ mod span;
 mod ticks;
 mod time;
 mod writer;
+mod x509;
 
 pub use cache::{Cache, Lookup, Slot};
 pub use error::{ErrorKind, Failure};
 pub use error_reply::ErrorReply;
-pub use flow::{
-    Answer, Fault, Flow, Need, Program, Progress, Prompt, Report, Signature, Step, Token,
-};
+pub use fault::Fault;
+pub use flow::{Answer, Flow, Need, Program, Progress, Prompt, Report, Signature, Step, Token};
 pub use key::{ClaimsId, Fingerprint, Fingerprinter, Key};
 pub use lifetime::Lifetime;
 #[doc(hidden)]

@@ -1,7 +1,6 @@
-//! Successful replies, and the times in any reply, in the spellings of Entra, AD FS and every managed-identity host.
+//! Successful replies, in the spellings of Entra, AD FS and every managed-identity host.
 
 use crate::error::{Outcome, problems};
-use crate::http::Headers;
 use crate::json::{self, Text, Value};
 use crate::time::millis;
 use crate::{UnixTime, date};
@@ -31,28 +30,6 @@ pub(crate) fn document(body: &[u8]) -> Outcome<Value<'_>> {
     }
 }
 
-/// The time that a reply's absolute times are measured against.
-pub(crate) fn reference_time(headers: Headers<'_>, wall: Option<UnixTime>) -> Option<UnixTime> {
-    // `Date` is rounded down, so the server's clock may be up to a second further.
-    date_of(headers).map(|date| UnixTime::from_seconds(date.saturating_add(1))).or(wall)
-}
-
-fn date_of(headers: Headers<'_>) -> Option<i64> {
-    headers.get("date").and_then(date::parse_http_date)
-}
-
-/// How long the server asks to be left alone.
-pub(crate) fn retry_after_millis(headers: Headers<'_>, wall: Option<UnixTime>) -> Option<u32> {
-    let value = headers.get("retry-after")?;
-    match date::parse_http_date(value).map(UnixTime::from_seconds) {
-        // Here the earliest that the server's clock can be is the safe guess.
-        Some(until) => {
-            Some(date_of(headers).map(UnixTime::from_seconds).or(wall)?.millis_until(until))
-        }
-        None => json::whole_part(value).map(millis),
-    }
-}
-
 /// What a reply says about its token's life.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Expiry {
@@ -63,7 +40,7 @@ pub(crate) struct Expiry {
 
 impl Expiry {
     /// The shortest life that the reply or the token's own `exp` allows.
-    pub(crate) fn life_millis(self, token: &[u8], reference: Option<UnixTime>) -> Outcome<u32> {
+    pub(crate) fn life_millis(self, token: &mut [u8], reference: Option<UnixTime>) -> Outcome<u32> {
         let left = |time: Option<UnixTime>| Some(reference?.millis_until(time?));
         let life = shorter(shorter(self.in_millis, left(self.on)), left(crate::jwt::expiry(token)));
         life.ok_or(if self.on.is_some() { &NO_CLOCK } else { &NO_EXPIRY })

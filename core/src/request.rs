@@ -1,10 +1,11 @@
 //! What a caller asks for.
 
 use crate::error::{Outcome, problems};
+use crate::writer::Concat;
 use crate::{Failure, json};
 
 const DEFAULT_SUFFIX: &str = "/.default";
-/// That of a domain name.
+/// The longest domain name.
 const LONGEST_TENANT: usize = 253;
 
 problems! {
@@ -47,7 +48,7 @@ impl<'a> TokenRequest<'a> {
     }
 
     pub(crate) fn validate(&self) -> Outcome<()> {
-        let is_object = |text: &str| json::parse(text.as_bytes()).is_ok_and(|it| it.is_object());
+        let is_object = |text: &str| json::parse_object(text.as_bytes()).is_some();
         if self.scopes.is_empty() {
             Err(&NO_SCOPE)
         } else if !self.scopes.iter().all(|scope| is_visible(scope.as_bytes())) {
@@ -87,11 +88,9 @@ pub(crate) fn is_visible(text: &[u8]) -> bool {
 /// The scope for a resource (an audience): it ends in one `/.default`. A final slash is part of an
 /// audience, so it stays.
 pub fn scope_of(resource: &str) -> impl core::fmt::Display {
-    struct Scope<'a>(&'a str);
-    impl core::fmt::Display for Scope<'_> {
-        fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-            f.write_str(self.0).and_then(|()| f.write_str(DEFAULT_SUFFIX))
-        }
-    }
-    Scope(resource.strip_suffix(DEFAULT_SUFFIX).unwrap_or(resource))
+    Concat(scope_parts(resource))
+}
+
+pub(crate) fn scope_parts(resource: &str) -> [&str; 2] {
+    [resource.strip_suffix(DEFAULT_SUFFIX).unwrap_or(resource), DEFAULT_SUFFIX]
 }

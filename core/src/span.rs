@@ -30,6 +30,10 @@ impl Span {
         buffer.get(self.start..self.end).unwrap_or_default()
     }
 
+    pub(crate) fn bytes_mut(self, buffer: &mut [u8]) -> &mut [u8] {
+        buffer.get_mut(self.start..self.end).unwrap_or_default()
+    }
+
     pub(crate) fn text(self, buffer: &[u8]) -> &str {
         as_text(self.bytes(buffer))
     }

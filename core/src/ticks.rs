@@ -1,6 +1,6 @@
 //! A hardware counter that wraps, widened to uptime that does not.
 
-use core::num::NonZeroU32;
+use core::num::{NonZeroU32, NonZeroU64};
 
 use crate::Uptime;
 
@@ -10,7 +10,7 @@ pub struct Ticks {
     per_second: NonZeroU32,
     reading: u32,
     millis: u64,
-    /// What was too short for a millisecond, in thousandths of a tick.
+    /// The remainder below one millisecond, in thousandths of a tick.
     rest: u32,
 }
 
@@ -23,10 +23,12 @@ impl Ticks {
     /// The uptime at `reading`. A smaller reading than the last is a wrap, so readings out of
     /// order age tokens and never prolong them.
     pub fn uptime(&mut self, reading: u32) -> Uptime {
-        let ticks = reading.wrapping_sub(self.reading);
-        let (millis, rest) = scale(ticks, 1000, self.rest, self.per_second.get());
-        (self.reading, self.millis, self.rest) =
-            (reading, self.millis.saturating_add(millis), rest);
+        let ticks = u64::from(reading.wrapping_sub(self.reading));
+        let thousandths = ticks.saturating_mul(1000).saturating_add(self.rest.into());
+        let per_second = NonZeroU64::from(self.per_second);
+        self.reading = reading;
+        self.millis = self.millis.saturating_add(thousandths / per_second);
+        self.rest = (thousandths % per_second) as u32;
         Uptime::from_millis(self.millis)
     }
 
@@ -34,25 +36,9 @@ impl Ticks {
     /// so that the next reading comes in time.
     pub fn until(&mut self, reading: u32, deadline: Uptime) -> u32 {
         let millis = self.uptime(reading).millis_until(deadline);
-        // The 999 rounds up.
-        let (ticks, _) = scale(millis, self.per_second.get(), 999, 1000);
+        let ticks = u64::from(millis).saturating_mul(self.per_second.get().into()).div_ceil(1000);
         ticks.min((u32::MAX / 2).into()) as u32
     }
-}
-
-/// `(value * factor + carry) / divisor` and the remainder, by long division: the compiler's 64-bit
-/// division costs a microcontroller 900 bytes.
-fn scale(value: u32, factor: u32, carry: u32, divisor: u32) -> (u64, u32) {
-    // The quotient's bits enter at the bottom as the dividend's leave at the top.
-    let mut bits = u64::from(value).saturating_mul(factor.into()).saturating_add(carry.into());
-    let mut rest = 0_u64;
-    for _ in 0..u64::BITS {
-        (rest, bits) = (rest << 1 | bits >> 63, bits << 1);
-        if let Some(less) = rest.checked_sub(divisor.into()) {
-            (rest, bits) = (less, bits | 1);
-        }
-    }
-    (bits, rest as u32)
 }
 
 #[cfg(test)]

@@ -1,8 +1,7 @@
 //! Two clocks, as two types: deadlines are kept in uptime, and Unix time is only converted.
 
 use core::fmt;
-
-use crate::date::calendar_date;
+use core::time::Duration;
 
 /// Milliseconds since any fixed moment. It must count suspend (`CLOCK_BOOTTIME` on Linux).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,10 +82,8 @@ impl fmt::Display for UnixTime {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // The years 1970 to 9999.
         let seconds = self.as_seconds().clamp(0, 253_402_300_799);
-        let (year, month, day) = calendar_date((seconds / 86_400) as i32);
-        let time = seconds % 86_400;
-        let (hour, minute, second) = (time / 3600, time / 60 % 60, time % 60);
-        write!(f, "{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z")
+        let time = der::DateTime::from_unix_duration(Duration::from_secs(seconds.unsigned_abs()));
+        time.map_err(|_| fmt::Error)?.fmt(f)
     }
 }
 

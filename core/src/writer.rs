@@ -1,7 +1,18 @@
 //! Text written into lent memory.
 
+use core::fmt;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde::Serialize;
+
 use crate::http::Url;
 use crate::span::Span;
+
+/// All but RFC 3986's unreserved characters.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Base64 is converted in blocks of these sizes, on the stack.
+pub(crate) const DECODED_BLOCK: usize = 48;
+pub(crate) const ENCODED_BLOCK: usize = 64;
 
 /// Appends to a buffer. Past the end it only counts, so that the size needed is known.
 pub(crate) struct Writer<'a> {
@@ -45,15 +56,9 @@ impl<'a> Writer<'a> {
         self.bytes(text.as_bytes())
     }
 
-    /// Percent-encodes all but RFC 3986's unreserved characters.
+    /// Percent-encodes `bytes`.
     pub(crate) fn encoded(&mut self, bytes: &[u8]) -> &mut Self {
-        bytes.iter().fold(self, |out, &byte| {
-            if byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'~') {
-                out.byte(byte)
-            } else {
-                out.byte(b'%').hex_pair(byte, b"0123456789ABCDEF")
-            }
-        })
+        percent_encode(bytes, RESERVED).fold(self, Self::text)
     }
 
     /// A further field of a form or a query.
@@ -85,46 +90,39 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn hex(&mut self, bytes: &[u8]) -> &mut Self {
-        bytes.iter().fold(self, |out, &byte| out.hex_pair(byte, b"0123456789abcdef"))
-    }
-
-    fn hex_pair(&mut self, byte: u8, digits: &[u8; 16]) -> &mut Self {
-        let digit = |nibble: u8| digits.get(usize::from(nibble)).copied().unwrap_or_default();
-        self.byte(digit(byte >> 4)).byte(digit(byte & 15))
-    }
-
-    pub(crate) fn guid(&mut self, bytes: &[u8; 16]) -> &mut Self {
-        bytes.iter().enumerate().fold(self, |out, (index, &byte)| {
-            out.text(if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" }).hex(&[byte])
-        })
+        let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        let digits = nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16));
+        digits.fold(self, |out, digit| out.byte(digit as u8))
     }
 
     pub(crate) fn base64<E: base64ct::Encoding>(&mut self, bytes: &[u8]) -> &mut Self {
-        bytes
-            .chunks(48)
-            .fold(self, |out, chunk| out.text(E::encode(chunk, &mut [0; 64]).unwrap_or_default()))
+        bytes.chunks(DECODED_BLOCK).fold(self, |out, chunk| {
+            out.text(E::encode(chunk, &mut [0; ENCODED_BLOCK]).unwrap_or_default())
+        })
     }
 
-    pub(crate) fn json_string(&mut self, text: &str) -> &mut Self {
-        let escaped = text.bytes().fold(self.byte(b'"'), |out, byte| match byte {
-            b'"' | b'\\' | 0..b' ' => out.text("\\u00").hex(&[byte]),
-            _ => out.byte(byte),
-        });
-        escaped.byte(b'"')
+    /// serde-json-core does not tell the size of what did not fit, so then `upper_bound` counts.
+    pub(crate) fn json(&mut self, value: &impl Serialize, upper_bound: usize) -> &mut Self {
+        let room = core::mem::take(&mut self.room).into_slice();
+        let len = serde_json_core::to_slice(value, room)
+            .unwrap_or(upper_bound.max(room.len().saturating_add(1)));
+        self.room = room.get_mut(len..).unwrap_or_default().iter_mut();
+        self.len = self.len.saturating_add(len);
+        self
     }
 }
 
-/// The digits of `number`, without the weight of `core::fmt`.
-pub(crate) fn decimal(number: usize) -> heapless::Vec<u8, 20> {
-    let mut digits = heapless::Vec::new();
-    let mut power = 1_usize;
-    while number / 10 >= power {
-        power = power.saturating_mul(10);
+/// Upper bound on the JSON of a struct with these texts and a few short fields of fixed size.
+pub(crate) fn json_size_bound<'t>(texts: impl IntoIterator<Item = &'t str>) -> usize {
+    // The longest escape of one byte is `\u001F`.
+    texts.into_iter().fold(256, |sum, text| sum.saturating_add(text.len().saturating_mul(6)))
+}
+
+/// Displays its parts one after another.
+pub(crate) struct Concat<'a, const N: usize>(pub(crate) [&'a str; N]);
+
+impl<const N: usize> fmt::Display for Concat<'_, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|part| f.write_str(part))
     }
-    while let Some(leading) = number.checked_div(power) {
-        // Twenty digits hold any `usize`.
-        let _ = digits.push(b'0' | (leading % 10) as u8);
-        power /= 10;
-    }
-    digits
 }

@@ -9,7 +9,7 @@ use crate::http::Headers;
 use crate::request::is_visible;
 use crate::span::Span;
 use crate::writer::Writer;
-use crate::{Now, TokenRequest, UnixTime, reply};
+use crate::{Now, TokenRequest, UnixTime};
 
 pub(crate) struct Context<'a> {
     pub(crate) request: TokenRequest<'a>,
@@ -69,6 +69,6 @@ impl Context<'_> {
 
     /// The server's time when the request was sent, as well as it is known.
     pub(crate) fn server_time(&self, reply: Reply) -> Option<UnixTime> {
-        reply::reference_time(self.headers(reply), self.progress.asked.wall())
+        self.headers(reply).server_time().or(self.progress.asked.wall())
     }
 }

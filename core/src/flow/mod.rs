@@ -10,7 +10,7 @@ pub(crate) use context::Context;
 pub use progress::Progress;
 pub(crate) use progress::{Heard, Pending, Reply};
 pub(crate) use refusal::{REJECTED, Retries};
-pub use step::{Answer, Fault, Need, Program, Prompt, Report, Signature, Step, Token};
+pub use step::{Answer, Need, Program, Prompt, Report, Signature, Step, Token};
 
 use embedded_io::{Error as _, Read, Write};
 
@@ -18,7 +18,7 @@ use crate::error::{Outcome, problems};
 use crate::http::{Headers, MAX_BODY, ReceiveError, Receiver, Request, Url};
 use crate::source::Source;
 use crate::span::Span;
-use crate::{Failure, Now, TokenRequest, Uptime};
+use crate::{Failure, Fault, Now, TokenRequest, Uptime};
 
 problems! {
     pub(crate) OUT_OF_ORDER: Config, "the answer does not fit the flow's step",
@@ -166,7 +166,7 @@ impl<'a> Flow<'a> {
     fn advance(&mut self, heard: Outcome<Heard>, now: Now) {
         self.cx.now = now;
         if let Ok(Heard::Reply(reply)) = heard
-            && let Some(date) = crate::reply::reference_time(self.cx.headers(reply), None)
+            && let Some(date) = self.cx.headers(reply).server_time()
         {
             self.cx.progress.server_clock = Some(Now::new(now.uptime(), Some(date)));
         }

@@ -1,10 +1,10 @@
 //! A flow's state as offsets into its buffer, so that it borrows nothing.
 
-use super::{Fault, Signature};
+use super::Signature;
 use crate::error::{Details, Problem};
 use crate::http::Peer;
 use crate::span::Span;
-use crate::{Lifetime, Now, Uptime};
+use crate::{Fault, Lifetime, Now, Uptime};
 
 /// A [`Step`](super::Step) as offsets.
 #[derive(Clone, Copy)]

@@ -1,10 +1,10 @@
 //! What a failed request means, and whether to try it again within the flow.
 
-use super::{Context, Fault, Heard, OUT_OF_ORDER, Pending, Reply};
+use super::{Context, Heard, OUT_OF_ORDER, Pending, Reply};
 use crate::aadsts::{self, Class};
 use crate::error::{Outcome, Problem, problems};
 use crate::time::{doubled, jitter_down};
-use crate::{ErrorKind, ErrorReply, reply};
+use crate::{ErrorKind, ErrorReply, Fault};
 
 problems! {
     UNREACHABLE: Unavailable, "the connection failed before a complete reply",
@@ -105,7 +105,7 @@ impl Context<'_> {
     /// is a plain refusal.
     fn classify(&mut self, reply: Reply, retries: &Retries) -> Option<&'static Problem> {
         let body = ErrorReply::parse(reply.body.bytes(self.buffer));
-        let retry_after = reply::retry_after_millis(self.headers(reply), self.now.wall());
+        let retry_after = self.headers(reply).retry_after_millis(self.now.wall());
         self.progress.refusal = [reply.headers, reply.body];
         self.progress.details.status = Some(reply.status);
         self.progress.details.aadsts = body.and_then(|body| body.aadsts());

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::http::{Headers, Request, Response};
-use crate::{ErrorReply, Failure, Lifetime, Uptime};
+use crate::{ErrorReply, Failure, Fault, Lifetime, Uptime};
 
 /// What the flow needs next.
 #[derive(Clone, Copy)]
@@ -64,26 +64,6 @@ pub enum Answer<'a> {
     },
     /// The step could not be done.
     Fault(Fault),
-}
-
-/// Why a step could not be done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Fault {
-    /// No connection was made, or it broke before the reply was complete.
-    Unreachable,
-    /// Time ran out.
-    TimedOut,
-    /// The server's certificate was not accepted.
-    Untrusted,
-    /// The reply is not HTTP, or the file is not text.
-    Malformed,
-    /// The reply, file or output is over its limit.
-    TooLarge,
-    /// There is no such file or program.
-    NotFound,
-    /// The file or program may not be used.
-    Denied,
 }
 
 /// A program to run.

@@ -87,7 +87,8 @@ impl Context<'_> {
         expiry: Expiry,
         reference: Option<UnixTime>,
     ) -> Outcome<Pending> {
-        let value = Some(token.bytes(self.buffer)).filter(|it| is_visible(it)).ok_or(&NO_TOKEN)?;
+        let value =
+            Some(token.bytes_mut(self.buffer)).filter(|it| is_visible(it)).ok_or(&NO_TOKEN)?;
         let life = expiry.life_millis(value, reference)?;
         let sent = self.progress.asked.uptime();
         let lifetime = Lifetime::new(sent, life, expiry.refresh_in_millis, self.progress.jitter());

@@ -3,7 +3,6 @@
 //! It never retries and never follows a redirect. TLS belongs to the stream.
 
 mod receive;
-mod syntax;
 mod url;
 
 pub use receive::{MAX_BODY, MAX_HEAD, ReceiveError, Receiver};
@@ -11,10 +10,10 @@ pub use url::Url;
 
 use embedded_io::Write;
 
-use crate::Failure;
 use crate::cursor::Cursor;
 use crate::error::{Outcome, problems};
-use crate::writer::decimal;
+use crate::time::millis;
+use crate::{Failure, UnixTime, date, json};
 
 /// Whom a request is for, which decides its trust roots, its proxy and its concurrency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +84,26 @@ impl<'a> Headers<'a> {
             .find(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes()))
             .map(|(_, value)| value)
     }
+
+    /// The `Date` header, in Unix seconds.
+    pub(crate) fn date(self) -> Option<i64> {
+        self.get("date").and_then(date::parse_http_date)
+    }
+
+    /// The latest that the server's clock can have been. `Date` is rounded down to a second.
+    pub(crate) fn server_time(self) -> Option<UnixTime> {
+        self.date().map(|date| UnixTime::from_seconds(date.saturating_add(1)))
+    }
+
+    pub(crate) fn retry_after_millis(self, wall: Option<UnixTime>) -> Option<u32> {
+        let value = self.get("retry-after")?;
+        let Some(until) = date::parse_http_date(value) else {
+            return json::whole_part(value).map(millis);
+        };
+        // Count from the earliest that the server's clock can be, so the wait is never too short.
+        let now = self.date().map(UnixTime::from_seconds).or(wall)?;
+        Some(now.millis_until(UnixTime::from_seconds(until)))
+    }
 }
 
 /// A request to send. Its headers and body hold secrets.
@@ -113,9 +132,10 @@ impl<'a> Request<'a> {
     pub fn send<W: Write>(&self, stream: &mut W) -> Result<(), W::Error> {
         let target = self.url.target().as_bytes();
         let slash: &[u8] = if target.first() == Some(&b'/') { b" " } else { b" /" };
-        let digits = decimal(self.body.len());
+        let mut digits = itoa::Buffer::new();
+        let digits = digits.format(self.body.len()).as_bytes();
         let [length, digits, end]: [&[u8]; 3] =
-            if self.method == "GET" { [b""; 3] } else { [b"Content-Length: ", &digits, b"\r\n"] };
+            if self.method == "GET" { [b""; 3] } else { [b"Content-Length: ", digits, b"\r\n"] };
         let (method, authority) = (self.method.as_bytes(), self.url.authority().as_bytes());
         #[rustfmt::skip]
         let parts = [
@@ -158,7 +178,7 @@ impl<'a> Response<'a> {
 
     /// How long the server asks to be left alone. `wall` is for a date in a reply without `Date`.
     #[doc(hidden)]
-    pub fn retry_after_millis(&self, wall: Option<crate::UnixTime>) -> Option<u32> {
-        crate::reply::retry_after_millis(self.headers, wall)
+    pub fn retry_after_millis(&self, wall: Option<UnixTime>) -> Option<u32> {
+        self.headers.retry_after_millis(wall)
     }
 }

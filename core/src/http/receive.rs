@@ -1,10 +1,11 @@
 //! Reads one reply into one buffer, from reads of any size.
 
 use embedded_io::Read;
+use httparse::Status;
 
-use super::{Headers, Response, syntax};
+use super::{Headers, Response};
 use crate::Fault;
-use crate::cursor::{Cursor, Radix, parse_unsigned};
+use crate::cursor::{Cursor, parse_unsigned};
 use crate::span::Span;
 
 /// The largest body that is accepted.
@@ -12,8 +13,10 @@ pub const MAX_BODY: usize = 1 << 20;
 /// The most that is accepted of a reply's heads, chunk extensions and trailers together.
 pub const MAX_HEAD: usize = 16 << 10;
 const MAX_HEADERS: usize = 64;
+/// httparse refuses a chunk size with more digits.
+const MAX_CHUNK_DIGITS: usize = 16;
 /// The longest chunk-size line without an extension.
-const PLAIN_CHUNK_LINE: usize = syntax::MAX_CHUNK_DIGITS + b"\r\n".len();
+const PLAIN_CHUNK_LINE: usize = MAX_CHUNK_DIGITS + b"\r\n".len();
 
 /// Why no reply was received.
 #[derive(Debug, PartialEq, Eq)]
@@ -27,11 +30,10 @@ pub enum ReceiveError<E> {
     TooSmall(usize),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Expect {
-    StatusLine,
-    /// After this many others.
-    Header(usize),
+    #[default]
+    Head,
     Body(usize),
     BodyUntilClose,
     ChunkSize,
@@ -42,33 +44,18 @@ enum Expect {
 }
 
 /// Receives one reply. The buffer holds its head, then its decoded body, then unread bytes.
+#[derive(Default)]
 pub struct Receiver {
     expect: Expect,
     status: u16,
     pub(crate) headers: Span,
     pub(crate) body: Span,
     unread: Span,
-    /// How many unread bytes are known to end no line, so that small reads cost no more than large.
+    /// How many unread bytes were already searched for a line ending.
     searched: usize,
     /// How much of [`MAX_HEAD`] is used, so that no reply goes on for ever.
     overhead: usize,
     keep_alive: bool,
-}
-
-impl Default for Receiver {
-    fn default() -> Self {
-        let empty = Span::default();
-        Self {
-            expect: Expect::StatusLine,
-            status: 0,
-            headers: empty,
-            body: empty,
-            unread: empty,
-            searched: 0,
-            overhead: 0,
-            keep_alive: false,
-        }
-    }
 }
 
 impl Receiver {
@@ -106,7 +93,7 @@ impl Receiver {
         self.keep_alive && self.expect == Expect::Nothing && self.unread.len() == 0
     }
 
-    /// Takes what is expected from the unread bytes. Returns whether it is worth another go.
+    /// Takes what is expected from the unread bytes. Returns `false` if it needs more, or is done.
     fn advance(&mut self, buffer: &mut [u8]) -> Result<bool, Fault> {
         match self.expect {
             Expect::Nothing => return Ok(false),
@@ -116,21 +103,16 @@ impl Receiver {
             Expect::Body(left) => self.expect = Expect::Body(self.take_body(buffer, left)?),
             Expect::Chunk(left) => self.expect = Expect::Chunk(self.take_body(buffer, left)?),
             Expect::BodyUntilClose => drop(self.take_body(buffer, usize::MAX)?),
-            Expect::StatusLine if !syntax::may_be_reply(self.unread.bytes(buffer)) => {
-                return Err(Fault::Malformed);
-            }
-            _ => {
+            Expect::Head => return self.take_head(buffer),
+            Expect::ChunkSize | Expect::ChunkEnd | Expect::Trailer => {
                 let Some(line) = self.take_line(buffer)? else { return Ok(false) };
-                self.expect = match self.expect {
-                    Expect::StatusLine | Expect::Header(_) => self.after_head_line(line, buffer)?,
-                    _ => self.after_chunk_line(line.bytes(buffer))?,
-                };
+                self.expect = self.after_chunk_line(line.bytes(buffer))?;
             }
         }
         Ok(true)
     }
 
-    /// The next line with its ending, if all of it has come.
+    /// The next line of a chunked body's framing, with its ending, if all of it has come.
     fn take_line(&mut self, buffer: &[u8]) -> Result<Option<Span>, Fault> {
         let mut fresh = Cursor(self.unread.bytes(buffer));
         fresh.take(self.searched);
@@ -150,38 +132,41 @@ impl Receiver {
         Ok(Some(line))
     }
 
-    fn after_head_line(&mut self, line: Span, buffer: &[u8]) -> Result<Expect, Fault> {
-        // The head stays in the buffer, with its status line, which no header's name matches.
-        self.headers.end = line.end;
-        self.body = Span::at(line.end, 0);
-        match (self.expect, syntax::without_ending(line.bytes(buffer))) {
-            (Expect::Header(_), []) if self.status < 200 => {
-                self.body = Span::default();
-                Ok(Expect::StatusLine)
-            }
-            (Expect::Header(_), []) => self.after_head(Headers(self.headers.bytes(buffer))),
-            (Expect::Header(MAX_HEADERS), _) => Err(Fault::TooLarge),
-            (Expect::Header(count), text) if syntax::is_header(text) => {
-                Ok(Expect::Header(count.saturating_add(1)))
-            }
-            (Expect::Header(_), _) => Err(Fault::Malformed),
-            (_, []) => Ok(Expect::StatusLine),
-            (_, text) => {
-                // HTTP/1.1 keeps a connection open unless a header says otherwise.
-                (self.status, self.keep_alive) =
-                    syntax::status_line(text).ok_or(Fault::Malformed)?;
-                self.headers = line;
-                Ok(Expect::Header(0))
-            }
-        }
-    }
+    /// Takes one head, if all of it has come. An interim one (1xx) is dropped.
+    fn take_head(&mut self, buffer: &[u8]) -> Result<bool, Fault> {
+        let text = Cursor(self.unread.bytes(buffer)).take(MAX_HEAD.saturating_sub(self.overhead));
+        // httparse starts over each time, so it gets the head only when another line has ended.
+        // It always gets the version, since a server of another protocol may never end a line.
+        let fresh = text.get(self.searched..).unwrap_or_default();
+        let last_ending = fresh.iter().rposition(|&byte| byte == b'\n');
+        let ended = last_ending.map_or(0, |at| self.searched.saturating_add(at).saturating_add(1));
+        self.searched = text.len();
 
-    fn after_head(&mut self, headers: Headers<'_>) -> Result<Expect, Fault> {
-        let body = self.framing(headers)?;
-        let stays_open = |value: &[u8]| value.eq_ignore_ascii_case(b"keep-alive");
-        self.keep_alive = body != Expect::BodyUntilClose
-            && headers.get("connection").map_or(self.keep_alive, stays_open);
-        Ok(body)
+        let mut slots = [httparse::EMPTY_HEADER; MAX_HEADERS];
+        let mut head = httparse::Response::new(&mut slots);
+        let len = match head.parse(Cursor(text).take(ended.max(b"HTTP/1.1".len()))) {
+            Ok(Status::Complete(len)) => len,
+            Ok(Status::Partial) if text.len() == self.unread.len() => return Ok(false),
+            Ok(Status::Partial) | Err(httparse::Error::TooManyHeaders) => {
+                return Err(Fault::TooLarge);
+            }
+            Err(_) => return Err(Fault::Malformed),
+        };
+        self.unread.start = self.unread.start.saturating_add(len);
+        (self.searched, self.overhead) = (0, self.overhead.saturating_add(len));
+        self.status = head.code.ok_or(Fault::Malformed)?;
+        if self.status >= 200 {
+            // The head stays in the buffer, with its status line, which no header's name matches.
+            let headers = Headers(Cursor(text).take(len).trim_ascii_start());
+            self.headers = Span::locate(headers.0, buffer);
+            self.body = Span::at(self.headers.end, 0);
+            self.expect = self.framing(headers)?;
+            // HTTP/1.1 keeps a connection open unless a header says otherwise.
+            let stays_open = |value: &[u8]| value.eq_ignore_ascii_case(b"keep-alive");
+            self.keep_alive = self.expect != Expect::BodyUntilClose
+                && headers.get("connection").map_or(head.version == Some(1), stays_open);
+        }
+        Ok(true)
     }
 
     fn framing(&self, headers: Headers<'_>) -> Result<Expect, Fault> {
@@ -194,7 +179,7 @@ impl Receiver {
             (Some(coding), _) if coding.eq_ignore_ascii_case(b"chunked") => Ok(Expect::ChunkSize),
             (None, None) => Ok(Expect::BodyUntilClose),
             (None, Some(digits)) if !headers.iter().any(disagrees) => {
-                let length = parse_unsigned(digits, Radix::Decimal).ok_or(Fault::Malformed)?;
+                let length = parse_unsigned(digits).ok_or(Fault::Malformed)?;
                 self.within_limit(length).map(Expect::Body)
             }
             _ => Err(Fault::Malformed),
@@ -207,9 +192,14 @@ impl Receiver {
             (Expect::ChunkEnd, _) => Err(Fault::Malformed),
             (Expect::Trailer, b"\r\n") => Ok(Expect::Nothing),
             (Expect::Trailer, _) => Ok(Expect::Trailer),
-            _ => match syntax::chunk_size(line).ok_or(Fault::Malformed)? {
-                0 => Ok(Expect::Trailer),
-                size => self.within_limit(size).map(Expect::Chunk),
+            // httparse would take a line without a digit for the last chunk.
+            _ if !line.first().is_some_and(u8::is_ascii_hexdigit) => Err(Fault::Malformed),
+            _ => match httparse::parse_chunk_size(line) {
+                Ok(Status::Complete((_, 0))) => Ok(Expect::Trailer),
+                Ok(Status::Complete((_, size))) => {
+                    self.within_limit(size.try_into().unwrap_or(usize::MAX)).map(Expect::Chunk)
+                }
+                _ => Err(Fault::Malformed),
             },
         }
     }

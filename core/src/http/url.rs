@@ -2,7 +2,7 @@
 
 use core::net::IpAddr;
 
-use crate::cursor::{Cursor, Radix, parse_unsigned};
+use crate::cursor::{Cursor, parse_unsigned};
 use crate::span::as_text;
 
 /// An `http` or `https` URL of visible ASCII, without user information or a fragment.
@@ -108,5 +108,5 @@ fn split_authority(authority: &[u8]) -> Option<(&[u8], Option<u16>)> {
 }
 
 fn parse_port(digits: &[u8]) -> Option<u16> {
-    u16::try_from(parse_unsigned(digits, Radix::Decimal)?).ok().filter(|&port| port > 0)
+    u16::try_from(parse_unsigned(digits)?).ok().filter(|&port| port > 0)
 }

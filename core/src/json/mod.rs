@@ -27,6 +27,11 @@ pub fn parse(bytes: &[u8]) -> Result<Value<'_>, Error> {
     Ok(Value(value))
 }
 
+/// `None` unless `bytes` are exactly one JSON object.
+pub(crate) fn parse_object(bytes: &[u8]) -> Option<Value<'_>> {
+    parse(bytes).ok().filter(|value| value.is_object())
+}
+
 /// The JSON value that `text` starts with, whatever follows it.
 pub(crate) fn parse_start(text: &str) -> Option<Value<'_>> {
     Scanner::new(text).value().ok().map(Value)

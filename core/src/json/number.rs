@@ -1,6 +1,6 @@
 //! JSON numbers, read without floating point, which costs a microcontroller 20 KB.
 
-use crate::cursor::{Cursor, Radix, parse_unsigned};
+use crate::cursor::{Cursor, parse_unsigned};
 
 pub(super) struct Number<'a> {
     is_negative: bool,
@@ -22,7 +22,7 @@ impl<'a> Number<'a> {
         }
         if text.eat(b"e") {
             let shrinks = !text.eat(b"+") && text.eat(b"-");
-            let shift = parse_unsigned(text.digits()?, Radix::Decimal)?;
+            let shift = parse_unsigned(text.digits()?)?;
             places =
                 if shrinks { places.saturating_sub(shift) } else { places.saturating_add(shift) };
         }

@@ -2,7 +2,6 @@
 
 use core::fmt::{self, Write};
 
-use crate::cursor::{Radix, parse_unsigned};
 use crate::span::Span;
 
 /// The content of a JSON string. It displays unescaped.
@@ -105,5 +104,7 @@ pub(super) fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
 
 fn code_unit(bytes: &[u8]) -> Option<u16> {
     let [b'\\', b'u', digits @ ..] = bytes.first_chunk::<6>()? else { return None };
-    parse_unsigned(digits, Radix::Hex).map(|unit| unit as u16)
+    digits
+        .iter()
+        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
 }

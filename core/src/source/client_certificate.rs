@@ -1,7 +1,10 @@
 //! An app's certificate. The core builds the assertion and asks for its signature, so it never
 //! sees the key.
 
-use base64ct::{Base64, Base64UrlUnpadded};
+use core::fmt;
+
+use base64ct::{Base64, Base64UrlUnpadded, Encoding};
+use serde::{Serialize, Serializer};
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
@@ -9,13 +12,13 @@ use super::entra::{Exchange, Proof};
 use super::{App, Source};
 use crate::error::{Outcome, problems};
 use crate::flow::{Context, Heard, Pending};
-use crate::span::Span;
-use crate::writer::{Writer, decimal};
-use crate::{Signature, der};
+use crate::span::{Span, as_text};
+use crate::writer::{Concat, DECODED_BLOCK, ENCODED_BLOCK, Writer, json_size_bound};
+use crate::{Signature, x509};
 
 /// How long an assertion is valid, and how far it is dated back for a clock that runs ahead.
-const LIFE_SECONDS: usize = 540;
-const BACKDATED_SECONDS: usize = 60;
+const LIFE_SECONDS: i64 = 540;
+const BACKDATED_SECONDS: i64 = 60;
 
 problems! {
     NO_CLOCK: Config, "an assertion cannot be signed while the wall clock is not set",
@@ -78,26 +81,24 @@ impl Signed<'_> {
     /// Replaces the kept chain with the assertion's first two segments.
     fn ask_for_signature(&self, cx: &mut Context<'_>, app: &App<'_>) -> Outcome<Pending> {
         let now = cx.now.wall().ok_or(&NO_CLOCK)?;
-        let not_after = der::not_after(cx.kept()).ok_or(&BAD_CERTIFICATE)?;
+        let not_after = x509::not_after(cx.kept()).ok_or(&BAD_CERTIFICATE)?;
         if now > not_after {
             cx.progress.details.expired_at = Some(not_after);
             return Err(&EXPIRED);
         }
-        let now = usize::try_from(now.as_seconds()).map_err(|_| &NO_CLOCK)?;
         let scheme = if app.is_adfs() { Signature::Rs256 } else { Signature::Ps256 };
-        let (request, id) = (cx.request, cx.progress.nonce());
+        let (url, id) = (app.url(&cx.request, "token"), guid(cx.progress.nonce()));
+        let claims = AssertionClaims {
+            aud: AsString(Concat(url)),
+            iss: app.client_id,
+            sub: app.client_id,
+            jti: as_text(&id),
+            nbf: now.as_seconds().saturating_sub(BACKDATED_SECONDS),
+            exp: now.as_seconds().saturating_add(LIFE_SECONDS),
+        };
+        let bound = json_size_bound(url.into_iter().chain([claims.iss, claims.sub]));
         let [header, claims] = cx.write(|out, chain| {
-            let header = self.write_header(out, scheme, chain).cut();
-            out.text(r#"{"aud":""#);
-            app.write_url(out, &request, "token");
-            out.text(r#"","iss":"#)
-                .json_string(app.client_id)
-                .text(r#","sub":"#)
-                .json_string(app.client_id);
-            out.text(r#","jti":""#).guid(&id);
-            out.text(r#"","nbf":"#).bytes(&decimal(now.saturating_sub(BACKDATED_SECONDS)));
-            out.text(r#","exp":"#).bytes(&decimal(now.saturating_add(LIFE_SECONDS)));
-            [header, out.text("}").cut()]
+            [self.write_header(out, scheme, chain), out.json(&claims, bound).cut()]
         })?;
         cx.keep(Span { start: header.start, end: claims.end });
         let [message] = cx.write(|out, kept| {
@@ -111,32 +112,82 @@ impl Signed<'_> {
         Ok(Pending::Sign(scheme, Span::at(0, message.len())))
     }
 
-    fn write_header<'w, 'b>(
-        &self,
-        out: &'w mut Writer<'b>,
-        scheme: Signature,
-        chain: &[u8],
-    ) -> &'w mut Writer<'b> {
-        let leaf = der::elements(chain).next().map(|leaf| leaf.whole).unwrap_or_default();
-        match scheme {
-            Signature::Ps256 => out
-                .text(r#"{"alg":"PS256","x5t#S256":""#)
-                .base64::<Base64UrlUnpadded>(&Sha256::digest(leaf)),
-            Signature::Rs256 => out
-                .text(r#"{"alg":"RS256","x5t":""#)
-                .base64::<Base64UrlUnpadded>(&Sha1::digest(leaf)),
-        };
-        out.text(r#"","typ":"JWT""#);
-        if self.send_chain {
-            for (index, certificate) in der::elements(chain).enumerate() {
-                out.text(if index == 0 { r#","x5c":[""# } else { r#",""# })
-                    .base64::<Base64>(certificate.whole)
-                    .text("\"");
+    fn write_header(&self, out: &mut Writer<'_>, scheme: Signature, chain: &[u8]) -> Span {
+        let leaf = x509::elements(chain).next().unwrap_or_default();
+        let mut room = [0; ENCODED_BLOCK];
+        let (alg, sha256, sha1) = match scheme {
+            Signature::Ps256 => {
+                ("PS256", Base64UrlUnpadded::encode(&Sha256::digest(leaf), &mut room).ok(), None)
             }
-            out.text("]");
-        }
-        out.text("}")
+            Signature::Rs256 => {
+                ("RS256", None, Base64UrlUnpadded::encode(&Sha1::digest(leaf), &mut room).ok())
+            }
+        };
+        let x5c = self.send_chain.then_some(Chain(chain));
+        // Base64 with its quotes and commas is under twice the size of the certificates.
+        let chain_bound = if self.send_chain { chain.len().saturating_mul(2) } else { 0 };
+        let header = Header { alg, sha256, sha1, typ: "JWT", x5c };
+        out.json(&header, json_size_bound([]).saturating_add(chain_bound)).cut()
     }
+}
+
+#[derive(Serialize)]
+struct Header<'a> {
+    alg: &'a str,
+    #[serde(rename = "x5t#S256", skip_serializing_if = "Option::is_none")]
+    sha256: Option<&'a str>,
+    #[serde(rename = "x5t", skip_serializing_if = "Option::is_none")]
+    sha1: Option<&'a str>,
+    typ: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    x5c: Option<Chain<'a>>,
+}
+
+/// Serializes as a list of certificates in base64.
+struct Chain<'a>(&'a [u8]);
+
+impl Serialize for Chain<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(x509::elements(self.0).map(|der| AsString(InBase64(der))))
+    }
+}
+
+struct InBase64<'a>(&'a [u8]);
+
+impl fmt::Display for InBase64<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chunks(DECODED_BLOCK).try_for_each(|block| {
+            f.write_str(Base64::encode(block, &mut [0; ENCODED_BLOCK]).unwrap_or_default())
+        })
+    }
+}
+
+/// Serializes as the string that it displays.
+struct AsString<T>(T);
+
+impl<T: fmt::Display> Serialize for AsString<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+#[derive(Serialize)]
+struct AssertionClaims<'a> {
+    aud: AsString<Concat<'a, 5>>,
+    iss: &'a str,
+    sub: &'a str,
+    jti: &'a str,
+    nbf: i64,
+    exp: i64,
+}
+
+fn guid(bytes: [u8; 16]) -> [u8; 36] {
+    let mut text = [0; 36];
+    let mut out = Writer::new(&mut text);
+    for (index, byte) in bytes.into_iter().enumerate() {
+        out.text(if matches!(index, 4 | 6 | 8 | 10) { "-" } else { "" }).hex(&[byte]);
+    }
+    text
 }
 
 /// The signature lies right after the kept message.

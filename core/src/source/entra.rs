@@ -79,23 +79,17 @@ impl<'a> App<'a> {
         request: &TokenRequest<'_>,
         endpoint: &str,
     ) -> [Span; 2] {
-        self.write_url(out, request, endpoint);
-        [out.cut(), out.form_header().text("Accept: application/json\r\n").cut()]
+        let url = self.url(request, endpoint).into_iter().fold(&mut *out, Writer::text).cut();
+        [url, out.form_header().text("Accept: application/json\r\n").cut()]
     }
 
-    pub(super) fn write_url(
-        &self,
-        out: &mut Writer<'_>,
-        request: &TokenRequest<'_>,
-        endpoint: &str,
-    ) {
+    /// The parts of `endpoint`'s URL.
+    pub(super) fn url(&self, request: &TokenRequest<'a>, endpoint: &'a str) -> [&'a str; 5] {
         if self.is_adfs() {
-            out.text(self.base_of_adfs().unwrap_or(self.base()))
-                .text("/adfs/oauth2/")
-                .text(endpoint);
+            [self.base_of_adfs().unwrap_or(self.base()), "/", "adfs", "/oauth2/", endpoint]
         } else {
             let tenant = request.tenant_id.unwrap_or(self.tenant_id);
-            out.text(self.base()).text("/").text(tenant).text("/oauth2/v2.0/").text(endpoint);
+            [self.base(), "/", tenant, "/oauth2/v2.0/", endpoint]
         }
     }
 }
@@ -151,8 +145,8 @@ impl<P: Proof> Protocol for Exchange<'_, P> {
 
 /// The server judges an assertion's expiry, since the local clock may be wrong; this explains it.
 fn assertion_refused(cx: &mut Context<'_>, reply: Reply, renewable: bool) -> Outcome<Pending> {
-    let has_passed = |time: &_| cx.server_time(reply).is_some_and(|now| now >= *time);
-    let expired_at = jwt::expiry(cx.kept()).filter(has_passed);
+    let expiry = jwt::expiry(Span::at(0, cx.progress.kept).bytes_mut(cx.buffer));
+    let expired_at = expiry.filter(|&time| cx.server_time(reply).is_some_and(|now| now >= time));
     let problem: &'static Problem =
         if expired_at.is_some() { &ASSERTION_EXPIRED } else { &REJECTED };
     cx.progress.details.expired_at = expired_at;

@@ -1,6 +1,5 @@
 //! The identity that a supplied token must have.
 
-use super::supplied::client;
 use crate::json::Text;
 use crate::jwt::Claims;
 
@@ -26,7 +25,7 @@ impl<'a> Holder<'a> {
         let is_id =
             |tenant: &&str| !tenant.as_bytes().contains(&b'.') && !Self::is_any_tenant(tenant);
         agrees(self.tenant_id.filter(is_id), claims.string("tid"))
-            && agrees(self.client_id, client(claims))
+            && agrees(self.client_id, claims.client_id())
             && self.object_id.is_none_or(|wanted| {
                 claims.string("oid").is_some_and(|claim| claim.is_ignoring_case(wanted))
             })

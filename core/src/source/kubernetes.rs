@@ -1,5 +1,7 @@
 //! A named Kubernetes service account, whose token comes from the TokenRequest API.
 
+use serde::Serialize;
+
 use super::entra::{Exchange, Proof};
 use super::issuer::Issuer;
 use super::{App, Material, Source};
@@ -8,6 +10,7 @@ use crate::flow::{Context, Heard, Pending};
 use crate::http::{Peer, Url};
 use crate::is_tenant;
 use crate::request::is_visible;
+use crate::writer::json_size_bound;
 
 problems! {
     BAD_API: Config, "kubernetes_api is not a URL without a query", "give https://HOST:PORT";
@@ -34,6 +37,23 @@ const API_SERVER: Issuer = Issuer {
 };
 
 const AWAITING_ASSERTION: u8 = 1;
+/// The shortest life that Kubernetes grants, since the token is used once.
+const LIFE_SECONDS: u32 = 600;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Body<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    spec: Spec<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec<'a> {
+    audiences: [&'a str; 1],
+    expiration_seconds: u32,
+}
 
 /// A service account, and how to reach its cluster.
 #[derive(Clone, Copy)]
@@ -67,15 +87,15 @@ pub fn kubernetes_service_account<'a>(
     account: ServiceAccount<'a>,
     audience: &'a str,
 ) -> impl Source + 'a {
-    Exchange { app, proof: TokenRequest { account, audience } }
+    Exchange { app, proof: AccountToken { account, audience } }
 }
 
-struct TokenRequest<'a> {
+struct AccountToken<'a> {
     account: ServiceAccount<'a>,
     audience: &'a str,
 }
 
-impl Proof for TokenRequest<'_> {
+impl Proof for AccountToken<'_> {
     fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
         if cx.progress.stage == AWAITING_ASSERTION {
             return API_SERVER.conclude(cx, heard);
@@ -90,13 +110,18 @@ impl Proof for TokenRequest<'_> {
             return Err(&BAD_OWN_TOKEN);
         }
         cx.progress.stage = AWAITING_ASSERTION;
+        let spec = Spec { audiences: [self.audience], expiration_seconds: LIFE_SECONDS };
+        let body = Body { api_version: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
         let parts = cx.write(|out, own_token| {
-            out.text(api.strip_suffix('/').unwrap_or(api)).text("/api/v1/namespaces/").text(namespace);
+            out.text(api.strip_suffix('/').unwrap_or(api))
+                .text("/api/v1/namespaces/")
+                .text(namespace);
             let url = out.text("/serviceaccounts/").text(name).text("/token").cut();
-            let headers = out.authorization("Bearer", own_token).header("Content-Type", b"application/json").cut();
-            out.text(r#"{"apiVersion":"authentication.k8s.io/v1","kind":"TokenRequest","spec":{"audiences":["#);
-            // The shortest life that Kubernetes grants, since the token is used once.
-            [url, headers, out.json_string(self.audience).text(r#"],"expirationSeconds":600}}"#).cut()]
+            let headers = out
+                .authorization("Bearer", own_token)
+                .header("Content-Type", b"application/json")
+                .cut();
+            [url, headers, out.json(&body, json_size_bound([self.audience])).cut()]
         })?;
         Ok(Some(Pending::Http { post: true, peer: Peer::Kubernetes, parts }))
     }

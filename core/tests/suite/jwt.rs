@@ -1,13 +1,21 @@
 //! Unverified claims.
 
 use aztoken_core::UnixTime;
-use aztoken_core::jwt::{Claims, expiry};
+use aztoken_core::jwt::Claims;
 use base64ct::{Base64UrlUnpadded, Encoding};
 
 use crate::support::{jwt, mutated};
 
 const CLAIMS: &str =
     r#"{"aud":["a","b"],"x":{"exp":1},"s":"\\\",\"exp\":2,", "exp" : 1800000600,"y":[{"exp":3}]}"#;
+
+/// Also checks that the token ends as it began.
+fn expiry(token: &[u8]) -> Option<UnixTime> {
+    let mut copy = token.to_vec();
+    let expiry = aztoken_core::jwt::expiry(&mut copy);
+    assert_eq!(copy, token);
+    expiry
+}
 
 #[test]
 fn claims_are_decoded_into_the_room_that_was_asked_for() {
@@ -21,7 +29,7 @@ fn claims_are_decoded_into_the_room_that_was_asked_for() {
 }
 
 #[test]
-fn the_streamed_expiry_agrees_with_the_decoded_claims() {
+fn the_expiry_agrees_with_the_decoded_claims() {
     let mut rng = fastrand::Rng::with_seed(2);
     let mut compared = 0;
     for seed in
@@ -29,9 +37,9 @@ fn the_streamed_expiry_agrees_with_the_decoded_claims() {
     {
         let payload = mutated(&mut rng, seed);
         let token = jwt(&payload);
-        let streamed = expiry(token.as_bytes());
+        let in_place = expiry(token.as_bytes());
         if let Ok(claims) = Claims::decode(token.as_bytes(), &mut [0; 256]) {
-            assert_eq!(streamed, claims.time("exp"), "{}", payload.escape_ascii());
+            assert_eq!(in_place, claims.time("exp"), "{}", payload.escape_ascii());
             compared += 1;
         }
     }
@@ -39,13 +47,13 @@ fn the_streamed_expiry_agrees_with_the_decoded_claims() {
 }
 
 #[test]
-fn the_streamed_expiry_never_takes_the_start_of_a_number_for_the_whole() {
-    let streamed = |exp: &str| expiry(jwt(format!(r#"{{"exp":{exp}}}"#)).as_bytes());
+fn the_expiry_never_takes_the_start_of_a_number_for_the_whole() {
+    let in_place = |exp: &str| expiry(jwt(format!(r#"{{"exp":{exp}}}"#)).as_bytes());
     let in_2027 = Some(UnixTime::from_seconds(1_800_000_000));
-    assert_eq!(streamed("0.00000000000000000018e28"), in_2027);
+    assert_eq!(in_place("0.00000000000000000018e28"), in_2027);
     for exp in ["0.000000000000000000000000018e35", "18000000000000000000000000000e-19"] {
-        assert_eq!(streamed(exp), None, "{exp}");
-        assert_eq!(streamed(&format!("\"{exp}\"")), None, "{exp} in quotes");
+        assert_eq!(in_place(exp), in_2027, "{exp}");
+        assert_eq!(in_place(&format!("\"{exp}\"")), in_2027, "{exp} in quotes");
     }
 }
 
@@ -58,7 +66,7 @@ fn opaque_tokens_have_no_claims() {
 }
 
 #[test]
-fn the_streamed_expiry_refuses_what_base64ct_refuses() {
+fn the_expiry_refuses_what_base64ct_refuses() {
     for claims in [r#"{"exp":7,"a":"?>?>~~"}"#, r#"{"exp":7} "#, r#"{"exp":7}  "#, r#"{"exp":7}"#] {
         let token = jwt(claims);
         let (start, signature) = token.rsplit_once('.').unwrap();

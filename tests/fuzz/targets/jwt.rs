@@ -1,4 +1,4 @@
-//! A JWT's claims against base64 and serde_json, and the two readers of `exp` against each other.
+//! A JWT's claims against base64 and serde_json, and `exp` read in place against the claims.
 
 #![cfg_attr(feature = "libfuzzer", no_main)]
 
@@ -15,8 +15,9 @@ aztoken_fuzz::target!(|bytes| {
 });
 
 fn check(token: &[u8]) {
-    let streamed = expiry(token);
-    let mut scratch = vec![0; token.len()];
+    let mut scratch = token.to_vec();
+    let in_place = expiry(&mut scratch);
+    assert_eq!(scratch, token);
     let (claims, theirs) = match (Claims::decode(token, &mut scratch), payload(token)) {
         (Ok(claims), payload) => (claims, reference_json(&payload.expect("base64 refuses it"))),
         (Err(failure), payload) => {
@@ -28,7 +29,7 @@ fn check(token: &[u8]) {
             );
         }
     };
-    check_expiry(streamed, &claims);
+    assert_eq!(in_place, claims.time("exp"));
     let theirs = match theirs {
         Err(error) if is_beyond_floats(&error) => return,
         theirs => theirs.unwrap(),
@@ -51,17 +52,4 @@ fn payload(token: &[u8]) -> Option<Vec<u8>> {
         return None;
     };
     BASE64.decode(payload.split(|&byte| byte == b'=').next()?).ok()
-}
-
-/// The streaming reader has no room for a long number and knows no `\u` escapes. It may miss an
-/// `exp` that is spelled so, but must not invent another.
-fn check_expiry(streamed: Option<UnixTime>, claims: &Claims<'_>) {
-    let object = aztoken_core::json::parse(claims.json().as_bytes()).unwrap();
-    let Some((key, value)) = object.members().filter(|(key, _)| key.is("exp")).last() else {
-        return assert_eq!(streamed, None);
-    };
-    let is_plain = value.raw().len() <= 24 && !value.raw().contains('\\');
-    if key.escaped() == "exp" && (is_plain || streamed.is_some()) {
-        assert_eq!(streamed, claims.time("exp"));
-    }
 }

@@ -129,10 +129,10 @@ fn claims(count: usize) -> Work {
     let claims = format!(r#"{{{}"aud":["a"],"exp":1}}"#, members(count));
     let mut encoded = vec![0; claims.len() * 2];
     let encoded = Base64UrlUnpadded::encode(claims.as_bytes(), &mut encoded).unwrap();
-    let token = format!("e30.{encoded}.c").into_bytes();
+    let mut token = format!("e30.{encoded}.c").into_bytes();
     let mut scratch = token.clone();
     Box::new(move || {
-        assert!(jwt::expiry(&token).is_some());
+        assert!(jwt::expiry(&mut token).is_some());
         assert_eq!(jwt::Claims::decode(&token, &mut scratch).unwrap().audiences().count(), 1);
     })
 }

@@ -14,7 +14,6 @@ use super::Holder;
 use crate::cloud::Cloud;
 use crate::error::{Outcome, problems};
 use crate::flow::{Context, Pending};
-use crate::json::Text;
 use crate::jwt::Claims;
 use crate::reply::Expiry;
 use crate::span::Span;
@@ -37,11 +36,7 @@ problems! {
 
 /// The app that a token was issued to.
 pub fn client_of<'a>(claims: &Claims<'a>) -> Option<impl Display + use<'a>> {
-    client(claims)
-}
-
-pub(super) fn client<'a>(claims: &Claims<'a>) -> Option<Text<'a>> {
-    claims.string("appid").or_else(|| claims.string("azp"))
+    claims.client_id()
 }
 
 /// Whether a new token for the request's audience would end this failure.
