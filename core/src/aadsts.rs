@@ -173,7 +173,7 @@ pub fn explain(code: u32) -> Option<Explanation> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
     /// A fault in the service, which a retry may not meet.
-    Passing,
+    Transient,
     /// Worth a retry only after a long pause.
     Throttled,
     /// No federated credential matches, as happens for some minutes after one is created.
@@ -189,7 +189,7 @@ pub(crate) enum Class {
 /// Kept apart from [`explain`] so that firmware which only gets tokens links none of the texts.
 pub(crate) fn class(code: u32) -> Option<Class> {
     Some(match code {
-        50033 | 90024 | 90033 => Class::Passing,
+        50033 | 90024 | 90033 => Class::Transient,
         50196 | 90055 | 90061 => Class::Throttled,
         70021 | 700211 | 700212 | 700213 | 7002138 => Class::Propagating,
         700024 => Class::StaleAssertion,
@@ -205,7 +205,7 @@ mod tests {
 
     #[test]
     fn only_codes_that_change_the_next_step_have_a_class() {
-        assert_eq!(class(90033), Some(Class::Passing));
+        assert_eq!(class(90033), Some(Class::Transient));
         assert_eq!(class(90061), Some(Class::Throttled));
         assert_eq!(class(7002138), Some(Class::Propagating));
         assert_eq!(class(700024), Some(Class::StaleAssertion));

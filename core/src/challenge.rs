@@ -30,7 +30,7 @@ const NOT_TENANTS: [&str; 4] = ["", "adfs", "common", "organizations"];
 
 /// The claims that the next token must be asked for with, still encoded.
 #[derive(Clone, Copy, Debug)]
-pub struct Claims<'a>(Value<'a>);
+pub struct Claims<'a>(ParameterValue<'a>);
 
 impl<'a> Claims<'a> {
     /// Those of the first Bearer challenge that says `insufficient_claims`. Failing that, of the
@@ -139,9 +139,9 @@ fn bearers<'a>(headers: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item
 
 /// A parameter's value, with its escapes but without its quotes.
 #[derive(Clone, Copy, Debug)]
-struct Value<'a>(&'a str);
+struct ParameterValue<'a>(&'a str);
 
-impl Value<'_> {
+impl ParameterValue<'_> {
     fn bytes(self) -> impl Iterator<Item = u8> {
         let mut bytes = self.0.bytes();
         core::iter::from_fn(move || match bytes.next()? {
@@ -157,7 +157,7 @@ impl Value<'_> {
 
 enum Part<'a> {
     Scheme(&'a str),
-    Parameter(&'a str, Value<'a>),
+    Parameter(&'a str, ParameterValue<'a>),
     /// The opaque data of a scheme such as Negotiate.
     Other,
 }
@@ -171,7 +171,7 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     /// The first parameter of this name before the next challenge. An empty one is absent.
-    fn get(self, wanted: &str) -> Option<Value<'a>> {
+    fn get(self, wanted: &str) -> Option<ParameterValue<'a>> {
         let mut own = self.take_while(|part| !matches!(part, Part::Scheme(_)));
         own.find_map(|part| match part {
             Part::Parameter(name, value) if name.eq_ignore_ascii_case(wanted) => Some(value),
@@ -188,9 +188,9 @@ impl<'a> Parts<'a> {
     }
 
     /// `None` if a quote is never closed, since the value may have been cut short.
-    fn value(&mut self) -> Option<Value<'a>> {
+    fn value(&mut self) -> Option<ParameterValue<'a>> {
         let Some(quoted) = self.rest.strip_prefix('"') else {
-            return Some(Value(self.take_until(|letter| SEPARATORS.contains(&letter))));
+            return Some(ParameterValue(self.take_until(|letter| SEPARATORS.contains(&letter))));
         };
         self.rest = quoted;
         let mut escaped = false;
@@ -200,7 +200,7 @@ impl<'a> Parts<'a> {
             closes
         });
         self.rest = self.rest.strip_prefix('"')?;
-        Some(Value(value))
+        Some(ParameterValue(value))
     }
 }
 

@@ -73,24 +73,31 @@ impl fmt::Display for ErrorKind {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Problem {
     pub(crate) kind: ErrorKind,
+    /// See [`is_absent`](crate::source::is_absent).
+    pub(crate) is_absence: bool,
     message: &'static str,
     hint: &'static str,
 }
 
 pub(crate) type Outcome<T> = Result<T, &'static Problem>;
 
-/// Declares `static NAME: Problem` for each `NAME: Kind, "message", "hint";`.
+/// Declares `static NAME: Problem` for each `NAME: Kind, "message", "hint";`. An `absence` after the
+/// hint marks a failure for which there was nobody to ask.
 macro_rules! problems {
-    ($($vis:vis $name:ident: $kind:ident, $message:literal, $hint:literal;)+) => {$(
+    ($($vis:vis $name:ident: $kind:ident, $message:literal, $hint:literal $(, $mark:ident)?;)+) => {$(
         $vis static $name: $crate::error::Problem =
-            $crate::error::Problem::new($crate::ErrorKind::$kind, $message, $hint);
+            $crate::error::Problem::new($crate::ErrorKind::$kind, $message, $hint)$(.$mark())?;
     )+};
 }
 pub(crate) use problems;
 
 impl Problem {
     pub(crate) const fn new(kind: ErrorKind, message: &'static str, hint: &'static str) -> Self {
-        Self { kind, message, hint }
+        Self { kind, is_absence: false, message, hint }
+    }
+
+    pub(crate) const fn absence(self) -> Self {
+        Self { is_absence: true, ..self }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use core::fmt;
 
+use serde::Deserialize;
+
 use crate::cursor::Cursor;
-use crate::json::{self, Text, Value};
-use crate::reply::document;
+use crate::json::{self, Field, Text, Value};
 
 /// The first AADSTS number in `words`.
 pub(crate) fn aadsts_in(words: &[u8]) -> Option<u32> {
@@ -16,21 +17,36 @@ pub(crate) fn aadsts_in(words: &[u8]) -> Option<u32> {
     json::whole_part(words.digits()?)?.try_into().ok()
 }
 
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Members<'a> {
+    #[serde(borrow)]
+    error: Field<Value<'a>>,
+    code: Field<Text<'a>>,
+    error_description: Field<Text<'a>>,
+    message: Field<Text<'a>>,
+    correlation_id: Field<Text<'a>>,
+    #[serde(rename = "correlationId")]
+    correlation_id_in_camel_case: Field<Text<'a>>,
+    claims: Field<Text<'a>>,
+    error_codes: Field<Value<'a>>,
+}
+
 /// The body of a refusal. Its texts are the server's: they may echo a secret or hold control
 /// characters.
 #[derive(Clone, Copy)]
-pub struct ErrorReply<'a>(Value<'a>);
+pub struct ErrorReply<'a>(Members<'a>);
 
 impl<'a> ErrorReply<'a> {
     /// `None` unless `body` is a JSON object.
     pub fn parse(body: &'a [u8]) -> Option<Self> {
-        let outer = document(body).ok()?;
-        Some(Self(outer.get("error").filter(|error| error.is_object()).unwrap_or(outer)))
+        let outer = json::parse_object(body)?;
+        let inner = outer.get("error").filter(|error| error.is_object());
+        Some(Self(json::read(inner.unwrap_or(outer))))
     }
 
     /// The error's name, such as `invalid_client`.
     pub fn code(&self) -> Option<impl fmt::Display + use<'a>> {
-        self.first_of(&["error", "code"])
+        self.name()
     }
 
     /// The server's own words.
@@ -40,30 +56,30 @@ impl<'a> ErrorReply<'a> {
 
     /// The id that finds this request in the sign-in log.
     pub fn correlation_id(&self) -> Option<impl fmt::Display + use<'a>> {
-        self.first_of(&["correlation_id", "correlationId"])
+        self.0.correlation_id.get().or(self.0.correlation_id_in_camel_case.get())
     }
 
     /// The JSON claims that Conditional Access demands.
     pub fn claims(&self) -> Option<impl fmt::Display + use<'a>> {
-        self.0.text("claims")
+        self.0.claims.get()
     }
 
     /// Entra's error number, from `error_codes` or, where a host dropped that, the description.
     pub fn aadsts(&self) -> Option<u32> {
-        let listed = || self.0.get("error_codes")?.elements().next()?.as_integer();
+        let listed = || self.0.error_codes.get()?.elements().next()?.as_integer();
         let quoted = || aadsts_in(self.words()?.escaped().as_bytes());
         listed().and_then(|code| code.try_into().ok()).or_else(quoted)
     }
 
     pub(crate) fn is(&self, code: &str) -> bool {
-        self.first_of(&["error", "code"]).is_some_and(|text| text.is(code))
+        self.name().is_some_and(|text| text.is(code))
     }
 
     fn words(&self) -> Option<Text<'a>> {
-        self.first_of(&["error_description", "message"])
+        self.0.error_description.get().or(self.0.message.get())
     }
 
-    fn first_of(&self, names: &[&str]) -> Option<Text<'a>> {
-        names.iter().find_map(|name| self.0.text(name))
+    fn name(&self) -> Option<Text<'a>> {
+        self.0.error.get().and_then(Value::as_text).or(self.0.code.get())
     }
 }

@@ -28,7 +28,6 @@ extern crate std;
 pub mod aadsts;
 pub mod challenge;
 pub mod cloud;
-#[doc(hidden)]
 pub mod diagnosis;
 pub mod http;
 /// For the crates of this project; not covered by the promise of compatibility.
@@ -63,9 +62,7 @@ pub use fault::Fault;
 pub use flow::{Answer, Flow, Need, Program, Progress, Prompt, Report, Signature, Step, Token};
 pub use key::{ClaimsId, Fingerprint, Fingerprinter, Key};
 pub use lifetime::Lifetime;
-#[doc(hidden)]
-pub use request::is_tenant;
-pub use request::{TokenRequest, scope_of};
+pub use request::{TokenRequest, is_tenant, scope_of};
 pub use resource_id::{IdError, ResourceId};
 pub use schedule::{Decision, Schedule};
 pub use ticks::Ticks;

@@ -70,7 +70,6 @@ impl Lifetime {
 
     /// For how long serving the token is all there is to do. Once a refresh is due, a newer one may
     /// come at any time, so it is at most a second.
-    #[doc(hidden)]
     pub fn millis_to_deadline(&self, now: Uptime) -> u32 {
         if now.has_reached(self.refresh_at) {
             now.millis_until(self.serve_until).min(LONGEST_LEASE_MILLIS)
@@ -80,7 +79,6 @@ impl Lifetime {
     }
 
     /// The same, but at most a second, for a binding that does not hear of a withdrawn token.
-    #[doc(hidden)]
     pub fn lease_millis(&self, now: Uptime) -> u32 {
         self.millis_to_deadline(now).min(LONGEST_LEASE_MILLIS)
     }

@@ -1,7 +1,9 @@
 //! Successful replies, in the spellings of Entra, AD FS and every managed-identity host.
 
+use serde::Deserialize;
+
 use crate::error::{Outcome, problems};
-use crate::json::{self, Text, Value};
+use crate::json::{self, Field, Text, Value};
 use crate::time::millis;
 use crate::{UnixTime, date};
 
@@ -42,37 +44,50 @@ impl Expiry {
     /// The shortest life that the reply or the token's own `exp` allows.
     pub(crate) fn life_millis(self, token: &mut [u8], reference: Option<UnixTime>) -> Outcome<u32> {
         let left = |time: Option<UnixTime>| Some(reference?.millis_until(time?));
-        let life = shorter(shorter(self.in_millis, left(self.on)), left(crate::jwt::expiry(token)));
+        let life = least(least(self.in_millis, left(self.on)), left(crate::jwt::expiry(token)));
         life.ok_or(if self.on.is_some() { &NO_CLOCK } else { &NO_EXPIRY })
     }
 }
 
-fn shorter(one: Option<u32>, other: Option<u32>) -> Option<u32> {
+/// The smaller of those that are present.
+pub(crate) fn least<T: Ord>(one: Option<T>, other: Option<T>) -> Option<T> {
     one.into_iter().chain(other).min()
+}
+
+#[derive(Default, Deserialize)]
+struct TokenReply<'a> {
+    #[serde(borrow)]
+    access_token: Field<Text<'a>>,
+    token_type: Field<Text<'a>>,
+    expires_in: Field<Value<'a>>,
+    expires_on: Field<Value<'a>>,
+    refresh_in: Field<Value<'a>>,
 }
 
 /// The token of an OAuth-style reply, still escaped, and its expiry.
 pub(crate) fn token(reply: Value<'_>) -> Outcome<(Text<'_>, Expiry)> {
-    let bearer = reply.text("token_type").is_none_or(|kind| kind.is_ignoring_case("bearer"));
-    let token = reply.text("access_token").filter(|_| bearer).ok_or(&NO_TOKEN)?;
-    let refresh_in_millis = reply.get("refresh_in").and_then(Value::as_integer).map(millis);
+    let reply: TokenReply<'_> = json::read(reply);
+    let bearer = reply.token_type.get().is_none_or(|kind| kind.is_ignoring_case("bearer"));
+    let token = reply.access_token.get().filter(|_| bearer).ok_or(&NO_TOKEN)?;
+    let refresh_in_millis = reply.refresh_in.get().and_then(Value::as_integer).map(millis);
     let mut expiry = Expiry { refresh_in_millis, ..Expiry::default() };
     // A field that is there but unreadable might have been the shortest, so it is an error.
-    if let Some(seconds) = reply.get("expires_in") {
+    if let Some(seconds) = reply.expires_in.get() {
         expiry.in_millis = Some(millis(seconds.as_integer().ok_or(&NO_EXPIRY)?));
     }
-    if let Some(time) = reply.get("expires_on") {
+    if let Some(time) = reply.expires_on.get() {
         match time.as_integer() {
             Some(seconds @ ..EARLIEST_TIMESTAMP) => {
-                expiry.in_millis = shorter(expiry.in_millis, Some(millis(seconds)));
+                expiry.in_millis = least(expiry.in_millis, Some(millis(seconds)));
             }
-            _ => expiry.on = Some(UnixTime::from_seconds(timestamp(time).ok_or(&NO_EXPIRY)?)),
+            _ => expiry.on = Some(timestamp(time).ok_or(&NO_EXPIRY)?),
         }
     }
     Ok((token, expiry))
 }
 
-/// Unix seconds, written as a number or as a date.
-pub(crate) fn timestamp(value: Value<'_>) -> Option<i64> {
-    value.as_integer().or_else(|| date::parse_timestamp(&value.as_text()?.short()?))
+/// A time that is written as Unix seconds or as a date.
+pub(crate) fn timestamp(value: Value<'_>) -> Option<UnixTime> {
+    let date = || date::parse_timestamp(&value.as_text()?.short()?);
+    value.as_integer().or_else(date).map(UnixTime::from_seconds)
 }

@@ -61,7 +61,6 @@ impl Schedule {
     };
 
     /// From a stored [`lifetime`](Self::lifetime) and [`backoff`](Self::backoff).
-    #[doc(hidden)]
     pub fn restored(lifetime: Option<Lifetime>, (failures, retry_at): (u8, Uptime)) -> Self {
         Self {
             token: lifetime.map(|lifetime| (lifetime, ClaimsId::NONE)),
@@ -72,13 +71,11 @@ impl Schedule {
     }
 
     /// How many fetches in a row have failed, and when the next may begin.
-    #[doc(hidden)]
     pub const fn backoff(&self) -> (u8, Uptime) {
         (self.failures, self.retry_at)
     }
 
     /// Whether its token is due later than the one with this lifetime.
-    #[doc(hidden)]
     pub fn is_newer_than(&self, other: Lifetime) -> bool {
         self.lifetime().is_some_and(|own| own.refresh_at() > other.refresh_at())
     }

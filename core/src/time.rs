@@ -41,7 +41,6 @@ impl Uptime {
     /// Whether the clock is behind an earlier reading. No deadline means anything then, and a
     /// cache must drop every entry.
     #[inline]
-    #[doc(hidden)]
     pub fn went_back_from(self, earlier_reading: Self) -> bool {
         self < earlier_reading
     }
@@ -112,7 +111,6 @@ impl Now {
 
     /// Whether both clocks have run on together since `earlier`. After a reboot or a step of the wall
     /// clock they have not, and deadlines that were stored then are not to be believed.
-    #[doc(hidden)]
     pub fn continues(self, earlier: Self) -> bool {
         let drift = earlier
             .wall_at(self.uptime)

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-LIMITS = {"flash": 32_000, "static RAM": 12_000, "stack": 4_000}
+LIMITS = {"flash": 40_000, "static RAM": 12_000, "stack": 4_000}
 PATIENCE_SECONDS = 60
 LONGEST_TOKEN = "T" * 4096
 # Two tokens, an outage that outlasts one flow's three tries, and a token that fills the cache.

@@ -3,13 +3,14 @@
 //! A value that is not known for a cloud is absent. The public cloud's never stands in for it.
 
 mod document;
-mod names;
+mod lookup;
 mod service;
 mod tables;
 
 use core::fmt;
 
 pub use document::{Document, DocumentError};
+pub use lookup::LookupError;
 pub use service::Service;
 
 /// Where a cloud issues tokens, and what its services are called.
@@ -23,84 +24,6 @@ pub struct Cloud<'a> {
     exchange_audience: Option<&'a str>,
     audiences: Table<'a>,
     suffixes: Table<'a>,
-}
-
-/// Why a name or an authority gave no cloud.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LookupError {
-    /// It belongs to no built-in cloud.
-    Unknown,
-    /// It belongs to Microsoft Cloud Germany, which closed in 2021.
-    Retired,
-}
-
-impl fmt::Display for LookupError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unknown => "not a built-in cloud",
-            Self::Retired => "Microsoft Cloud Germany closed in 2021",
-        })
-    }
-}
-
-impl core::error::Error for LookupError {}
-
-impl Cloud<'static> {
-    /// The global cloud.
-    pub const PUBLIC: &'static Self = &tables::PUBLIC;
-    /// Azure US Government, impact level 4.
-    pub const US_GOVERNMENT: &'static Self = &tables::US_GOVERNMENT;
-    /// Azure US Government, impact level 5 (DoD). Only its Graph differs from level 4.
-    pub const US_GOVERNMENT_L5: &'static Self = &tables::US_GOVERNMENT_L5;
-    /// Azure in China.
-    pub const CHINA: &'static Self = &tables::CHINA;
-    /// Bleu, the sovereign cloud of France.
-    pub const BLEU: &'static Self = &tables::BLEU;
-    /// Delos, the sovereign cloud of Germany.
-    pub const DELOS: &'static Self = &tables::DELOS;
-    /// The government cloud of Singapore.
-    pub const GOVSG: &'static Self = &tables::GOVSG;
-
-    /// Every built-in cloud, the public one first.
-    pub fn built_in() -> impl Iterator<Item = &'static Self> + Clone {
-        // Level 4 precedes level 5, so that look-ups by what they share find level 4.
-        const ALL: &[&Cloud<'static>] = &[
-            Cloud::PUBLIC,
-            Cloud::US_GOVERNMENT,
-            Cloud::US_GOVERNMENT_L5,
-            Cloud::CHINA,
-            Cloud::BLEU,
-            Cloud::DELOS,
-            Cloud::GOVSG,
-        ];
-        ALL.iter().copied()
-    }
-
-    /// Finds a built-in cloud by its [name](Self::name), or by what Terraform, `az`, PowerShell,
-    /// the SDKs or the Kubernetes providers call it. Letter case and surrounding space are ignored.
-    pub fn by_name(name: &str) -> Result<&'static Self, LookupError> {
-        names::find(name.trim_ascii())
-    }
-
-    /// Finds the built-in cloud that [has this authority](Self::has_authority). The two US
-    /// Government levels share theirs, and it gives level 4.
-    pub fn by_authority(host_or_url: &str) -> Result<&'static Self, LookupError> {
-        match Self::built_in().find(|cloud| cloud.has_authority(host_or_url)) {
-            Some(cloud) => Ok(cloud),
-            None if same_authority(host_or_url, names::RETIRED_AUTHORITY) => {
-                Err(LookupError::Retired)
-            }
-            None => Err(LookupError::Unknown),
-        }
-    }
-
-    /// The built-in cloud that alone has this audience.
-    pub(crate) fn by_audience(audience: &str) -> Option<&'static Self> {
-        let host = https_host(audience)?;
-        Self::built_in()
-            .find(|cloud| cloud.service_at(host).is_some_and(|it| !it.may_share_audience()))
-    }
 }
 
 impl<'a> Cloud<'a> {
@@ -146,31 +69,9 @@ impl<'a> Cloud<'a> {
 
     /// Whether this is the cloud's authority or an alias of it, in any letter case, with or without
     /// `https://`, `:443` and a trailing slash.
-    #[doc(hidden)]
     pub fn has_authority(&self, host_or_url: &str) -> bool {
         same_authority(host_or_url, self.authority_host)
             || self.authority_aliases.iter().any(|alias| same_authority(host_or_url, alias))
-    }
-
-    /// The other built-in cloud, and its service, that a scope or resource is meant for.
-    ///
-    /// A scope that might be right here gives `None`. That covers audiences that clouds may share,
-    /// such as Storage's, and those of a cloud with the same authority: a DoD user who set only
-    /// the authority gets level 4's table, and still needs level 5's Graph.
-    #[doc(hidden)]
-    pub fn foreign_owner(
-        &self,
-        scope_or_resource: &str,
-    ) -> Option<(&'static Cloud<'static>, Service)> {
-        let host = https_host(scope_or_resource)?;
-        if self.service_at(host).is_some() {
-            return None;
-        }
-        let (owner, service) =
-            Cloud::built_in().find_map(|cloud| Some((cloud, cloud.service_at(host)?)))?;
-        let might_be_right =
-            service.may_share_audience() || owner.has_authority(self.authority_host);
-        (!might_be_right).then_some((owner, service))
     }
 
     /// The service whose audience is on this host. ARM's endpoint is its second audience.

@@ -3,7 +3,39 @@
 use super::service::Service::*;
 use super::{Cloud, Table};
 
-pub(super) static PUBLIC: Cloud<'static> = Cloud {
+impl Cloud<'static> {
+    /// The global cloud.
+    pub const PUBLIC: &'static Self = &PUBLIC;
+    /// Azure US Government, impact level 4.
+    pub const US_GOVERNMENT: &'static Self = &US_GOVERNMENT;
+    /// Azure US Government, impact level 5 (DoD). Only its Graph differs from level 4.
+    pub const US_GOVERNMENT_L5: &'static Self = &US_GOVERNMENT_L5;
+    /// Azure in China.
+    pub const CHINA: &'static Self = &CHINA;
+    /// Bleu, the sovereign cloud of France.
+    pub const BLEU: &'static Self = &BLEU;
+    /// Delos, the sovereign cloud of Germany.
+    pub const DELOS: &'static Self = &DELOS;
+    /// The government cloud of Singapore.
+    pub const GOVSG: &'static Self = &GOVSG;
+
+    /// Every built-in cloud, the public one first.
+    pub fn built_in() -> impl Iterator<Item = &'static Self> + Clone {
+        // Level 4 precedes level 5, so that look-ups by what they share find level 4.
+        const ALL: &[&Cloud<'static>] = &[
+            Cloud::PUBLIC,
+            Cloud::US_GOVERNMENT,
+            Cloud::US_GOVERNMENT_L5,
+            Cloud::CHINA,
+            Cloud::BLEU,
+            Cloud::DELOS,
+            Cloud::GOVSG,
+        ];
+        ALL.iter().copied()
+    }
+}
+
+static PUBLIC: Cloud<'static> = Cloud {
     name: "public",
     authority_host: "https://login.microsoftonline.com",
     authority_aliases: &["login.windows.net", "login.microsoft.com", "sts.windows.net"],
@@ -48,7 +80,7 @@ pub(super) static PUBLIC: Cloud<'static> = Cloud {
     ]),
 };
 
-pub(super) static US_GOVERNMENT: Cloud<'static> = Cloud {
+static US_GOVERNMENT: Cloud<'static> = Cloud {
     name: "usgovernment",
     authority_host: "https://login.microsoftonline.us",
     authority_aliases: &["login.usgovcloudapi.net"],
@@ -90,13 +122,13 @@ pub(super) static US_GOVERNMENT: Cloud<'static> = Cloud {
     ]),
 };
 
-pub(super) static US_GOVERNMENT_L5: Cloud<'static> = Cloud {
+static US_GOVERNMENT_L5: Cloud<'static> = Cloud {
     name: "usgovernment-l5",
     audiences: US_GOVERNMENT.audiences.with(&[(Graph, "https://dod-graph.microsoft.us")]),
     ..US_GOVERNMENT
 };
 
-pub(super) static CHINA: Cloud<'static> = Cloud {
+static CHINA: Cloud<'static> = Cloud {
     name: "china",
     authority_host: "https://login.chinacloudapi.cn",
     authority_aliases: &["login.partner.microsoftonline.cn"],
@@ -138,7 +170,7 @@ pub(super) static CHINA: Cloud<'static> = Cloud {
     ]),
 };
 
-pub(super) static BLEU: Cloud<'static> = Cloud {
+static BLEU: Cloud<'static> = Cloud {
     name: "bleu",
     authority_host: "https://login.sovcloud-identity.fr",
     authority_aliases: &[],
@@ -163,7 +195,7 @@ pub(super) static BLEU: Cloud<'static> = Cloud {
     ]),
 };
 
-pub(super) static DELOS: Cloud<'static> = Cloud {
+static DELOS: Cloud<'static> = Cloud {
     name: "delos",
     authority_host: "https://login.sovcloud-identity.de",
     authority_aliases: &[],
@@ -173,7 +205,7 @@ pub(super) static DELOS: Cloud<'static> = Cloud {
     suffixes: Table::EMPTY.with(&[(ContainerRegistry, "azurecr.sovcloud-azure.de")]),
 };
 
-pub(super) static GOVSG: Cloud<'static> = Cloud {
+static GOVSG: Cloud<'static> = Cloud {
     name: "govsg",
     authority_host: "https://login.sovcloud-identity.sg",
     authority_aliases: &[],

@@ -2,13 +2,16 @@
 
 mod context;
 mod progress;
+mod protocol;
 mod refusal;
 mod step;
 mod success;
 
 pub(crate) use context::Context;
 pub use progress::Progress;
-pub(crate) use progress::{Heard, Pending, Reply};
+pub(crate) use progress::{Event, Pending, Reply};
+pub use protocol::Source;
+pub(crate) use protocol::source_from;
 pub(crate) use refusal::{REJECTED, Retries};
 pub use step::{Answer, Need, Program, Prompt, Report, Signature, Step, Token};
 
@@ -16,7 +19,6 @@ use embedded_io::{Error as _, Read, Write};
 
 use crate::error::{Outcome, problems};
 use crate::http::{Headers, MAX_BODY, ReceiveError, Receiver, Request, Url};
-use crate::source::Source;
 use crate::span::Span;
 use crate::{Failure, Fault, Now, TokenRequest, Uptime};
 
@@ -90,12 +92,12 @@ impl<'a> Flow<'a> {
             && now.uptime().has_reached(at)
         {
             self.cx.progress.begin_try();
-            let start = self.cx.request.validate().map(|()| Heard::Start);
+            let start = self.cx.request.validate().map(|()| Event::Start);
             self.advance(start, now);
         } else if let Pending::Pause(until) = self.cx.progress.pending
             && now.uptime().has_reached(until)
         {
-            self.advance(Ok(Heard::Start), now);
+            self.advance(Ok(Event::Start), now);
         }
         self.step()
     }
@@ -103,30 +105,30 @@ impl<'a> Flow<'a> {
     /// Takes the result of the current step. An answer that does not fit it is an error, and
     /// changes nothing.
     pub fn handle(&mut self, answer: Answer<'_>, now: Now) -> Result<(), Failure> {
-        let heard = match (self.cx.progress.pending, answer) {
+        let event = match (self.cx.progress.pending, answer) {
             (Pending::Start(_) | Pending::Pause(_) | Pending::Done(..) | Pending::Failed(_), _) => {
                 None
             }
-            (_, Answer::Fault(fault)) => Some(Ok(Heard::Fault(fault))),
+            (_, Answer::Fault(fault)) => Some(Ok(Event::Fault(fault))),
             (Pending::Http { .. }, Answer::Reply(reply)) if reply.body.len() > MAX_BODY => {
-                Some(Ok(Heard::Fault(Fault::TooLarge)))
+                Some(Ok(Event::Fault(Fault::TooLarge)))
             }
             (Pending::Http { .. }, Answer::Reply(reply)) => {
                 let parts = self.cx.copy_in([reply.headers.as_bytes(), reply.body]);
                 let status = reply.status;
-                Some(parts.map(|[headers, body]| Heard::Reply(Reply { status, headers, body })))
+                Some(parts.map(|[headers, body]| Event::Reply(Reply { status, headers, body })))
             }
             (Pending::Run { .. }, Answer::Exit { success, stdout, stderr }) => {
                 let output = self.cx.copy_in([if success { stdout } else { stderr }]);
-                Some(output.map(|[output]| Heard::Exit { success, output }))
+                Some(output.map(|[output]| Event::Exit { success, output }))
             }
             (Pending::Http { .. } | Pending::Run { .. }, _) => None,
             (_, Answer::Bytes(bytes)) => {
-                Some(self.cx.copy_in([bytes]).map(|[bytes]| Heard::Bytes(bytes)))
+                Some(self.cx.copy_in([bytes]).map(|[bytes]| Event::Bytes(bytes)))
             }
             _ => None,
         };
-        self.advance(heard.ok_or(Failure::new(&OUT_OF_ORDER))?, now);
+        self.advance(event.ok_or(Failure::new(&OUT_OF_ORDER))?, now);
         Ok(())
     }
 
@@ -144,8 +146,8 @@ impl<'a> Flow<'a> {
         let kept = self.cx.progress.kept;
         let room = self.cx.buffer.get_mut(kept..).unwrap_or_default();
         let mut receiver = Receiver::default();
-        let heard = match sent.and_then(|()| receiver.receive(stream, room)) {
-            Ok(response) => Ok(Heard::Reply(Reply {
+        let event = match sent.and_then(|()| receiver.receive(stream, room)) {
+            Ok(response) => Ok(Event::Reply(Reply {
                 status: response.status,
                 headers: receiver.headers.shifted(kept),
                 body: receiver.body.shifted(kept),
@@ -153,24 +155,24 @@ impl<'a> Flow<'a> {
             Err(ReceiveError::TooSmall(needed)) => {
                 Err(self.cx.too_small(kept.saturating_add(needed)))
             }
-            Err(ReceiveError::Reply(fault)) => Ok(Heard::Fault(fault)),
-            Err(ReceiveError::Stream(error)) => Ok(Heard::Fault(match error.kind() {
+            Err(ReceiveError::Reply(fault)) => Ok(Event::Fault(fault)),
+            Err(ReceiveError::Stream(error)) => Ok(Event::Fault(match error.kind() {
                 embedded_io::ErrorKind::TimedOut => Fault::TimedOut,
                 _ => Fault::Unreachable,
             })),
         };
-        self.advance(heard, now());
+        self.advance(event, now());
         Ok(receiver.keep_alive())
     }
 
-    fn advance(&mut self, heard: Outcome<Heard>, now: Now) {
+    fn advance(&mut self, event: Outcome<Event>, now: Now) {
         self.cx.now = now;
-        if let Ok(Heard::Reply(reply)) = heard
+        if let Ok(Event::Reply(reply)) = event
             && let Some(date) = self.cx.headers(reply).server_time()
         {
             self.cx.progress.server_clock = Some(Now::new(now.uptime(), Some(date)));
         }
-        let next = heard.and_then(|heard| self.source.advance(&mut self.cx, heard));
+        let next = event.and_then(|event| self.source.advance(&mut self.cx, event));
         self.cx.progress.pending = next.unwrap_or_else(Pending::Failed);
         self.cx.progress.asked = now;
     }

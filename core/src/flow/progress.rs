@@ -37,9 +37,9 @@ pub(crate) enum Pending {
     Failed(&'static Problem),
 }
 
-/// An [`Answer`](super::Answer) as offsets.
+/// The start of a try, or an [`Answer`](super::Answer) as offsets.
 #[derive(Clone, Copy)]
-pub(crate) enum Heard {
+pub(crate) enum Event {
     Start,
     Reply(Reply),
     Bytes(Span),

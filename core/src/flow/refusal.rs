@@ -1,6 +1,6 @@
 //! What a failed request means, and whether to try it again within the flow.
 
-use super::{Context, Heard, OUT_OF_ORDER, Pending, Reply};
+use super::{Context, Event, OUT_OF_ORDER, Pending, Reply};
 use crate::aadsts::{self, Class};
 use crate::error::{Outcome, Problem, problems};
 use crate::time::{doubled, jitter_down};
@@ -18,7 +18,7 @@ problems! {
     REDIRECTED: Protocol, "the server answered with a redirect, which is never followed",
         "set the final address";
     FAILING: Unavailable, "the server is failing or throttling", "try again later";
-    STRANGER: Protocol, "something other than a token endpoint answered",
+    NOT_TOKEN_ENDPOINT: Protocol, "something other than a token endpoint answered",
         "check the address (authority_host takes no tenant), and that no proxy answers for it";
     NEEDS_USER: InteractionRequired, "a person must sign in or consent",
         "do so interactively, or use a workload's identity";
@@ -35,38 +35,39 @@ pub(crate) struct Retries {
     pub(crate) limit: u8,
     /// The pause starts at a second and doubles up to this.
     pub(crate) longest_pause_millis: u32,
-    /// Statuses that pass, besides 408, 429 and 5xx.
-    pub(crate) passing: &'static [u16],
-    /// Statuses with which it refuses without a body. From any other server, that is a stranger.
-    pub(crate) wordless: &'static [u16],
+    /// Transient statuses, besides 408, 429 and 5xx.
+    pub(crate) transient: &'static [u16],
+    /// Statuses with which this server refuses without a body. With any other status, an empty
+    /// body means that something else answered.
+    pub(crate) empty_refusals: &'static [u16],
 }
 
 impl Retries {
     pub(crate) const USUAL: Self =
-        Self { limit: 2, longest_pause_millis: 2000, passing: &[], wordless: &[] };
+        Self { limit: 2, longest_pause_millis: 2000, transient: &[], empty_refusals: &[] };
 }
 
 impl Context<'_> {
-    /// Deals with anything but a success: a retry if it may pass, else the failure, which is
+    /// Deals with anything but a success: a retry if it is transient, else the failure, which is
     /// `rejected` for a plain refusal.
     pub(crate) fn refused(
         &mut self,
-        heard: Heard,
+        event: Event,
         retries: &Retries,
         rejected: &'static Problem,
     ) -> Outcome<Pending> {
-        let problem = match heard {
-            Heard::Reply(reply) => self.classify(reply, retries).unwrap_or(rejected),
-            Heard::Fault(Fault::TimedOut) => &TIMED_OUT,
-            Heard::Fault(Fault::Untrusted) => &UNTRUSTED,
-            Heard::Fault(Fault::Malformed) => &NOT_HTTP,
-            Heard::Fault(Fault::TooLarge) => &OVERSIZED,
-            Heard::Fault(_) => &UNREACHABLE,
+        let problem = match event {
+            Event::Reply(reply) => self.classify(reply, retries).unwrap_or(rejected),
+            Event::Fault(Fault::TimedOut) => &TIMED_OUT,
+            Event::Fault(Fault::Untrusted) => &UNTRUSTED,
+            Event::Fault(Fault::Malformed) => &NOT_HTTP,
+            Event::Fault(Fault::TooLarge) => &OVERSIZED,
+            Event::Fault(_) => &UNREACHABLE,
             _ => &OUT_OF_ORDER,
         };
-        let passing = matches!(problem.kind, ErrorKind::Unavailable | ErrorKind::Timeout);
+        let transient = matches!(problem.kind, ErrorKind::Unavailable | ErrorKind::Timeout);
         // Being told that we ask too often is no reason to ask again.
-        if passing && !matches!(self.class(), Some(Class::Throttled)) {
+        if transient && !matches!(self.class(), Some(Class::Throttled)) {
             return self.retry(retries, problem);
         }
         Err(problem)
@@ -113,14 +114,18 @@ impl Context<'_> {
         let says = |code| body.is_some_and(|body| body.is(code));
         match (reply.status, self.class()) {
             (300..400, _) => Some(&REDIRECTED),
-            (408 | 429 | 500.., _) | (_, Some(Class::Passing | Class::Throttled)) => Some(&FAILING),
-            (status, _) if retries.passing.contains(&status) => Some(&FAILING),
+            (408 | 429 | 500.., _) | (_, Some(Class::Transient | Class::Throttled)) => {
+                Some(&FAILING)
+            }
+            (status, _) if retries.transient.contains(&status) => Some(&FAILING),
             (_, Some(Class::NeedsUser)) => Some(&NEEDS_USER),
             _ if says("temporarily_unavailable") => Some(&FAILING),
             _ if says("interaction_required") => Some(&NEEDS_USER),
             (400.., _) if body.is_some() => None,
-            (status, _) if reply.body.len() == 0 && retries.wordless.contains(&status) => None,
-            _ => Some(&STRANGER),
+            (status, _) if reply.body.len() == 0 && retries.empty_refusals.contains(&status) => {
+                None
+            }
+            _ => Some(&NOT_TOKEN_ENDPOINT),
         }
     }
 }

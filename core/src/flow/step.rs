@@ -86,7 +86,6 @@ impl<'a> Program<'a> {
     }
 
     /// The arguments, and the variables as `NAME=value`. Each item ends with a NUL.
-    #[doc(hidden)]
     pub const fn packed(&self) -> (&'a str, &'a str) {
         (self.arguments, self.variables)
     }
@@ -154,7 +153,6 @@ impl<'a> Report<'a> {
     }
 
     /// The id by which Azure Pipelines' support finds the refused request.
-    #[doc(hidden)]
     pub fn trace_id(&self) -> Option<&'a [u8]> {
         self.headers.get("x-vss-e2eid").or(self.headers.get("x-msedge-ref"))
     }

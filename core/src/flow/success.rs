@@ -1,8 +1,10 @@
 //! What a flow takes from a successful reply or program: a token, or an assertion.
 
+use serde::Deserialize;
+
 use super::{Context, Pending, Reply};
 use crate::error::{Outcome, Problem, problems};
-use crate::json::{Text, Value};
+use crate::json::{self, Field, Text, Value};
 use crate::reply::{self, Expiry, NO_TOKEN};
 use crate::request::is_visible;
 use crate::span::Span;
@@ -12,6 +14,13 @@ problems! {
     BORN_EXPIRED: Protocol, "the reply's token has already expired",
         "check the clocks of this machine and of the endpoint";
     EXPIRED_IN_FLIGHT: Timeout, "the token expired before its reply was read", "ask again";
+}
+
+#[derive(Default, Deserialize)]
+struct SignInReply<'a> {
+    #[serde(borrow)]
+    refresh_token: Field<Text<'a>>,
+    client_info: Field<Text<'a>>,
 }
 
 impl Context<'_> {
@@ -31,9 +40,9 @@ impl Context<'_> {
 
     /// The same for a person's token, which may come with a new refresh token and their account.
     pub(crate) fn accept_with_refresh_token(&mut self, reply: Reply) -> Outcome<Pending> {
-        let document = reply::document(reply.body.bytes(self.buffer))?;
-        let found = ["refresh_token", "client_info"]
-            .map(|name| document.text(name).map(|text| self.locate(text)));
+        let SignInReply { refresh_token, client_info } =
+            json::read(reply::document(reply.body.bytes(self.buffer))?);
+        let found = [refresh_token, client_info].map(|it| it.get().map(|text| self.locate(text)));
         let done = self.accept(reply, &|_| Ok(()))?;
         [self.progress.refresh_token, self.progress.client_info] = found.map(|text| {
             let text = text.and_then(|text| self.unescape(text).ok());
@@ -66,7 +75,7 @@ impl Context<'_> {
         self.keep_line(assertion, &NO_TOKEN)
     }
 
-    fn locate(&self, text: Text<'_>) -> Span {
+    pub(crate) fn locate(&self, text: Text<'_>) -> Span {
         Span::locate(text.escaped().as_bytes(), self.buffer)
     }
 

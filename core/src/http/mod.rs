@@ -34,7 +34,6 @@ problems! {
 
 impl Peer {
     /// Refuses a URL on the way to which others could read the credential.
-    #[doc(hidden)]
     pub fn permit(self, url: &Url<'_>) -> Result<(), Failure> {
         self.check(url).map_err(Failure::new)
     }
@@ -177,7 +176,6 @@ impl<'a> Response<'a> {
     }
 
     /// How long the server asks to be left alone. `wall` is for a date in a reply without `Date`.
-    #[doc(hidden)]
     pub fn retry_after_millis(&self, wall: Option<UnixTime>) -> Option<u32> {
         self.headers.retry_after_millis(wall)
     }

@@ -69,13 +69,11 @@ impl<'a> Url<'a> {
     }
 
     /// Whether it has a query.
-    #[doc(hidden)]
     pub fn has_query(&self) -> bool {
         self.target.bytes().any(|byte| byte == b'?')
     }
 
     /// Whether a credential may be sent to it: it is `https`, or does not leave this machine.
-    #[doc(hidden)]
     pub fn is_confidential(&self) -> bool {
         self.https || self.is_loopback()
     }

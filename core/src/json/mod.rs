@@ -2,13 +2,17 @@
 //!
 //! A document first passes `scan`, which checks all of it. Values are then read where they lie.
 
+mod fields;
 mod number;
 mod scan;
 mod text;
 
+pub(crate) use fields::{Field, read};
 pub(crate) use number::whole_part;
 pub use scan::{Error, MAX_DEPTH};
 pub use text::Text;
+
+use serde::Deserialize;
 
 use scan::Scanner;
 
@@ -38,7 +42,8 @@ pub(crate) fn parse_start(text: &str) -> Option<Value<'_>> {
 }
 
 /// A valid JSON value, as it was written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
 pub struct Value<'a>(&'a str);
 
 impl<'a> Value<'a> {

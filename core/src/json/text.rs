@@ -1,26 +1,30 @@
-//! JSON strings, unescaped as they are read.
+//! JSON strings, unescaped as they are read. serde-json-core's unescaper refuses surrogate pairs.
 
 use core::fmt::{self, Write};
+
+use serde::Deserialize;
+use serde_json_core::str::EscapedStr;
 
 use crate::span::Span;
 
 /// The content of a JSON string. It displays unescaped.
-#[derive(Clone, Copy)]
-pub struct Text<'a>(&'a str);
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub struct Text<'a>(#[serde(borrow)] EscapedStr<'a>);
 
 impl<'a> Text<'a> {
     pub(super) const fn new(escaped: &'a str) -> Self {
-        Self(escaped)
+        Self(EscapedStr(escaped))
     }
 
     /// The content as it was written, escapes included.
     pub const fn escaped(self) -> &'a str {
-        self.0
+        self.0.0
     }
 
     /// The unescaped characters.
     pub fn chars(self) -> impl Iterator<Item = char> + Clone {
-        let mut rest = self.0;
+        let mut rest = self.escaped();
         core::iter::from_fn(move || next_char(&mut rest))
     }
 

@@ -1,10 +1,9 @@
 //! Access tokens that the user got elsewhere.
 
-use super::{Holder, Material, Protocol, Source, supplied};
+use super::{Holder, Material, Source, supplied};
 use crate::UnixTime;
 use crate::cloud::Cloud;
-use crate::error::Outcome;
-use crate::flow::{Context, Heard, Pending};
+use crate::flow::source_from;
 use crate::reply::Expiry;
 
 const FILE_CHECK_MILLIS: u32 = 1000;
@@ -20,27 +19,13 @@ pub fn access_token<'a>(
     holder: Holder<'a>,
     cloud: &'a Cloud<'a>,
 ) -> impl Source + 'a {
-    AccessToken { tokens, expires_on, holder, cloud }
-}
-
-struct AccessToken<'a> {
-    tokens: Material<'a>,
-    expires_on: Option<UnixTime>,
-    holder: Holder<'a>,
-    cloud: &'a Cloud<'a>,
-}
-
-impl Source for AccessToken<'_> {}
-
-impl Protocol for AccessToken<'_> {
-    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
+    source_from(move |cx, event| {
         supplied::refuse_claims(cx)?;
-        if let Some(step) = self.tokens.load(cx, heard)? {
+        if let Some(step) = tokens.load(cx, event)? {
             return Ok(step);
         }
-        let refresh_in_millis =
-            matches!(self.tokens, Material::File(_)).then_some(FILE_CHECK_MILLIS);
-        let expiry = Expiry { on: self.expires_on, refresh_in_millis, in_millis: None };
-        supplied::serve(cx, self.holder, self.cloud, expiry)
-    }
+        let refresh_in_millis = matches!(tokens, Material::File(_)).then_some(FILE_CHECK_MILLIS);
+        let expiry = Expiry { on: expires_on, refresh_in_millis, in_millis: None };
+        supplied::serve(cx, holder, cloud, expiry)
+    })
 }

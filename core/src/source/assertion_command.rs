@@ -1,9 +1,9 @@
 //! A program that prints a federated assertion.
 
-use super::entra::{Exchange, Proof};
+use super::entra::{Assertion, with_assertion};
 use super::{App, Source, program};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::error::problems;
+use crate::flow::Event;
 
 problems! {
     NOT_A_JWT: Protocol, "the command did not print one line of visible ASCII",
@@ -17,23 +17,14 @@ pub fn assertion_command<'a>(
     command: &'a [&'a str],
     audience: &'a str,
 ) -> impl Source + 'a {
-    Exchange { app, proof: Command { command, audience } }
-}
-
-struct Command<'a> {
-    command: &'a [&'a str],
-    audience: &'a str,
-}
-
-impl Proof for Command<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        if let Heard::Start = heard {
-            return program::run(cx, self.command, |out| {
-                _ = out.text("AZTOKEN_AUDIENCE=").words(&[self.audience])
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
+        if let Event::Start = event {
+            return program::run(cx, command, |out| {
+                _ = out.text("AZTOKEN_AUDIENCE=").words(&[audience])
             })
             .map(Some);
         }
-        let output = program::output(cx, heard, &program::NOT_FOUND, |_, _| &program::FAILED)?;
+        let output = program::output(cx, event, &program::NOT_FOUND, |_, _| &program::FAILED)?;
         cx.keep_line(output, &NOT_A_JWT).map(|()| None)
-    }
+    })
 }

@@ -1,11 +1,14 @@
 //! An Azure Pipelines service connection's OIDC token.
 
-use super::entra::{Exchange, Proof};
+use serde::Deserialize;
+
+use super::entra::{Assertion, with_assertion};
 use super::issuer::Issuer;
 use super::{App, Source};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::error::problems;
+use crate::flow::{Event, Pending};
 use crate::http::{Peer, Url};
+use crate::json::{self, Field, Text};
 use crate::request::is_visible;
 
 problems! {
@@ -17,8 +20,15 @@ problems! {
         "check service_connection_id, and that this pipeline may use the connection";
 }
 
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ConnectionReply<'a> {
+    #[serde(borrow)]
+    oidc_token: Field<Text<'a>>,
+}
+
 const PIPELINES: Issuer = Issuer {
-    assertion: |reply| reply.text("oidcToken"),
+    assertion: |reply| json::read::<ConnectionReply<'_>>(reply).oidc_token.get(),
     refusal: |status| match status {
         // 203 comes with a sign-in page.
         203 | 401 => Some(&BAD_SYSTEM_TOKEN),
@@ -35,28 +45,16 @@ pub fn azure_pipelines<'a>(
     token: &'a str,
     service_connection_id: &'a str,
 ) -> impl Source + 'a {
-    Exchange { app, proof: Connection { url, token, id: service_connection_id } }
-}
-
-struct Connection<'a> {
-    url: &'a str,
-    token: &'a str,
-    id: &'a str,
-}
-
-impl Proof for Connection<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        let Heard::Start = heard else { return PIPELINES.conclude(cx, heard) };
-        let url = Url::parse(self.url)
-            .filter(|_| is_visible(self.token.as_bytes()))
-            .ok_or(&BAD_VARIABLES)?;
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
+        let Event::Start = event else { return PIPELINES.conclude(cx, event) };
+        let url = Url::parse(url).filter(|_| is_visible(token.as_bytes())).ok_or(&BAD_VARIABLES)?;
         let parts = cx.write(|out, _| {
             out.open_query(url).text("api-version=7.1");
-            let url = out.field("serviceConnectionId", self.id.as_bytes()).cut();
-            out.authorization("Bearer", self.token.as_bytes())
+            let url = out.field("serviceConnectionId", service_connection_id.as_bytes()).cut();
+            out.authorization("Bearer", token.as_bytes())
                 .header("X-TFS-FedAuthRedirect", b"Suppress");
             [url, out.header("Content-Type", b"application/json").cut(), out.cut()]
         })?;
         Ok(Some(Pending::Http { post: true, peer: Peer::Service, parts }))
-    }
+    })
 }

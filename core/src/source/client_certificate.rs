@@ -8,10 +8,10 @@ use serde::{Serialize, Serializer};
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use super::entra::{Exchange, Proof};
+use super::entra::{Assertion, with_assertion};
 use super::{App, Source};
 use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::flow::{Context, Event, Pending};
 use crate::span::{Span, as_text};
 use crate::writer::{Concat, DECODED_BLOCK, ENCODED_BLOCK, Writer, json_size_bound};
 use crate::{Signature, x509};
@@ -47,88 +47,77 @@ pub fn client_certificate<'a>(
     certificate: Certificate<'a>,
     send_chain: bool,
 ) -> impl Source + 'a {
-    Exchange { app, proof: Signed { certificate, send_chain } }
-}
-
-struct Signed<'a> {
-    certificate: Certificate<'a>,
-    send_chain: bool,
-}
-
-impl Proof for Signed<'_> {
-    fn prove(&self, cx: &mut Context<'_>, app: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        match (cx.progress.stage, heard, self.certificate) {
-            (SIGNING, Heard::Bytes(signature), _) if signature.len() > 0 => {
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
+        match (cx.progress.stage, event, certificate) {
+            (SIGNING, Event::Bytes(signature), _) if signature.len() > 0 => {
                 return append_signature(cx, signature).map(|()| None);
             }
             (SIGNING, ..) => return Err(&NOT_SIGNED),
-            (_, Heard::Start, Certificate::Supplied) => {
+            (_, Event::Start, Certificate::Supplied) => {
                 return Ok(Some(Pending::SupplyCertificate));
             }
-            (_, Heard::Start, Certificate::Der(chain)) => {
+            (_, Event::Start, Certificate::Der(chain)) => {
                 let [chain] = cx.copy_in([chain])?;
                 cx.keep(chain);
             }
-            (_, Heard::Bytes(chain), _) => cx.keep(chain),
+            (_, Event::Bytes(chain), _) => cx.keep(chain),
             _ => return Err(&BAD_CERTIFICATE),
         }
         cx.progress.stage = SIGNING;
-        self.ask_for_signature(cx, app).map(Some)
-    }
+        ask_for_signature(cx, &app, send_chain).map(Some)
+    })
 }
 
-impl Signed<'_> {
-    /// Replaces the kept chain with the assertion's first two segments.
-    fn ask_for_signature(&self, cx: &mut Context<'_>, app: &App<'_>) -> Outcome<Pending> {
-        let now = cx.now.wall().ok_or(&NO_CLOCK)?;
-        let not_after = x509::not_after(cx.kept()).ok_or(&BAD_CERTIFICATE)?;
-        if now > not_after {
-            cx.progress.details.expired_at = Some(not_after);
-            return Err(&EXPIRED);
-        }
-        let scheme = if app.is_adfs() { Signature::Rs256 } else { Signature::Ps256 };
-        let (url, id) = (app.url(&cx.request, "token"), guid(cx.progress.nonce()));
-        let claims = AssertionClaims {
-            aud: AsString(Concat(url)),
-            iss: app.client_id,
-            sub: app.client_id,
-            jti: as_text(&id),
-            nbf: now.as_seconds().saturating_sub(BACKDATED_SECONDS),
-            exp: now.as_seconds().saturating_add(LIFE_SECONDS),
-        };
-        let bound = json_size_bound(url.into_iter().chain([claims.iss, claims.sub]));
-        let [header, claims] = cx.write(|out, chain| {
-            [self.write_header(out, scheme, chain), out.json(&claims, bound).cut()]
-        })?;
-        cx.keep(Span { start: header.start, end: claims.end });
-        let [message] = cx.write(|out, kept| {
-            let (header, claims) = kept.split_at_checked(header.len()).unwrap_or_default();
-            [out.base64::<Base64UrlUnpadded>(header)
-                .text(".")
-                .base64::<Base64UrlUnpadded>(claims)
-                .cut()]
-        })?;
-        cx.keep(message);
-        Ok(Pending::Sign(scheme, Span::at(0, message.len())))
+/// Replaces the kept chain with the assertion's first two segments.
+fn ask_for_signature(cx: &mut Context<'_>, app: &App<'_>, send_chain: bool) -> Outcome<Pending> {
+    let now = cx.now.wall().ok_or(&NO_CLOCK)?;
+    let not_after = x509::not_after(cx.kept()).ok_or(&BAD_CERTIFICATE)?;
+    if now > not_after {
+        cx.progress.details.expired_at = Some(not_after);
+        return Err(&EXPIRED);
     }
+    let scheme = if app.is_adfs() { Signature::Rs256 } else { Signature::Ps256 };
+    let (url, id) = (app.url(&cx.request, "token"), guid(cx.progress.nonce()));
+    let claims = AssertionClaims {
+        aud: AsString(Concat(url)),
+        iss: app.client_id,
+        sub: app.client_id,
+        jti: as_text(&id),
+        nbf: now.as_seconds().saturating_sub(BACKDATED_SECONDS),
+        exp: now.as_seconds().saturating_add(LIFE_SECONDS),
+    };
+    let bound = json_size_bound(url.into_iter().chain([claims.iss, claims.sub]));
+    let [header, claims] = cx.write(|out, chain| {
+        [write_header(out, scheme, chain, send_chain), out.json(&claims, bound).cut()]
+    })?;
+    cx.keep(Span { start: header.start, end: claims.end });
+    let [message] = cx.write(|out, kept| {
+        let (header, claims) = kept.split_at_checked(header.len()).unwrap_or_default();
+        [out.base64::<Base64UrlUnpadded>(header)
+            .text(".")
+            .base64::<Base64UrlUnpadded>(claims)
+            .cut()]
+    })?;
+    cx.keep(message);
+    Ok(Pending::Sign(scheme, Span::at(0, message.len())))
+}
 
-    fn write_header(&self, out: &mut Writer<'_>, scheme: Signature, chain: &[u8]) -> Span {
-        let leaf = x509::elements(chain).next().unwrap_or_default();
-        let mut room = [0; ENCODED_BLOCK];
-        let (alg, sha256, sha1) = match scheme {
-            Signature::Ps256 => {
-                ("PS256", Base64UrlUnpadded::encode(&Sha256::digest(leaf), &mut room).ok(), None)
-            }
-            Signature::Rs256 => {
-                ("RS256", None, Base64UrlUnpadded::encode(&Sha1::digest(leaf), &mut room).ok())
-            }
-        };
-        let x5c = self.send_chain.then_some(Chain(chain));
-        // Base64 with its quotes and commas is under twice the size of the certificates.
-        let chain_bound = if self.send_chain { chain.len().saturating_mul(2) } else { 0 };
-        let header = Header { alg, sha256, sha1, typ: "JWT", x5c };
-        out.json(&header, json_size_bound([]).saturating_add(chain_bound)).cut()
-    }
+fn write_header(out: &mut Writer<'_>, scheme: Signature, chain: &[u8], send_chain: bool) -> Span {
+    let leaf = x509::elements(chain).next().unwrap_or_default();
+    let mut room = [0; ENCODED_BLOCK];
+    let (alg, sha256, sha1) = match scheme {
+        Signature::Ps256 => {
+            ("PS256", Base64UrlUnpadded::encode(&Sha256::digest(leaf), &mut room).ok(), None)
+        }
+        Signature::Rs256 => {
+            ("RS256", None, Base64UrlUnpadded::encode(&Sha1::digest(leaf), &mut room).ok())
+        }
+    };
+    let x5c = send_chain.then_some(Chain(chain));
+    // Base64 with its quotes and commas is under twice the size of the certificates.
+    let chain_bound = if send_chain { chain.len().saturating_mul(2) } else { 0 };
+    let header = Header { alg, sha256, sha1, typ: "JWT", x5c };
+    out.json(&header, json_size_bound([]).saturating_add(chain_bound)).cut()
 }
 
 #[derive(Serialize)]

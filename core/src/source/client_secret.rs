@@ -1,9 +1,8 @@
 //! An app's secret.
 
-use super::entra::{Exchange, Proof};
+use super::entra::with_secret;
 use super::{App, Material, Source};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::error::problems;
 
 problems! {
     BAD_SECRET: Config, "the client secret is empty, or holds a line break or control character",
@@ -12,19 +11,11 @@ problems! {
 
 /// Proves `app`'s identity with its secret.
 pub fn client_secret<'a>(app: App<'a>, secret: Material<'a>) -> impl Source + 'a {
-    Exchange { app, proof: Secret(secret) }
-}
-
-struct Secret<'a>(Material<'a>);
-
-impl Proof for Secret<'_> {
-    const IS_ASSERTION: bool = false;
-
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        let step = self.0.load(cx, heard)?;
+    with_secret(app, move |cx, event| {
+        let step = secret.load(cx, event)?;
         if step.is_none() && (cx.kept().is_empty() || cx.kept().iter().any(u8::is_ascii_control)) {
             return Err(&BAD_SECRET);
         }
         Ok(step)
-    }
+    })
 }

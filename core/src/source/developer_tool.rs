@@ -3,7 +3,7 @@
 use super::program;
 use crate::aadsts::Class;
 use crate::error::{Outcome, Problem, problems};
-use crate::flow::{Context, Heard, REJECTED};
+use crate::flow::{Context, Event, REJECTED};
 use crate::span::Span;
 use crate::{TokenRequest, error_reply, is_tenant};
 
@@ -21,8 +21,8 @@ pub(super) struct Tool {
 
 impl Tool {
     /// The output of a successful run.
-    pub(super) fn output(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Span> {
-        program::output(cx, heard, self.not_installed, |cx, stderr| {
+    pub(super) fn output(&self, cx: &mut Context<'_>, event: Event) -> Outcome<Span> {
+        program::output(cx, event, self.not_installed, |cx, stderr| {
             let stderr = stderr.bytes(cx.buffer);
             // Not `windows`, which would link a panic for a width of 0.
             let tails = || (0..stderr.len()).filter_map(|at| stderr.get(at..));
@@ -32,7 +32,7 @@ impl Tool {
             match (cx.progress.details.aadsts, cx.class()) {
                 (None, _) if advised => self.signed_out,
                 (_, Some(Class::NeedsUser | Class::StaleAssertion)) => self.signed_out,
-                (None, _) | (_, Some(Class::Passing | Class::Throttled)) => &program::FAILED,
+                (None, _) | (_, Some(Class::Transient | Class::Throttled)) => &program::FAILED,
                 _ => &REJECTED,
             }
         })

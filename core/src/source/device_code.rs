@@ -1,11 +1,13 @@
 //! A person's sign-in on another device, and the refresh token that follows from it.
 
+use serde::Deserialize;
+
 use super::entra::{write_claims, write_scopes};
-use super::{App, Protocol, Source};
+use super::{App, Source};
 use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending, REJECTED, Reply, Retries};
+use crate::flow::{Context, Event, Pending, REJECTED, Reply, Retries, source_from};
 use crate::http::Peer;
-use crate::json::{self, Value};
+use crate::json::{self, Field, Text, Value};
 use crate::request::is_visible;
 use crate::time::millis;
 use crate::writer::Writer;
@@ -15,8 +17,8 @@ const USUAL_INTERVAL_SECONDS: u8 = 5;
 const LONGEST_SIGN_IN_SECONDS: i64 = 1800;
 
 problems! {
-    pub(super) NOBODY_TO_PROMPT: InteractionRequired, "a person must sign in, and there is nobody to prompt",
-        "give a prompt callback, or sign in once with the command and the same cache_dir";
+    NOBODY_TO_PROMPT: InteractionRequired, "a person must sign in, and there is nobody to prompt",
+        "give a prompt callback, or sign in once with the command and the same cache_dir", absence;
     NO_CODE: Protocol, "the reply holds no usable device code", "check that the authority offers the device code flow";
     DECLINED: Rejected, "the sign-in was declined", "ask again, and accept it";
     NOT_IN_TIME: InteractionRequired, "nobody signed in before the code expired", "ask again, and enter the new code";
@@ -44,14 +46,13 @@ impl SignIn<'_> {
     pub const ANY_TENANT: &'static str = "organizations";
     /// The longest that one request may take. The flow's deadline is meant for a person, and a
     /// silent connection must not use it up.
-    #[doc(hidden)]
     pub const LONGEST_REQUEST_MILLIS: u32 = 30_000;
 }
 
 /// Gets a person's token: with the refresh token while that works, and else by a prompt. The
 /// flow's deadline then moves to when the code expires.
 pub fn device_code<'a>(app: App<'a>, sign_in: SignIn<'a>) -> impl Source + 'a {
-    DeviceCode { app, sign_in }
+    source_from(move |cx, event| DeviceCode { app, sign_in }.advance(cx, event))
 }
 
 struct DeviceCode<'a> {
@@ -59,44 +60,40 @@ struct DeviceCode<'a> {
     sign_in: SignIn<'a>,
 }
 
-impl Source for DeviceCode<'_> {}
-
-impl Protocol for DeviceCode<'_> {
-    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
+impl DeviceCode<'_> {
+    fn advance(&self, cx: &mut Context<'_>, event: Event) -> Outcome<Pending> {
         self.app.validate()?;
-        match (cx.progress.stage, heard, self.sign_in.refresh_token) {
-            (REFRESHING, Heard::Start, None) => self.ask_for_code(cx),
-            (REFRESHING, Heard::Start, Some(token)) => {
+        match (cx.progress.stage, event, self.sign_in.refresh_token) {
+            (REFRESHING, Event::Start, None) => self.ask_for_code(cx),
+            (REFRESHING, Event::Start, Some(token)) => {
                 let [token] = cx.copy_in([token.as_bytes()])?;
                 cx.keep(token);
                 self.post(cx, "token", true, &|out, token| {
                     _ = out.field("grant_type", b"refresh_token").field("refresh_token", token)
                 })
             }
-            (REFRESHING | POLLING, Heard::Reply(reply @ Reply { status: 200, .. }), _) => {
+            (REFRESHING | POLLING, Event::Reply(reply @ Reply { status: 200, .. }), _) => {
                 cx.accept_with_refresh_token(reply)
             }
-            (REFRESHING, ..) => cx.refused(heard, &Retries::USUAL, &REJECTED).or_else(|problem| {
+            (REFRESHING, ..) => cx.refused(event, &Retries::USUAL, &REJECTED).or_else(|problem| {
                 let lapsed = problem.kind == ErrorKind::InteractionRequired
-                    || problem.kind == ErrorKind::Rejected && says(cx, heard, &["invalid_grant"]);
+                    || problem.kind == ErrorKind::Rejected && says(cx, event, &["invalid_grant"]);
                 if lapsed { self.ask_for_code(cx) } else { Err(problem) }
             }),
-            (AWAITING_CODE, Heard::Reply(reply @ Reply { status: 200, .. }), _) => {
+            (AWAITING_CODE, Event::Reply(reply @ Reply { status: 200, .. }), _) => {
                 prompt(cx, reply)
             }
-            (AWAITING_CODE, ..) => cx.refused(heard, &Retries::USUAL, &REJECTED),
-            (PROMPTING, Heard::Fault(_), _) => Err(&NOBODY_TO_PROMPT),
+            (AWAITING_CODE, ..) => cx.refused(event, &Retries::USUAL, &REJECTED),
+            (PROMPTING, Event::Fault(_), _) => Err(&NOBODY_TO_PROMPT),
             (PROMPTING, ..) => pause(cx),
-            (_, Heard::Start, _) => self.post(cx, "token", false, &|out, code| {
+            (_, Event::Start, _) => self.post(cx, "token", false, &|out, code| {
                 out.field("grant_type", b"urn:ietf:params:oauth:grant-type:device_code")
                     .field("device_code", code);
             }),
-            _ => keep_polling(cx, heard),
+            _ => keep_polling(cx, event),
         }
     }
-}
 
-impl DeviceCode<'_> {
     fn ask_for_code(&self, cx: &mut Context<'_>) -> Outcome<Pending> {
         if !self.sign_in.may_prompt {
             return Err(&NOBODY_TO_PROMPT);
@@ -130,26 +127,34 @@ impl DeviceCode<'_> {
     }
 }
 
+#[derive(Default, Deserialize)]
+struct CodeReply<'a> {
+    #[serde(borrow)]
+    device_code: Field<Text<'a>>,
+    user_code: Field<Text<'a>>,
+    verification_uri: Field<Text<'a>>,
+    verification_url: Field<Text<'a>>,
+    expires_in: Field<Value<'a>>,
+    interval: Field<Value<'a>>,
+}
+
 /// Keeps the device code, and shows the rest.
 fn prompt(cx: &mut Context<'_>, reply: Reply) -> Outcome<Pending> {
-    let document = reply::document(reply.body.bytes(cx.buffer))?;
-    let seconds = |name| document.get(name).and_then(Value::as_integer);
-    let life = seconds("expires_in").unwrap_or(900).min(LONGEST_SIGN_IN_SECONDS);
-    // Never without a pause, whatever the server says.
-    let interval = seconds("interval").map_or(USUAL_INTERVAL_SECONDS, |it| it.clamp(1, 60) as u8);
     cx.keep(reply.body);
-    let parts @ [code, url, user_code] = cx.write(|out, body| {
-        let document = json::parse(body).ok();
-        [["device_code"; 2], ["verification_uri", "verification_url"], ["user_code"; 2]].map(
-            |names| {
-                let text = names.iter().find_map(|name| document?.text(name));
-                text.into_iter()
-                    .flat_map(json::Text::chars)
-                    .fold(&mut *out, |out, it| out.byte(it.try_into().unwrap_or(0)))
-                    .cut()
-            },
-        )
-    })?;
+    let fields: CodeReply<'_> = json::read(reply::document(cx.kept())?);
+    let seconds = |field: Field<Value<'_>>| field.get()?.as_integer();
+    let life = seconds(fields.expires_in).unwrap_or(900).min(LONGEST_SIGN_IN_SECONDS);
+    // Never without a pause, whatever the server says.
+    let interval =
+        seconds(fields.interval).map_or(USUAL_INTERVAL_SECONDS, |it| it.clamp(1, 60) as u8);
+    let url = fields.verification_uri.get().or(fields.verification_url.get());
+    let texts = [fields.device_code.get(), url, fields.user_code.get()]
+        .map(|text| text.map(|text| cx.locate(text)));
+    // Text that is not ASCII counts as empty.
+    let texts = texts.map(|text| text.and_then(|text| cx.unescape(text).ok()).unwrap_or_default());
+    // Copy the texts to behind the reply, since keeping the code overwrites the reply.
+    let parts @ [code, url, user_code] =
+        cx.write(|out, body| texts.map(|text| out.bytes(text.bytes(body)).cut()))?;
     if !parts.iter().all(|part| is_visible(part.bytes(cx.buffer))) {
         cx.progress.kept = 0;
         return Err(&NO_CODE);
@@ -173,18 +178,18 @@ fn pause(cx: &mut Context<'_>) -> Outcome<Pending> {
 }
 
 /// An outage does not end a sign-in that a person is in the middle of.
-fn keep_polling(cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
-    if says(cx, heard, &["slow_down"]) {
+fn keep_polling(cx: &mut Context<'_>, event: Event) -> Outcome<Pending> {
+    if says(cx, event, &["slow_down"]) {
         cx.progress.interval_seconds = cx.progress.interval_seconds.saturating_add(5);
     }
-    if says(cx, heard, &["authorization_pending", "slow_down"]) {
+    if says(cx, event, &["authorization_pending", "slow_down"]) {
         return pause(cx);
-    } else if says(cx, heard, &["authorization_declined", "access_denied"]) {
+    } else if says(cx, event, &["authorization_declined", "access_denied"]) {
         return Err(&DECLINED);
-    } else if says(cx, heard, &["expired_token", "code_expired"]) {
+    } else if says(cx, event, &["expired_token", "code_expired"]) {
         return Err(&NOT_IN_TIME);
     }
-    cx.refused(heard, &Retries { limit: 0, ..Retries::USUAL }, &REJECTED).or_else(|problem| {
+    cx.refused(event, &Retries { limit: 0, ..Retries::USUAL }, &REJECTED).or_else(|problem| {
         match problem.kind {
             ErrorKind::Unavailable | ErrorKind::Timeout => pause(cx),
             _ => Err(problem),
@@ -192,8 +197,8 @@ fn keep_polling(cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
     })
 }
 
-fn says(cx: &Context<'_>, heard: Heard, codes: &[&str]) -> bool {
-    let Heard::Reply(reply) = heard else { return false };
+fn says(cx: &Context<'_>, event: Event, codes: &[&str]) -> bool {
+    let Event::Reply(reply) = event else { return false };
     ErrorReply::parse(reply.body.bytes(cx.buffer))
         .is_some_and(|body| codes.iter().any(|code| body.is(code)))
 }

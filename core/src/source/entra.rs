@@ -1,9 +1,8 @@
 //! The exchange at Entra's or AD FS's token endpoint, which every app source ends with.
 
-use super::{Protocol, Source};
 use crate::aadsts::Class;
 use crate::error::{Outcome, Problem, problems};
-use crate::flow::{Context, Heard, Pending, REJECTED, Reply, Retries};
+use crate::flow::{Context, Event, Pending, REJECTED, Reply, Retries, Source, source_from};
 use crate::http::{Peer, Url};
 use crate::request::BAD_TENANT;
 use crate::span::Span;
@@ -46,7 +45,6 @@ impl<'a> App<'a> {
     }
 
     /// Whether the authority is AD FS, which has no tenants and no v2.0 endpoint.
-    #[doc(hidden)]
     pub fn is_adfs(&self) -> bool {
         self.tenant_id.eq_ignore_ascii_case("adfs") || self.base_of_adfs().is_some()
     }
@@ -94,64 +92,74 @@ impl<'a> App<'a> {
     }
 }
 
-/// Gets what an app shows to the token endpoint.
-pub(super) trait Proof {
-    /// Whether the proof is a JWT rather than a secret.
-    const IS_ASSERTION: bool = true;
-
-    /// Returns the next step, or `None` once the proof is the kept value.
-    fn prove(&self, cx: &mut Context<'_>, app: &App<'_>, heard: Heard) -> Outcome<Option<Pending>>;
-
-    /// Whether another try can come with another proof.
-    fn is_renewable(&self) -> bool {
-        true
-    }
+/// Whether another try can come with another assertion.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Assertion {
+    Fresh,
+    Fixed,
 }
 
-pub(super) struct Exchange<'a, P> {
-    pub(super) app: App<'a>,
-    pub(super) proof: P,
+/// The source of an app with a secret. `prove` returns the next step, or `None` once the secret is
+/// the kept value.
+pub(super) fn with_secret(
+    app: App<'_>,
+    prove: impl Fn(&mut Context<'_>, Event) -> Outcome<Option<Pending>>,
+) -> impl Source {
+    source_from(move |cx, event| exchange(cx, event, &app, &prove, SECRET_FIELD))
 }
 
-impl<P: Proof> Source for Exchange<'_, P> {}
+/// The same for an app with a JWT.
+pub(super) fn with_assertion(
+    app: App<'_>,
+    assertion: Assertion,
+    prove: impl Fn(&mut Context<'_>, Event) -> Outcome<Option<Pending>>,
+) -> impl Source {
+    source_from(move |cx, event| {
+        let was_sent = cx.progress.proven;
+        match (exchange(cx, event, &app, &prove, ASSERTION_FIELD), event) {
+            (Err(problem), Event::Reply(reply))
+                if was_sent && problem.kind == ErrorKind::Rejected =>
+            {
+                assertion_refused(cx, reply, assertion)
+            }
+            (next, _) => next,
+        }
+    })
+}
 
-impl<P: Proof> Protocol for Exchange<'_, P> {
-    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
-        if !cx.progress.proven {
-            self.app.validate()?;
-            return match self.proof.prove(cx, &self.app, heard)? {
-                // A request to an issuer carries a credential too.
-                Some(step @ Pending::Http { peer, parts: [url, ..], .. }) => {
-                    Url::parse(url.text(cx.buffer))
-                        .map_or(Ok(()), |url| peer.check(&url))
-                        .map(|()| step)
-                }
-                Some(step) => Ok(step),
-                None if P::IS_ASSERTION => post(cx, &self.app, ASSERTION_FIELD),
-                None => post(cx, &self.app, SECRET_FIELD),
-            };
-        }
-        match heard {
-            Heard::Reply(reply @ Reply { status: 200, .. }) => cx.accept(reply, &|_| Ok(())),
-            _ => cx.refused(heard, &Retries::USUAL, &REJECTED).or_else(|problem| match heard {
-                Heard::Reply(reply) if P::IS_ASSERTION && problem.kind == ErrorKind::Rejected => {
-                    assertion_refused(cx, reply, self.proof.is_renewable())
-                }
-                _ => Err(problem),
-            }),
-        }
+fn exchange(
+    cx: &mut Context<'_>,
+    event: Event,
+    app: &App<'_>,
+    prove: &dyn Fn(&mut Context<'_>, Event) -> Outcome<Option<Pending>>,
+    proof_field: &str,
+) -> Outcome<Pending> {
+    if cx.progress.proven {
+        return match event {
+            Event::Reply(reply @ Reply { status: 200, .. }) => cx.accept(reply, &|_| Ok(())),
+            _ => cx.refused(event, &Retries::USUAL, &REJECTED),
+        };
     }
+    app.validate()?;
+    let Some(step) = prove(cx, event)? else { return post(cx, app, proof_field) };
+    // A request to an issuer carries a credential too.
+    if let Pending::Http { peer, parts: [url, ..], .. } = step
+        && let Some(url) = Url::parse(url.text(cx.buffer))
+    {
+        peer.check(&url)?;
+    }
+    Ok(step)
 }
 
 /// The server judges an assertion's expiry, since the local clock may be wrong; this explains it.
-fn assertion_refused(cx: &mut Context<'_>, reply: Reply, renewable: bool) -> Outcome<Pending> {
+fn assertion_refused(cx: &mut Context<'_>, reply: Reply, assertion: Assertion) -> Outcome<Pending> {
     let expiry = jwt::expiry(Span::at(0, cx.progress.kept).bytes_mut(cx.buffer));
     let expired_at = expiry.filter(|&time| cx.server_time(reply).is_some_and(|now| now >= time));
     let problem: &'static Problem =
         if expired_at.is_some() { &ASSERTION_EXPIRED } else { &REJECTED };
     cx.progress.details.expired_at = expired_at;
     match cx.class() {
-        Some(Class::StaleAssertion) if renewable => cx.retry(&ONCE, problem),
+        Some(Class::StaleAssertion) if assertion == Assertion::Fresh => cx.retry(&ONCE, problem),
         // A new federated credential takes minutes to reach every server.
         Some(Class::Propagating) => cx.retry(&ONCE, problem),
         _ => Err(problem),

@@ -1,11 +1,14 @@
 //! A GitHub Actions job's OIDC token.
 
-use super::entra::{Exchange, Proof};
+use serde::Deserialize;
+
+use super::entra::{Assertion, with_assertion};
 use super::issuer::Issuer;
 use super::{App, Source};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::error::problems;
+use crate::flow::{Event, Pending};
 use crate::http::{Peer, Url};
+use crate::json::{self, Field, Text};
 use crate::request::is_visible;
 
 problems! {
@@ -15,8 +18,14 @@ problems! {
         "give the job the permission id-token: write; its request token ends with the job";
 }
 
+#[derive(Default, Deserialize)]
+struct OidcReply<'a> {
+    #[serde(borrow)]
+    value: Field<Text<'a>>,
+}
+
 const GITHUB: Issuer = Issuer {
-    assertion: |reply| reply.text("value"),
+    assertion: |reply| json::read::<OidcReply<'_>>(reply).value.get(),
     refusal: |status| matches!(status, 401 | 403).then_some(&DENIED),
 };
 
@@ -28,34 +37,21 @@ pub fn github_actions<'a>(
     token: &'a str,
     audience: &'a str,
 ) -> impl Source + 'a {
-    Exchange { app, proof: Job { url, token, audience } }
-}
-
-struct Job<'a> {
-    url: &'a str,
-    token: &'a str,
-    audience: &'a str,
-}
-
-impl Proof for Job<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        let Heard::Start = heard else { return GITHUB.conclude(cx, heard) };
-        let url = Url::parse(self.url)
-            .filter(|_| is_visible(self.token.as_bytes()))
-            .ok_or(&BAD_VARIABLES)?;
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
+        let Event::Start = event else { return GITHUB.conclude(cx, event) };
+        let url = Url::parse(url).filter(|_| is_visible(token.as_bytes())).ok_or(&BAD_VARIABLES)?;
         let has_audience =
             url.target().split(['?', '&']).skip(1).any(|pair| pair.starts_with("audience="));
         let parts = cx.write(|out, _| {
             if has_audience {
-                out.text(self.url);
+                out.text(url.as_str());
             } else {
-                out.open_query(url).text("audience=").encoded(self.audience.as_bytes());
+                out.open_query(url).text("audience=").encoded(audience.as_bytes());
             }
             let url = out.cut();
-            out.authorization("Bearer", self.token.as_bytes())
-                .header("Accept", b"application/json");
+            out.authorization("Bearer", token.as_bytes()).header("Accept", b"application/json");
             [url, out.cut(), out.cut()]
         })?;
         Ok(Some(Pending::Http { post: false, peer: Peer::Service, parts }))
-    }
+    })
 }

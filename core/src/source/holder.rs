@@ -17,7 +17,6 @@ pub struct Holder<'a> {
 
 impl<'a> Holder<'a> {
     /// Whether a token with these claims can be this holder's.
-    #[doc(hidden)]
     pub fn admits(&self, claims: &Claims<'_>) -> bool {
         let agrees = |wanted: Option<&str>, claim: Option<Text<'_>>| {
             wanted.zip(claim).is_none_or(|(wanted, claim)| claim.is_ignoring_case(wanted))
@@ -32,7 +31,6 @@ impl<'a> Holder<'a> {
     }
 
     /// Whether `tenant` is a word that leaves the choice of tenant to the authority.
-    #[doc(hidden)]
     pub fn is_any_tenant(tenant: &str) -> bool {
         ["common", "organizations", "consumers", "adfs"]
             .iter()

@@ -1,7 +1,7 @@
 //! What the sources share that get their assertion from an issuer over HTTP.
 
 use crate::error::{Outcome, Problem};
-use crate::flow::{Context, Heard, Pending, REJECTED, Reply, Retries};
+use crate::flow::{Context, Event, Pending, REJECTED, Reply, Retries};
 use crate::json::{Text, Value};
 
 pub(super) struct Issuer {
@@ -13,12 +13,12 @@ pub(super) struct Issuer {
 
 impl Issuer {
     /// Keeps the assertion and returns `None`, or returns a retry.
-    pub(super) fn conclude(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        match heard {
-            Heard::Reply(reply @ Reply { status: 200..=202, .. }) => {
+    pub(super) fn conclude(&self, cx: &mut Context<'_>, event: Event) -> Outcome<Option<Pending>> {
+        match event {
+            Event::Reply(reply @ Reply { status: 200..=202, .. }) => {
                 cx.keep_from(reply, &|reply| Ok((self.assertion)(reply))).map(|()| None)
             }
-            _ => cx.refused(heard, &Retries::USUAL, &REJECTED).map(Some).map_err(|problem| {
+            _ => cx.refused(event, &Retries::USUAL, &REJECTED).map(Some).map_err(|problem| {
                 cx.progress.details.status.and_then(self.refusal).unwrap_or(problem)
             }),
         }

@@ -1,14 +1,15 @@
 //! A named Kubernetes service account, whose token comes from the TokenRequest API.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::entra::{Exchange, Proof};
+use super::entra::{Assertion, with_assertion};
 use super::issuer::Issuer;
 use super::{App, Material, Source};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::error::problems;
+use crate::flow::Pending;
 use crate::http::{Peer, Url};
 use crate::is_tenant;
+use crate::json::{self, Field, Text};
 use crate::request::is_visible;
 use crate::writer::json_size_bound;
 
@@ -26,8 +27,20 @@ problems! {
         "create it, or correct service_account";
 }
 
+#[derive(Default, Deserialize)]
+struct ApiReply<'a> {
+    #[serde(borrow)]
+    status: Field<Status<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status<'a> {
+    #[serde(borrow)]
+    token: Field<Text<'a>>,
+}
+
 const API_SERVER: Issuer = Issuer {
-    assertion: |reply| reply.get("status")?.text("token"),
+    assertion: |reply| json::read::<ApiReply<'_>>(reply).status.get()?.token.get(),
     refusal: |status| match status {
         401 => Some(&UNAUTHORIZED),
         403 => Some(&FORBIDDEN),
@@ -74,7 +87,6 @@ impl<'a> ServiceAccount<'a> {
     }
 
     /// The two parts of `namespace/name`, if both are safe as path segments.
-    #[doc(hidden)]
     pub fn split_name(name: &str) -> Option<(&str, &str)> {
         // Kubernetes' names are domain names, as tenants are.
         name.split_once('/').filter(|(namespace, name)| is_tenant(namespace) && is_tenant(name))
@@ -87,30 +99,21 @@ pub fn kubernetes_service_account<'a>(
     account: ServiceAccount<'a>,
     audience: &'a str,
 ) -> impl Source + 'a {
-    Exchange { app, proof: AccountToken { account, audience } }
-}
-
-struct AccountToken<'a> {
-    account: ServiceAccount<'a>,
-    audience: &'a str,
-}
-
-impl Proof for AccountToken<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
         if cx.progress.stage == AWAITING_ASSERTION {
-            return API_SERVER.conclude(cx, heard);
+            return API_SERVER.conclude(cx, event);
         }
-        let ServiceAccount { name, api, own_token } = self.account;
+        let ServiceAccount { name, api, own_token } = account;
         let (namespace, name) = ServiceAccount::split_name(name).ok_or(&BAD_NAME)?;
         Url::parse(api).filter(|url| !url.has_query()).ok_or(&BAD_API)?;
-        if let Some(step) = own_token.load(cx, heard)? {
+        if let Some(step) = own_token.load(cx, event)? {
             return Ok(Some(step));
         }
         if !is_visible(cx.kept()) {
             return Err(&BAD_OWN_TOKEN);
         }
         cx.progress.stage = AWAITING_ASSERTION;
-        let spec = Spec { audiences: [self.audience], expiration_seconds: LIFE_SECONDS };
+        let spec = Spec { audiences: [audience], expiration_seconds: LIFE_SECONDS };
         let body = Body { api_version: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
         let parts = cx.write(|out, own_token| {
             out.text(api.strip_suffix('/').unwrap_or(api))
@@ -121,8 +124,8 @@ impl Proof for AccountToken<'_> {
                 .authorization("Bearer", own_token)
                 .header("Content-Type", b"application/json")
                 .cut();
-            [url, headers, out.json(&body, json_size_bound([self.audience])).cut()]
+            [url, headers, out.json(&body, json_size_bound([audience])).cut()]
         })?;
         Ok(Some(Pending::Http { post: true, peer: Peer::Kubernetes, parts }))
-    }
+    })
 }

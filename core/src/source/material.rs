@@ -2,7 +2,7 @@
 
 use crate::Fault;
 use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, OUT_OF_ORDER, Pending};
+use crate::flow::{Context, Event, OUT_OF_ORDER, Pending};
 use crate::json::without_byte_order_mark;
 use crate::span::Span;
 
@@ -27,17 +27,17 @@ pub enum Material<'a> {
 
 impl Material<'_> {
     /// Keeps the value and returns `None`, or returns the step that reads it.
-    pub(super) fn load(self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        let value = match (self, heard) {
+    pub(super) fn load(self, cx: &mut Context<'_>, event: Event) -> Outcome<Option<Pending>> {
+        let value = match (self, event) {
             (Self::Value(value), _) => cx.copy_in([value.as_bytes()]).map(|[value]| value)?,
-            (Self::File(path), Heard::Start) => return cx.read_file(path).map(Some),
-            (Self::File(_), Heard::Bytes(content)) => {
+            (Self::File(path), Event::Start) => return cx.read_file(path).map(Some),
+            (Self::File(_), Event::Bytes(content)) => {
                 let text = without_byte_order_mark(content.bytes(cx.buffer));
                 Span::locate(text.trim_ascii(), cx.buffer)
             }
-            (_, Heard::Fault(Fault::NotFound)) => return Err(&MISSING),
-            (_, Heard::Fault(Fault::TooLarge)) => return Err(&OVERSIZED),
-            (_, Heard::Fault(_)) => return Err(&UNREADABLE),
+            (_, Event::Fault(Fault::NotFound)) => return Err(&MISSING),
+            (_, Event::Fault(Fault::TooLarge)) => return Err(&OVERSIZED),
+            (_, Event::Fault(_)) => return Err(&UNREADABLE),
             _ => return Err(&OUT_OF_ORDER),
         };
         cx.keep(value);

@@ -1,7 +1,8 @@
 //! The ways to prove an identity.
 //!
 //! Each has its own file and constructor, and nothing names them all, so a program links only
-//! those that it uses.
+//! those that it uses. A constructor passes a closure to `source_from`, or, if it proves an app's
+//! identity, to `entra::with_assertion`.
 
 mod access_token;
 mod assertion_callback;
@@ -21,8 +22,6 @@ mod kubernetes;
 mod managed_identity;
 mod material;
 mod program;
-/// For the crates of this project; not covered by the promise of compatibility.
-#[doc(hidden)]
 pub mod supplied;
 mod token_command;
 mod workload_identity;
@@ -30,7 +29,6 @@ mod workload_identity;
 pub use access_token::access_token;
 pub use assertion_callback::assertion_callback;
 pub use assertion_command::assertion_command;
-#[doc(hidden)]
 pub use azure_cli::AzureAccount;
 pub use azure_cli::azure_cli;
 pub use azure_developer_cli::azure_developer_cli;
@@ -49,28 +47,9 @@ pub use material::Material;
 pub use token_command::token_command;
 pub use workload_identity::workload_identity;
 
-use crate::Failure;
-use crate::error::Outcome;
-use crate::flow::{Context, Heard, Pending};
+pub use crate::flow::Source;
 
 /// Whether there was nobody to ask: no tool, or no sign-in. A refusal or an outage is no absence.
-#[doc(hidden)]
-pub fn is_absent(failure: &Failure) -> bool {
-    let absences = [
-        &azure_cli::NOT_INSTALLED,
-        &azure_cli::SIGNED_OUT,
-        &azure_developer_cli::NOT_INSTALLED,
-        &azure_developer_cli::SIGNED_OUT,
-        &device_code::NOBODY_TO_PROMPT,
-    ];
-    failure.aadsts().is_none() && absences.contains(&failure.problem)
-}
-
-/// Where a [`Flow`](crate::Flow) gets its token. Only this module's constructors make one.
-#[expect(private_bounds, reason = "the trait is sealed")]
-pub trait Source: Protocol {}
-
-pub(crate) trait Protocol {
-    /// Takes the answer to the last step, or the start of a try, and names the next step.
-    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending>;
+pub fn is_absent(failure: &crate::Failure) -> bool {
+    failure.aadsts().is_none() && failure.problem.is_absence
 }

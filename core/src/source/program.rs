@@ -2,7 +2,7 @@
 
 use crate::Fault;
 use crate::error::{Outcome, Problem, problems};
-use crate::flow::{Context, Heard, OUT_OF_ORDER, Pending};
+use crate::flow::{Context, Event, OUT_OF_ORDER, Pending};
 use crate::span::Span;
 use crate::writer::Writer;
 
@@ -41,17 +41,17 @@ pub(super) fn run(
 /// A successful program's output. `judge` says what a failed one's stderr means.
 pub(super) fn output(
     cx: &mut Context<'_>,
-    heard: Heard,
+    event: Event,
     not_found: &'static Problem,
     judge: impl FnOnce(&mut Context<'_>, Span) -> &'static Problem,
 ) -> Outcome<Span> {
-    Err(match heard {
-        Heard::Exit { success: true, output } => return Ok(output),
-        Heard::Exit { output, .. } => judge(cx, output),
-        Heard::Fault(Fault::NotFound) => not_found,
-        Heard::Fault(Fault::TimedOut) => &HUNG,
-        Heard::Fault(Fault::TooLarge) => &ENDLESS,
-        Heard::Fault(_) => &NOT_RUNNABLE,
+    Err(match event {
+        Event::Exit { success: true, output } => return Ok(output),
+        Event::Exit { output, .. } => judge(cx, output),
+        Event::Fault(Fault::NotFound) => not_found,
+        Event::Fault(Fault::TimedOut) => &HUNG,
+        Event::Fault(Fault::TooLarge) => &ENDLESS,
+        Event::Fault(_) => &NOT_RUNNABLE,
         _ => &OUT_OF_ORDER,
     })
 }

@@ -1,9 +1,9 @@
 //! A federated assertion that something else supplies, such as Kubernetes' projected file.
 
-use super::entra::{Exchange, Proof};
+use super::entra::{Assertion, with_assertion};
 use super::{App, Material, Source};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending, Retries};
+use crate::error::problems;
+use crate::flow::Retries;
 use crate::request::is_visible;
 
 problems! {
@@ -15,24 +15,12 @@ problems! {
 
 /// Proves `app`'s identity with a JWT from an issuer that it trusts.
 pub fn workload_identity<'a>(app: App<'a>, token: Material<'a>) -> impl Source + 'a {
-    Exchange { app, proof: Federated(token) }
-}
-
-struct Federated<'a>(Material<'a>);
-
-impl Proof for Federated<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        match self.0.load(cx, heard)? {
-            // It may have been caught while it was being rewritten.
-            None if cx.kept().is_empty() && self.is_renewable() => {
-                cx.retry(&Retries::USUAL, &EMPTY_FILE).map(Some)
-            }
-            None if !is_visible(cx.kept()) => Err(&BAD_TOKEN),
-            step => Ok(step),
-        }
-    }
-
-    fn is_renewable(&self) -> bool {
-        matches!(self.0, Material::File(_))
-    }
+    let is_file = matches!(token, Material::File(_));
+    let assertion = if is_file { Assertion::Fresh } else { Assertion::Fixed };
+    with_assertion(app, assertion, move |cx, event| match token.load(cx, event)? {
+        // It may have been read while it was being rewritten.
+        None if cx.kept().is_empty() && is_file => cx.retry(&Retries::USUAL, &EMPTY_FILE).map(Some),
+        None if !is_visible(cx.kept()) => Err(&BAD_TOKEN),
+        step => Ok(step),
+    })
 }

@@ -4,12 +4,13 @@ use core::{ptr, slice};
 
 use aztoken_core::{Cache, Lookup, Slot, Step, Token, Uptime};
 
+use crate::failure::{aztoken_bare_failure, explained, note};
 use crate::flow::{self, aztoken_bare_flow};
 use crate::handle::{self, Handle, checked, fits};
 use crate::request::{self, aztoken_bare_request};
 use crate::result::{
     AZTOKEN_BARE_CACHE_FULL, AZTOKEN_BARE_INVALID_ARGUMENT, AZTOKEN_BARE_OUT_OF_ORDER,
-    aztoken_bare_failure, aztoken_bare_result, explained, note, run,
+    aztoken_bare_result, run,
 };
 use crate::step::aztoken_bare_token;
 use crate::text::{apart, region};

@@ -2,10 +2,11 @@
 
 use aztoken_core::cloud::{Cloud, Document, DocumentError, Service};
 
+use crate::failure::{aztoken_bare_failure, explained};
 use crate::handle::checked;
 use crate::result::{
     AZTOKEN_BARE_BUFFER_TOO_SMALL, AZTOKEN_BARE_CONFIG, AZTOKEN_BARE_NOT_FOUND,
-    aztoken_bare_failure, aztoken_bare_result, explained, run,
+    aztoken_bare_result, run,
 };
 use crate::text::{apart, aztoken_bare_text, region};
 

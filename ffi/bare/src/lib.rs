@@ -21,6 +21,7 @@ pub mod cache;
 pub mod cloud;
 pub mod custom_cloud;
 pub mod endpoint;
+pub mod failure;
 pub mod flow;
 mod handle;
 pub mod request;

@@ -3,10 +3,10 @@
 use aztoken_core::source::Source;
 use aztoken_core::{ClaimsId, Fingerprint, Key, TokenRequest};
 
+use crate::failure::{aztoken_bare_failure, explained, note};
 use crate::handle::{self, Handle, checked};
 use crate::result::{
-    AZTOKEN_BARE_INVALID_ARGUMENT, AZTOKEN_BARE_OUT_OF_ORDER, Checked, aztoken_bare_failure,
-    aztoken_bare_result, explained, note,
+    AZTOKEN_BARE_INVALID_ARGUMENT, AZTOKEN_BARE_OUT_OF_ORDER, Checked, aztoken_bare_result,
 };
 use crate::source::aztoken_bare_source;
 use crate::text::{aztoken_bare_text, region};

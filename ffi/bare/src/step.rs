@@ -3,7 +3,8 @@
 use aztoken_core::http::{Peer, Request};
 use aztoken_core::{Need, Signature, Step, Token};
 
-use crate::result::{AZTOKEN_BARE_CONFIG, Checked, aztoken_bare_failure};
+use crate::failure::aztoken_bare_failure;
+use crate::result::{AZTOKEN_BARE_CONFIG, Checked};
 use crate::text::aztoken_bare_text;
 
 /// What a flow needs next. A later source may bring a new kind, which only its users meet.

@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+pub(super) type Result<T> = core::result::Result<T, DocumentError>;
+
 /// Why a [`Document`](super::Document) gave no cloud. A text in it is the name of a key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -9,11 +9,9 @@ use super::{Cloud, LookupError, Service, Table, https_host, same_authority};
 use crate::http::Url;
 use crate::json::{self, Value};
 use crate::writer::Writer;
-use shape::{Entry, Path, Shape};
+use error::Result;
+use shape::{CloudObject, Path, Shape, ShortText, joined};
 
-type Result<T> = core::result::Result<T, DocumentError>;
-/// One value, unescaped.
-type Word = heapless::String<255>;
 type BuiltIn = &'static Cloud<'static>;
 
 /// ARM's metadata in any version, a go-autorest environment file, or the JSON of `az cloud show`.
@@ -41,11 +39,9 @@ pub struct Document<'a> {
 
 impl<'a> Document<'a> {
     /// What go-autorest calls every custom cloud. As a `name`, it agrees with any.
-    #[doc(hidden)]
     pub const ANY_NAME: &'static str = "AzureStackCloud";
 
     /// The versions of `/metadata/endpoints` to ask for, the most complete first.
-    #[doc(hidden)]
     pub const API_VERSIONS: &'static [&'static str] = &["2022-09-01", "2019-05-01", "2015-01-01"];
 
     /// A document whose shape is yet to be detected.
@@ -62,7 +58,6 @@ impl<'a> Document<'a> {
     }
 
     /// The cloud as one text, with a line for each value, for callers that must own it.
-    #[doc(hidden)]
     pub fn pack<'s>(&self, scratch: &'s mut [u8]) -> Result<&'s str> {
         let root = json::parse(self.json).map_err(|error| match error {
             json::Error::Syntax(offset) => DocumentError::Syntax(offset),
@@ -79,12 +74,12 @@ impl<'a> Document<'a> {
         self.name.map(str::trim).filter(|name| !name.eq_ignore_ascii_case(Self::ANY_NAME))
     }
 
-    fn choose(&self, root: Value<'a>) -> Result<Entry<'a>> {
+    fn choose(&self, root: Value<'a>) -> Result<CloudObject<'a>> {
         if root.elements().nth(1).is_none() {
-            return Ok(Entry(root.elements().next().unwrap_or(root)));
+            return Ok(CloudObject(root.elements().next().unwrap_or(root)));
         }
         let mut chosen = None;
-        for entry in root.elements().map(Entry) {
+        for entry in root.elements().map(CloudObject) {
             if self.means(entry)? && chosen.replace(entry).is_some() {
                 return Err(DocumentError::Ambiguous);
             }
@@ -93,7 +88,7 @@ impl<'a> Document<'a> {
     }
 
     /// Whether this entry of a list has the name, or else served the list or is `az`'s active one.
-    fn means(&self, entry: Entry<'_>) -> Result<bool> {
+    fn means(&self, entry: CloudObject<'_>) -> Result<bool> {
         let own = entry.text("name")?.unwrap_or_default();
         if self.name.is_some_and(|name| same_name(name, &own)) {
             return Ok(true);
@@ -109,7 +104,6 @@ impl<'a> Document<'a> {
 
 impl<'a> Cloud<'a> {
     /// The cloud that [`Document::pack`] wrote.
-    #[doc(hidden)]
     pub fn unpack(packed: &'a str) -> Self {
         let mut lines = packed.split('\n');
         let mut next = || lines.next().filter(|line| !line.is_empty());
@@ -129,14 +123,14 @@ impl<'a> Cloud<'a> {
 
 struct Reader<'a> {
     document: &'a Document<'a>,
-    entry: Entry<'a>,
+    entry: CloudObject<'a>,
     shape: &'static Shape,
     /// The built-in cloud that the entry describes.
     twin: Option<BuiltIn>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(document: &'a Document<'a>, entry: Entry<'a>) -> Result<Self> {
+    fn new(document: &'a Document<'a>, entry: CloudObject<'a>) -> Result<Self> {
         let mut reader = Self { document, entry, shape: entry.shape()?, twin: None };
         reader.twin = reader.find_twin()?;
         Ok(reader)
@@ -198,42 +192,42 @@ impl<'a> Reader<'a> {
         if twins.is_some() && (stated.is_none() || is_built_in()) { twins } else { stated }
     }
 
-    fn name(&self) -> Result<Word> {
+    fn name(&self) -> Result<ShortText> {
         let (own, wanted) = (self.entry.text("name")?, self.document.wanted());
         let agrees = wanted.is_none_or(|wanted| match Cloud::by_name(wanted) {
             Ok(named) => self.twin == Some(named),
             Err(_) => own.as_ref().is_none_or(|own| own.eq_ignore_ascii_case(wanted)),
         });
         let name = self.twin.map(|twin| twin.name).or(own.as_deref()).or(wanted);
-        let name = word(&[name.unwrap_or("custom")]).filter(|name| !name.contains('\n'));
+        let name = joined(&[name.unwrap_or("custom")]).filter(|name| !name.contains('\n'));
         name.filter(|_| agrees).ok_or(DocumentError::OtherCloud)
     }
 
-    fn url(&self, path: Path) -> Result<Option<Word>> {
+    fn url(&self, path: Path) -> Result<Option<ShortText>> {
         self.entry.text(path)?.map(|text| endpoint(&text, path)).transpose()
     }
 
     /// AD FS's ends in `/adfs`, which is how a source knows it.
-    fn authority(&self) -> Result<Word> {
+    fn authority(&self) -> Result<ShortText> {
         let url = self.url(self.shape.authority)?.ok_or(DocumentError::NoAuthority)?;
         let is_adfs = |text: &str| text.eq_ignore_ascii_case("adfs");
         let provider = self.entry.text("authentication.identityProvider")?;
         if provider.is_some_and(|it| is_adfs(&it)) && !url.rsplit('/').next().is_some_and(is_adfs) {
-            return word(&[&url, "/adfs"]).ok_or(DocumentError::BadValue(self.shape.authority));
+            return joined(&[&url, "/adfs"]).ok_or(DocumentError::BadValue(self.shape.authority));
         }
         Ok(url)
     }
 
-    fn resource_manager(&self) -> Result<Option<Word>> {
+    fn resource_manager(&self) -> Result<Option<ShortText>> {
         let served_by = || self.document.served_by.map(|url| endpoint(url, "served_by"));
         self.url(self.shape.resource_manager)?.map(Ok).or_else(served_by).transpose()
     }
 
-    fn stated_audience(&self, service: Service) -> Result<Option<Word>> {
+    fn stated_audience(&self, service: Service) -> Result<Option<ShortText>> {
         self.entry.first(self.shape.audiences, service)
     }
 
-    fn audience(&self, service: Service) -> Result<Option<Word>> {
+    fn audience(&self, service: Service) -> Result<Option<ShortText>> {
         let stated = self.stated_audience(service)?;
         let follows = matches!(service, Service::KeyVault | Service::ManagedHsm | Service::Sql);
         if stated.is_some() || !follows {
@@ -243,15 +237,17 @@ impl<'a> Reader<'a> {
         let arm = self.stated_audience(Service::ResourceManager)?.unwrap_or_default();
         let of_stack = arm.strip_prefix("https://management.");
         Ok(match of_stack.filter(|rest| rest.trim_end_matches('/').contains('/')) {
-            Some(rest) => word(&["https://vault.", rest]).filter(|_| service == Service::KeyVault),
-            None => self.suffix(service)?.and_then(|suffix| word(&["https://", &suffix])),
+            Some(rest) => {
+                joined(&["https://vault.", rest]).filter(|_| service == Service::KeyVault)
+            }
+            None => self.suffix(service)?.and_then(|suffix| joined(&["https://", &suffix])),
         })
     }
 
-    fn suffix(&self, service: Service) -> Result<Option<Word>> {
+    fn suffix(&self, service: Service) -> Result<Option<ShortText>> {
         if let Some(stated) = self.entry.first(self.shape.suffixes, service)? {
             let host = stated.strip_prefix("https://").unwrap_or(&stated);
-            return Ok(word(&[host.trim_start_matches('.').trim_end_matches('/')]));
+            return Ok(joined(&[host.trim_start_matches('.').trim_end_matches('/')]));
         }
         // The oldest metadata lists no suffixes: they follow from Resource Manager's host.
         let label = match service {
@@ -264,22 +260,15 @@ impl<'a> Reader<'a> {
         let host = self.document.served_by.and_then(Url::parse).map(|url| url.host());
         let is_name = |host: &&str| host.ends_with(|last: char| last.is_ascii_alphabetic());
         let domain = host.filter(is_name).and_then(|host| host.split_once('.'));
-        Ok(domain.filter(|_| is_oldest).and_then(|(_, domain)| word(&[label, domain])))
+        Ok(domain.filter(|_| is_oldest).and_then(|(_, domain)| joined(&[label, domain])))
     }
 }
 
-/// The parts joined, unless that is empty or too long.
-fn word(parts: &[&str]) -> Option<Word> {
-    let mut word = Word::new();
-    parts.iter().try_for_each(|part| word.push_str(part)).ok()?;
-    Some(word).filter(|word| !word.is_empty())
-}
-
 /// A URL that a credential may be sent to, without a slash at the end.
-fn endpoint(text: &str, path: Path) -> Result<Word> {
+fn endpoint(text: &str, path: Path) -> Result<ShortText> {
     let url = Url::parse(text.trim_end_matches('/'));
     url.filter(|url| !url.has_query() && url.is_confidential())
-        .and_then(|url| word(&[url.as_str()]))
+        .and_then(|url| joined(&[url.as_str()]))
         .ok_or(DocumentError::NotUrl(path))
 }
 

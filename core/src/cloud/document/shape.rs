@@ -1,9 +1,11 @@
 //! Where each kind of document keeps each value.
 
-use super::{DocumentError, Result, Word};
+use super::error::{DocumentError, Result};
 use crate::cloud::Service::{self, *};
 use crate::json::{Text, Value};
 
+/// One value, unescaped.
+pub(super) type ShortText = heapless::String<255>;
 /// Keys from the top, with dots between them.
 pub(super) type Path = &'static str;
 
@@ -108,9 +110,9 @@ static AZ: Shape = Shape {
 
 /// One cloud's object.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a>(pub(super) Value<'a>);
+pub(super) struct CloudObject<'a>(pub(super) Value<'a>);
 
-impl<'a> Entry<'a> {
+impl<'a> CloudObject<'a> {
     /// Its shape, which the key of its authority tells.
     pub(super) fn shape(self) -> Result<&'static Shape> {
         for shape in [&ARM, &AUTOREST, &AZ] {
@@ -136,23 +138,34 @@ impl<'a> Entry<'a> {
     }
 
     /// The trimmed string, or a list's first. `""` and go-autorest's `N/A` are absent.
-    pub(super) fn text(self, path: Path) -> Result<Option<Word>> {
+    pub(super) fn text(self, path: Path) -> Result<Option<ShortText>> {
         let first =
             |value: Value<'a>| if value.is_array() { value.elements().next() } else { Some(value) };
         let Some(value) = self.find(path)?.and_then(first) else { return Ok(None) };
         let bad = DocumentError::BadValue(path);
-        let whole: Word = value.as_text().and_then(Text::to_fixed).ok_or(bad)?;
+        let whole: ShortText = value.as_text().and_then(Text::to_fixed).ok_or(bad)?;
         let text = whole.trim();
         let is_fit =
             |letter: char| letter.is_ascii_graphic() || path == "name" && !letter.is_control();
         if !text.chars().all(is_fit) {
             return Err(bad);
         }
-        Ok(super::word(&[text]).filter(|text| !text.eq_ignore_ascii_case("N/A")))
+        Ok(joined(&[text]).filter(|text| !text.eq_ignore_ascii_case("N/A")))
     }
 
-    pub(super) fn first(self, paths: &[(Service, Path)], service: Service) -> Result<Option<Word>> {
+    pub(super) fn first(
+        self,
+        paths: &[(Service, Path)],
+        service: Service,
+    ) -> Result<Option<ShortText>> {
         let paths = paths.iter().filter(|(other, _)| *other == service);
         paths.filter_map(|(_, path)| self.text(path).transpose()).next().transpose()
     }
+}
+
+/// The parts joined, unless that is empty or too long.
+pub(super) fn joined(parts: &[&str]) -> Option<ShortText> {
+    let mut text = ShortText::new();
+    parts.iter().try_for_each(|part| text.push_str(part)).ok()?;
+    Some(text).filter(|text| !text.is_empty())
 }

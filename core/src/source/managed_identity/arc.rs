@@ -1,11 +1,12 @@
 //! Azure Arc: the agent names a file that only its own group can read, and wants the content back.
 
-use super::{IdentityEndpoint, ManagedIdentity, Turn};
+use super::call::{Call, Next};
 use crate::Fault;
 use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending, Reply};
+use crate::flow::{Context, Event, Pending, Reply};
 use crate::span::Span;
 
+pub(super) const LINUX_KEY_DIRECTORY: &str = "/var/opt/azcmagent/tokens";
 const LARGEST_KEY: usize = 4096;
 const CHALLENGE: &[u8] = b"Basic realm=";
 
@@ -24,41 +25,35 @@ const AWAITING_CHALLENGE: u8 = 0;
 const READING_KEY: u8 = 1;
 const AWAITING_TOKEN: u8 = 2;
 
-pub(super) fn converse(
-    identity: &ManagedIdentity<'_>,
-    cx: &mut Context<'_>,
-    heard: Heard,
-    resource: &str,
-) -> Outcome<Turn> {
-    match (cx.progress.stage, heard) {
-        (_, Heard::Start) => identity.get(cx, resource, &|_| {}),
-        (AWAITING_CHALLENGE, Heard::Reply(reply @ Reply { status: 200 | 401, .. })) => {
+pub(super) fn advance(call: &Call<'_>, cx: &mut Context<'_>, event: Event) -> Outcome<Next> {
+    match (cx.progress.stage, event) {
+        (_, Event::Start) => call.get(cx, &|_| {}),
+        (AWAITING_CHALLENGE, Event::Reply(reply @ Reply { status: 200 | 401, .. })) => {
             let header = cx.headers(reply).get("www-authenticate").filter(|_| reply.status == 401);
             let path =
                 header.and_then(|header| header.strip_prefix(CHALLENGE)).ok_or(&NO_CHALLENGE)?;
-            if !is_agents_key(path, identity.endpoint.key_directory) {
+            if !is_agents_key(path, call.key_directory) {
                 return Err(&FOREIGN_FILE);
             }
             let path = Span::locate(path, cx.buffer);
             cx.progress.stage = READING_KEY;
-            Ok(Turn::Step(Pending::ReadKeyFile(path)))
+            Ok(Next::Step(Pending::ReadKeyFile(path)))
         }
-        (READING_KEY, Heard::Bytes(content)) if content.len() <= LARGEST_KEY => {
+        (READING_KEY, Event::Bytes(content)) if content.len() <= LARGEST_KEY => {
             cx.keep_line(content, &BAD_KEY)?;
             cx.progress.stage = AWAITING_TOKEN;
-            identity.get(cx, resource, &|_| {})
+            call.get(cx, &|_| {})
         }
-        (READING_KEY, Heard::Fault(Fault::Denied)) => Err(&KEY_DENIED),
+        (READING_KEY, Event::Fault(Fault::Denied)) => Err(&KEY_DENIED),
         (READING_KEY, _) => Err(&BAD_KEY),
-        _ => identity.conclude(cx, heard),
+        _ => call.conclude(cx, event),
     }
 }
 
 /// Any process can listen on the agent's port, and so name any file.
 fn is_agents_key(path: &[u8], directory: &str) -> bool {
     let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
-    let directory =
-        if directory.is_empty() { IdentityEndpoint::ARC.key_directory } else { directory };
+    let directory = if directory.is_empty() { LINUX_KEY_DIRECTORY } else { directory };
     // Elsewhere than on Windows a backslash is part of a name, here of a file beside the directory.
     let separator = if directory.starts_with('/') { '/' } else { '\\' };
     match path.strip_prefix(directory.trim_end_matches(separator).as_bytes()) {

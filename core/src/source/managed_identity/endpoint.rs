@@ -1,6 +1,6 @@
 //! Where a machine's managed-identity endpoint is, and how platforms announce it.
 
-use super::IdentityHost;
+use super::{IdentityHost, arc};
 
 const IMDS_URL: &str = "http://169.254.169.254/metadata/identity/oauth2/token";
 const ARC_URL: &str = "http://127.0.0.1:40342/metadata/identity/oauth2/token";
@@ -29,12 +29,11 @@ impl<'a> IdentityEndpoint<'a> {
 
     /// Arc's agent at its well-known address, with its directory on Linux.
     pub const ARC: Self = Self {
-        key_directory: "/var/opt/azcmagent/tokens",
+        key_directory: arc::LINUX_KEY_DIRECTORY,
         ..Self::new(IdentityHost::ARC, ARC_URL, None)
     };
 
     /// The variables that [`detect`](Self::detect) and [`at`](Self::at) read.
-    #[doc(hidden)]
     pub const VARIABLES: &'static [&'static str] = &[
         "IDENTITY_ENDPOINT",
         "IDENTITY_HEADER",
@@ -69,7 +68,6 @@ impl<'a> IdentityEndpoint<'a> {
     }
 
     /// A `host` at `url`, with whatever else it needs from the platform's variables.
-    #[doc(hidden)]
     pub fn at(
         host: &'static IdentityHost,
         url: &'a str,

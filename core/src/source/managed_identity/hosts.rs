@@ -2,11 +2,12 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{BAD_ENDPOINT, ManagedIdentity, Selector, Turn, arc};
+use super::arc;
+use super::call::{Call, Next};
 use crate::Fault;
 use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending, Retries};
-use crate::http::{Peer, Url};
+use crate::flow::{Context, Event, Pending, Retries};
+use crate::http::Peer;
 
 problems! {
     NOT_HTTPS: Config, "Service Fabric's endpoint is not an https URL",
@@ -15,7 +16,19 @@ problems! {
         "its secret was not sent; check IDENTITY_ENDPOINT and IDENTITY_SERVER_THUMBPRINT";
 }
 
-type Converse = fn(&ManagedIdentity<'_>, &mut Context<'_>, Heard, &str) -> Outcome<Turn>;
+/// Which of a machine's identities to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Selector<'a> {
+    /// The machine's own.
+    SystemAssigned,
+    /// A user-assigned identity, by its client id.
+    ClientId(&'a str),
+    /// A user-assigned identity, by its object (principal) id.
+    ObjectId(&'a str),
+    /// A user-assigned identity, by its ARM id.
+    ResourceId(&'a str),
+}
 
 /// The protocol of one kind of managed-identity endpoint.
 pub struct IdentityHost {
@@ -29,7 +42,7 @@ pub struct IdentityHost {
     pub(super) must_echo: bool,
     pub(super) retries: Retries,
     /// A pointer, so that a program links only the hosts that it names.
-    pub(super) converse: Converse,
+    pub(super) advance: fn(&Call<'_>, &mut Context<'_>, Event) -> Outcome<Next>,
 }
 
 impl IdentityHost {
@@ -44,10 +57,10 @@ impl IdentityHost {
         retries: Retries {
             limit: 17,
             longest_pause_millis: 4800,
-            passing: &[404, 410],
-            wordless: &[],
+            transient: &[404, 410],
+            empty_refusals: &[],
         },
-        converse: one_get,
+        advance: one_get,
     };
 
     /// App Service, Functions, Container Apps and Automation.
@@ -57,9 +70,9 @@ impl IdentityHost {
         secret_header: Some("X-IDENTITY-HEADER"),
         selectors: ["client_id", "object_id", "mi_res_id"],
         must_echo: false,
-        // It refuses a wrong identity header without a word.
-        retries: Retries { wordless: &[401, 403], ..Retries::USUAL },
-        converse: one_get,
+        // It refuses a wrong identity header with an empty body.
+        retries: Retries { empty_refusals: &[401, 403], ..Retries::USUAL },
+        advance: one_get,
     };
 
     /// Azure Machine Learning, and App Service's first protocol.
@@ -69,8 +82,8 @@ impl IdentityHost {
         secret_header: Some("secret"),
         selectors: ["clientid", "", ""],
         must_echo: false,
-        retries: Retries { wordless: &[401, 403], ..Retries::USUAL },
-        converse: one_get,
+        retries: Retries { empty_refusals: &[401, 403], ..Retries::USUAL },
+        advance: one_get,
     };
 
     /// Cloud Shell, whose tokens are the signed-in user's.
@@ -81,7 +94,7 @@ impl IdentityHost {
         selectors: ["", "", ""],
         must_echo: false,
         retries: Retries::USUAL,
-        converse: cloud_shell,
+        advance: cloud_shell,
     };
 
     /// Service Fabric. Its certificate is self-signed: pin [`thumbprint`](super::IdentityEndpoint::thumbprint).
@@ -92,7 +105,7 @@ impl IdentityHost {
         selectors: ["", "", ""],
         must_echo: false,
         retries: Retries::USUAL,
-        converse: service_fabric,
+        advance: service_fabric,
     };
 
     /// Azure Arc's agent, on servers outside Azure.
@@ -103,11 +116,10 @@ impl IdentityHost {
         selectors: ["client_id", "object_id", "msi_res_id"],
         must_echo: true,
         retries: Retries::USUAL,
-        converse: arc::converse,
+        advance: arc::advance,
     };
 
     /// Every host.
-    #[doc(hidden)]
     pub const ALL: &'static [&'static Self] = &[
         Self::IMDS,
         Self::APP_SERVICE,
@@ -123,18 +135,19 @@ impl IdentityHost {
     }
 
     /// Whether this is the protocol of IMDS.
-    #[doc(hidden)]
     pub fn is_imds(&self) -> bool {
         self == Self::IMDS
     }
 
     /// Whether it can be asked for an identity in this way.
-    #[doc(hidden)]
     pub fn honours(&self, selector: Selector<'_>) -> bool {
-        self.spell(selector).is_none_or(|(name, _)| !name.is_empty())
+        self.query_field(selector).is_none_or(|(name, _)| !name.is_empty())
     }
 
-    pub(super) fn spell<'a>(&self, selector: Selector<'a>) -> Option<(&'static str, &'a str)> {
+    pub(super) fn query_field<'a>(
+        &self,
+        selector: Selector<'a>,
+    ) -> Option<(&'static str, &'a str)> {
         let [client_id, object_id, resource_id] = self.selectors;
         match selector {
             Selector::SystemAssigned => None,
@@ -151,52 +164,35 @@ impl PartialEq for IdentityHost {
     }
 }
 
-fn one_get(
-    identity: &ManagedIdentity<'_>,
-    cx: &mut Context<'_>,
-    heard: Heard,
-    resource: &str,
-) -> Outcome<Turn> {
-    match heard {
-        Heard::Start => identity.get(cx, resource, &|_| {}),
-        _ => identity.conclude(cx, heard),
+fn one_get(call: &Call<'_>, cx: &mut Context<'_>, event: Event) -> Outcome<Next> {
+    match event {
+        Event::Start => call.get(cx, &|_| {}),
+        _ => call.conclude(cx, event),
     }
 }
 
-fn cloud_shell(
-    identity: &ManagedIdentity<'_>,
-    cx: &mut Context<'_>,
-    heard: Heard,
-    resource: &str,
-) -> Outcome<Turn> {
-    let Heard::Start = heard else { return identity.conclude(cx, heard) };
-    let url = Url::parse(identity.endpoint.url).ok_or(&BAD_ENDPOINT)?;
-    identity.selection()?;
+fn cloud_shell(call: &Call<'_>, cx: &mut Context<'_>, event: Event) -> Outcome<Next> {
+    let Event::Start = event else { return call.conclude(cx, event) };
     let parts = cx.write(|out, _| {
-        let url = out.text(url.as_str()).cut();
+        let url = out.text(call.url.as_str()).cut();
         let headers = out.header("Metadata", b"true").form_header().cut();
-        [url, headers, out.text("resource=").encoded(resource.as_bytes()).cut()]
+        [url, headers, out.text("resource=").encoded(call.resource.as_bytes()).cut()]
     })?;
-    Ok(Turn::Step(Pending::Http { post: true, peer: Peer::ManagedIdentity, parts }))
+    Ok(Next::Step(Pending::Http { post: true, peer: Peer::ManagedIdentity, parts }))
 }
 
 /// The one host that can be told of CAE, and of a token to replace.
-fn service_fabric(
-    identity: &ManagedIdentity<'_>,
-    cx: &mut Context<'_>,
-    heard: Heard,
-    resource: &str,
-) -> Outcome<Turn> {
-    match heard {
-        Heard::Start => {}
-        Heard::Fault(Fault::Untrusted) => return Err(&NOT_PINNED),
-        _ => return identity.conclude(cx, heard),
+fn service_fabric(call: &Call<'_>, cx: &mut Context<'_>, event: Event) -> Outcome<Next> {
+    match event {
+        Event::Start => {}
+        Event::Fault(Fault::Untrusted) => return Err(&NOT_PINNED),
+        _ => return call.conclude(cx, event),
     }
-    if Url::parse(identity.endpoint.url).is_some_and(|url| !url.is_https()) {
+    if !call.url.is_https() {
         return Err(&NOT_HTTPS);
     }
     let request = cx.request;
-    identity.get(cx, resource, &|out| {
+    call.get(cx, &|out| {
         if request.enable_cae {
             out.field("xms_cc", b"cp1");
         }

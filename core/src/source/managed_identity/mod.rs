@@ -1,20 +1,23 @@
 //! The identity that Azure gives to a machine, from the endpoint on that machine.
 
 mod arc;
+mod call;
 mod endpoint;
 mod hosts;
 
 pub use endpoint::IdentityEndpoint;
-pub use hosts::IdentityHost;
+pub use hosts::{IdentityHost, Selector};
 
-use super::entra::{Exchange, Proof};
-use super::{App, Protocol, Source};
+use serde::Deserialize;
+
+use super::entra::{Assertion, with_assertion};
+use super::{App, Source};
 use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending, Reply};
-use crate::http::{Peer, Url};
-use crate::json::{Text, Value};
+use crate::flow::{Context, Event, source_from};
+use crate::http::Url;
+use crate::json::{self, Field, Text, Value};
 use crate::request::is_visible;
-use crate::writer::Writer;
+use call::{Call, Next};
 
 problems! {
     BAD_ENDPOINT: Config, "the managed-identity endpoint is not a URL",
@@ -23,10 +26,6 @@ problems! {
         "the platform sets it in IDENTITY_HEADER or MSI_SECRET";
     BAD_SELECTOR: Config, "the managed identity's id is empty, or of a kind that this host ignores",
         "set another kind of id, or system_assigned";
-    NOT_ASSIGNED: Rejected, "the managed-identity endpoint refused the request",
-        "check the scope, assign the identity to this resource, and name it in client_id, \
-         managed_identity_object_id or managed_identity_resource_id; a 403 may mean a stale \
-         IDENTITY_HEADER";
     OTHER_IDENTITY: Protocol, "the endpoint answered for another identity than the one asked for",
         "assign the identity to this resource, and check that its agent supports choosing one";
     CLAIMS_IGNORED: Rejected,
@@ -34,26 +33,24 @@ problems! {
         "wait until the platform renews its token, or use a federated or app credential";
 }
 
-/// Which of a machine's identities to use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Selector<'a> {
-    /// The machine's own.
-    SystemAssigned,
-    /// A user-assigned identity, by its client id.
-    ClientId(&'a str),
-    /// A user-assigned identity, by its object (principal) id.
-    ObjectId(&'a str),
-    /// A user-assigned identity, by its ARM id.
-    ResourceId(&'a str),
-}
-
 /// Asks `endpoint` for the token of the identity that `selector` names.
 pub fn managed_identity<'a>(
     endpoint: IdentityEndpoint<'a>,
     selector: Selector<'a>,
 ) -> impl Source + 'a {
-    ManagedIdentity { endpoint, selector }
+    let identity = ManagedIdentity { endpoint, selector };
+    source_from(move |cx, event| {
+        let challenged = cx.request.claims.and(cx.request.challenged_token);
+        match identity.call(cx, event, cx.request.resource()?)? {
+            Next::Step(step) => Ok(step),
+            Next::Token(reply) => {
+                cx.accept(reply, &|reply| match identity.own_token(reply)?.zip(challenged) {
+                    Some((token, challenged)) if token.is(challenged) => Err(&CLAIMS_IGNORED),
+                    _ => Ok(()),
+                })
+            }
+        }
+    })
 }
 
 /// Proves `app`'s identity with the token, for `audience`, of a user-assigned identity that the
@@ -66,7 +63,14 @@ pub fn managed_identity_federation<'a>(
 ) -> impl Source + 'a {
     let selector = Selector::ClientId(identity_client_id);
     let identity = ManagedIdentity { endpoint, selector };
-    Exchange { app, proof: Federation { identity, audience } }
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
+        match identity.call(cx, event, audience)? {
+            Next::Step(step) => Ok(Some(step)),
+            Next::Token(reply) => {
+                cx.keep_from(reply, &|reply| identity.own_token(reply)).map(|()| None)
+            }
+        }
+    })
 }
 
 struct ManagedIdentity<'a> {
@@ -74,48 +78,14 @@ struct ManagedIdentity<'a> {
     selector: Selector<'a>,
 }
 
-/// Where a conversation with an endpoint stands.
-enum Turn {
-    Step(Pending),
-    Token(Reply),
-}
-
-impl Source for ManagedIdentity<'_> {}
-
-impl Protocol for ManagedIdentity<'_> {
-    fn advance(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Pending> {
-        let challenged = cx.request.claims.and(cx.request.challenged_token);
-        match (self.endpoint.host.converse)(self, cx, heard, cx.request.resource()?)? {
-            Turn::Step(step) => Ok(step),
-            Turn::Token(reply) => cx.accept(reply, &|reply| {
-                self.check_echo(reply)?;
-                match reply.text("access_token").zip(challenged) {
-                    Some((token, challenged)) if token.is(challenged) => Err(&CLAIMS_IGNORED),
-                    _ => Ok(()),
-                }
-            }),
-        }
-    }
-}
-
-struct Federation<'a> {
-    identity: ManagedIdentity<'a>,
-    audience: &'a str,
-}
-
-impl Proof for Federation<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
-        let identity = &self.identity;
-        match (identity.endpoint.host.converse)(identity, cx, heard, self.audience)? {
-            Turn::Step(step) => Ok(Some(step)),
-            Turn::Token(reply) => {
-                let kept = cx.keep_from(reply, &|reply| {
-                    identity.check_echo(reply).map(|()| reply.text("access_token"))
-                });
-                kept.map(|()| None)
-            }
-        }
-    }
+#[derive(Default, Deserialize)]
+struct IdentityReply<'a> {
+    #[serde(borrow)]
+    access_token: Field<Text<'a>>,
+    client_id: Field<Text<'a>>,
+    object_id: Field<Text<'a>>,
+    msi_res_id: Field<Text<'a>>,
+    mi_res_id: Field<Text<'a>>,
 }
 
 impl<'a> ManagedIdentity<'a> {
@@ -127,65 +97,34 @@ impl<'a> ManagedIdentity<'a> {
         }
     }
 
-    /// The selector's name in this host's query, and its value.
-    fn selection(&self) -> Outcome<Option<(&'static str, &'a str)>> {
-        match self.endpoint.host.spell(self.wanted()) {
-            Some(("", _) | (_, "")) => Err(&BAD_SELECTOR),
-            selection => Ok(selection),
-        }
-    }
-
-    /// The GET that all hosts but Cloud Shell take. `more` adds to the query, and a kept value
-    /// is sent as Arc's key.
-    fn get(
-        &self,
-        cx: &mut Context<'_>,
-        resource: &str,
-        more: &dyn Fn(&mut Writer<'_>),
-    ) -> Outcome<Turn> {
-        let IdentityEndpoint { host, url, secret, .. } = self.endpoint;
+    /// Checks the settings, and lets the host's protocol take the next step for `resource`.
+    fn call(&self, cx: &mut Context<'_>, event: Event, resource: &str) -> Outcome<Next> {
+        let IdentityEndpoint { host, url, secret, key_directory, .. } = self.endpoint;
         let url = Url::parse(url).ok_or(&BAD_ENDPOINT)?;
-        let secret = secret.unwrap_or_default().as_bytes();
-        if host.secret_header.is_some() && !is_visible(secret) {
+        let secret_header = host.secret_header.map(|name| (name, secret.unwrap_or_default()));
+        if secret_header.is_some_and(|(_, secret)| !is_visible(secret.as_bytes())) {
             return Err(&BAD_HEADER);
         }
-        let selection = self.selection()?;
-        let parts = cx.write(|out, key| {
-            out.open_query(url).text("api-version=").text(host.api_version);
-            out.field("resource", resource.as_bytes());
-            if let Some((name, id)) = selection {
-                out.field(name, id.as_bytes());
-            }
-            more(out);
-            let url = out.cut();
-            out.header("Metadata", b"true");
-            if let Some(name) = host.secret_header {
-                out.header(name, secret);
-            }
-            if !key.is_empty() {
-                out.authorization("Basic", key);
-            }
-            [url, out.cut(), out.cut()]
-        })?;
-        Ok(Turn::Step(Pending::Http { post: false, peer: Peer::ManagedIdentity, parts }))
-    }
-
-    /// Takes the answer to the last request.
-    fn conclude(&self, cx: &mut Context<'_>, heard: Heard) -> Outcome<Turn> {
-        match heard {
-            Heard::Reply(reply @ Reply { status: 200, .. }) => Ok(Turn::Token(reply)),
-            _ => cx.refused(heard, &self.endpoint.host.retries, &NOT_ASSIGNED).map(Turn::Step),
+        let selection = host.query_field(self.wanted());
+        if let Some(("", _) | (_, "")) = selection {
+            return Err(&BAD_SELECTOR);
         }
+        let (api_version, retries) = (host.api_version, &host.retries);
+        let call =
+            Call { url, api_version, resource, selection, secret_header, key_directory, retries };
+        (host.advance)(&call, cx, event)
     }
 
-    fn check_echo(&self, reply: Value<'_>) -> Outcome<()> {
-        let (echo, id): (Option<Text<'_>>, _) = match self.wanted() {
-            Selector::SystemAssigned => return Ok(()),
-            Selector::ClientId(id) => (reply.text("client_id"), id),
-            Selector::ObjectId(id) => (reply.text("object_id"), id),
-            Selector::ResourceId(id) => (reply.text("msi_res_id").or(reply.text("mi_res_id")), id),
+    /// The reply's token, unless the reply names another identity than the one asked for.
+    fn own_token<'r>(&self, reply: Value<'r>) -> Outcome<Option<Text<'r>>> {
+        let reply: IdentityReply<'_> = json::read(reply);
+        let (echo, id) = match self.wanted() {
+            Selector::SystemAssigned => return Ok(reply.access_token.get()),
+            Selector::ClientId(id) => (reply.client_id.get(), id),
+            Selector::ObjectId(id) => (reply.object_id.get(), id),
+            Selector::ResourceId(id) => (reply.msi_res_id.get().or(reply.mi_res_id.get()), id),
         };
         let same = echo.map_or(!self.endpoint.host.must_echo, |echo| echo.is_ignoring_case(id));
-        if same { Ok(()) } else { Err(&OTHER_IDENTITY) }
+        if same { Ok(reply.access_token.get()) } else { Err(&OTHER_IDENTITY) }
     }
 }

@@ -16,7 +16,7 @@ const OPENID_SCOPES: [&str; 4] = ["openid", "profile", "email", "offline_access"
 
 /// The audience that a token for `scopes` has.
 pub fn audience_of<'a>(scopes: &[&'a str], cloud: &Cloud<'a>) -> &'a str {
-    telling(scopes).next().map(|scope| resource(scope, cloud)).unwrap_or_default()
+    audience_scopes(scopes).next().map(|scope| resource(scope, cloud)).unwrap_or_default()
 }
 
 /// The built-in cloud that a token's audience or issuer gives away.
@@ -34,7 +34,7 @@ pub fn cloud_of(claims: &Claims<'_>) -> Option<&'static Cloud<'static>> {
 }
 
 pub(super) fn fits(claims: &Claims<'_>, scopes: &[&str], cloud: &Cloud<'_>) -> bool {
-    telling(scopes).all(|scope| {
+    audience_scopes(scopes).all(|scope| {
         let needed = resource(scope, cloud);
         claims.audience_texts().any(|audience| {
             names(audience, needed)
@@ -45,10 +45,10 @@ pub(super) fn fits(claims: &Claims<'_>, scopes: &[&str], cloud: &Cloud<'_>) -> b
 }
 
 /// The scopes that say something of the audience. OpenID's alone mean Graph.
-fn telling<'a>(scopes: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let tells = |scope: &&str| !OPENID_SCOPES.contains(scope);
-    let all_openid = !scopes.iter().any(tells);
-    scopes.iter().copied().filter(move |scope| all_openid || tells(scope))
+fn audience_scopes<'a>(scopes: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let names_audience = |scope: &&str| !OPENID_SCOPES.contains(scope);
+    let all_openid = !scopes.iter().any(names_audience);
+    scopes.iter().copied().filter(move |scope| all_openid || names_audience(scope))
 }
 
 /// The scope without its permission. A permission alone, such as `User.Read`, is Graph's.

@@ -54,7 +54,7 @@ fn object(text: &str) -> Option<(Entry<'_>, &[u8])> {
     let token = object.text("accessToken").or_else(|| object.text("access_token"))?;
     // `expiresOn` is left alone: it is in the local time of wherever `az` ran.
     let expires_on = match object.get("expires_on") {
-        Some(time) => Some(UnixTime::from_seconds(reply::timestamp(time)?)),
+        Some(time) => Some(reply::timestamp(time)?),
         None => None,
     };
     let entry = Entry { token: token.escaped().as_bytes(), is_escaped: true, expires_on };

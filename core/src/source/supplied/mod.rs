@@ -15,14 +15,14 @@ use crate::cloud::Cloud;
 use crate::error::{Outcome, problems};
 use crate::flow::{Context, Pending};
 use crate::jwt::Claims;
-use crate::reply::Expiry;
+use crate::reply::{Expiry, least};
 use crate::span::Span;
 use crate::{ErrorKind, Failure, UnixTime};
 
 problems! {
     NO_FIT: Config, "no supplied access token has the audience",
         "supply one for it, from az account get-access-token";
-    STRANGER: Config, "the supplied access token is for another tenant or identity",
+    OTHER_HOLDER: Config, "the supplied access token is for another tenant or identity",
         "supply one of the credential's own identity, or build a new credential or restart";
     OPAQUE_AMONG_OTHERS: Config, "one of several supplied access tokens is not a JWT",
         "keep each token on one line; an opaque one has no audience, so it must be the only one";
@@ -46,7 +46,7 @@ pub fn lacks_token(failure: &Failure) -> bool {
 
 /// Whether the only tokens for the request's audience are someone else's.
 pub fn has_stranger(failure: &Failure) -> bool {
-    core::ptr::eq(failure.problem, &STRANGER)
+    core::ptr::eq(failure.problem, &OTHER_HOLDER)
 }
 
 pub(super) fn refuse_claims(cx: &Context<'_>) -> Outcome<()> {
@@ -73,7 +73,7 @@ pub(super) fn serve(
         return Err(cx.too_small(needed));
     }
     let best = choose(cx, holder, cloud)?;
-    let on = earliest(best.expires_on, expiry.on).ok_or(&NO_EXPIRY)?;
+    let on = least(best.expires_on, expiry.on).ok_or(&NO_EXPIRY)?;
     if cx.now.wall().is_some_and(|now| now.millis_until(on) == 0) {
         cx.progress.details.expired_at = Some(on);
         return Err(&EXPIRED);
@@ -95,18 +95,13 @@ fn choose(cx: &mut Context<'_>, holder: Holder<'_>, cloud: &Cloud<'_>) -> Outcom
             Err(_) if count > 1 => return Err(&OPAQUE_AMONG_OTHERS),
             Err(_) => (holder.object_id.is_none(), None),
         };
-        let expires_on = earliest(entry.expires_on, exp);
-        let seconds = |time: Option<UnixTime>| time.map(UnixTime::as_seconds);
+        let expires_on = least(entry.expires_on, exp);
         if !is_own {
-            best = best.or(Err(&STRANGER));
-        } else if !best.is_ok_and(|best| seconds(best.expires_on) > seconds(expires_on)) {
+            best = best.or(Err(&OTHER_HOLDER));
+        } else if !best.is_ok_and(|best| best.expires_on > expires_on) {
             let token = Span::locate(entry.token, text);
             best = Ok(Candidate { token, is_escaped: entry.is_escaped, expires_on });
         }
     }
     best
-}
-
-fn earliest(one: Option<UnixTime>, other: Option<UnixTime>) -> Option<UnixTime> {
-    one.into_iter().chain(other).min_by_key(|time| time.as_seconds())
 }
