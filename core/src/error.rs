@@ -164,7 +164,8 @@ impl Failure {
         self.details.retry_after_millis
     }
 
-    /// For a buffer that was too small, the least size that gets further.
+    /// For a buffer that was too small, a size that gets further. It is the least such size, unless
+    /// JSON was being written: a certificate's assertion or a request to Kubernetes.
     pub const fn needed(&self) -> Option<usize> {
         self.details.needed
     }

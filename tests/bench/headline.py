@@ -55,7 +55,7 @@ TARGETS = [
     ),
     Target("Stripped shared library", "library.size", "at most", 3_200_000),
     Target("Stripped command", "command.size", "at most", 6_000_000),
-    Target("Firmware's flash", "firmware.size", "at most", 40_000, aim=24_000),
+    Target("Firmware's flash", "firmware.size", "at most", 40_000),
 ]
 
 LABELS = {

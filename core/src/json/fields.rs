@@ -4,15 +4,17 @@
 //! whole reply it would refuse a repeated key, a field of another type, and `3599` where `"3599"`
 //! may stand, and it would recurse into members that are not wanted.
 
-use serde::de::value::MapDeserializer;
+use serde::de::value::SeqDeserializer;
 use serde::de::{IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json_core::de::{Deserializer as JsonDeserializer, Error};
 
 use super::Value;
 
+const ABSENT: Value<'_> = Value("null");
+
 /// The members of `object` that `T` names, by the rules of [`Value::get`]. Every field of `T` is a
-/// [`Field`].
+/// [`Field`], and has no `alias`.
 pub(crate) fn read<'a, T: Deserialize<'a> + Default>(object: Value<'a>) -> T {
     T::deserialize(ValueReader(object)).unwrap_or_default()
 }
@@ -50,8 +52,9 @@ impl<'de> Deserializer<'de> for ValueReader<'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let members = fields.iter().filter_map(|&name| Some((name, Self(self.0.get(name)?))));
-        visitor.visit_map(MapDeserializer::new(members))
+        // One value for each field, in order. serde's `MapDeserializer` would link a panic.
+        let values = fields.iter().map(|name| Self(self.0.get(name).unwrap_or(ABSENT)));
+        visitor.visit_seq(SeqDeserializer::new(values))
     }
 
     /// For a [`Text`](super::Text), which is serde-json-core's `EscapedStr`.
@@ -70,7 +73,11 @@ impl<'de> Deserializer<'de> for ValueReader<'de> {
 
     /// For a [`Value`], which is the JSON as it was written.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_borrowed_str(self.0.raw())
+        if self.0.is_null() {
+            visitor.visit_unit()
+        } else {
+            visitor.visit_borrowed_str(self.0.raw())
+        }
     }
 
     serde::forward_to_deserialize_any! {

@@ -34,7 +34,7 @@ const SIGNING: u8 = 1;
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Certificate<'a> {
-    /// These.
+    /// The certificates themselves.
     Der(&'a [u8]),
     /// Every exchange asks with [`Step::Supply`](crate::Step::Supply), so that they can rotate.
     Supplied,

@@ -30,6 +30,33 @@ fn large_values_arrive_whole_after_following_the_sizes_asked_for() {
 }
 
 #[test]
+fn the_size_asked_for_gets_past_json_that_did_not_fit() {
+    let escaped = "\u{1}".repeat(100);
+    // It expires in 2050, the first year that is written as a GeneralizedTime.
+    let leaf =
+        b"\x30\x28\x30\x26\x30\x00\x30\x00\x30\x20\x17\r200101000000Z\x18\x0f20500101000000Z";
+    let chain = leaf.repeat(20);
+    let app = App::new(APP.authority, APP.tenant_id, &escaped);
+    let account = ServiceAccount::new("a/b", "https://cluster.test", Material::Value("own"));
+    let sources: [&dyn Source; 2] = [
+        &client_certificate(app, Certificate::Der(&chain), true),
+        &kubernetes_service_account(APP, account, &escaped),
+    ];
+    for source in sources {
+        let needed = |room| {
+            let mut buffer = vec![0; room];
+            match Flow::new(source, REQUEST, &mut buffer, progress(1)).poll(now(0)) {
+                Step::Failed(report) => Some(report.failure.needed().unwrap()),
+                _ => None,
+            }
+        };
+        // The kept value, the JSON and its base64 may each ask once.
+        let attempts = std::iter::successors(Some(0), |&room| needed(room)).take(5).count();
+        assert!(attempts <= 4, "{attempts}");
+    }
+}
+
+#[test]
 fn a_flow_goes_on_in_a_longer_buffer() {
     let (source, mut buffer) = (secret(), vec![0; 300]);
     let mut flow = Flow::new(&source, REQUEST, &mut buffer, progress(1));

@@ -58,6 +58,14 @@ fn the_expiry_never_takes_the_start_of_a_number_for_the_whole() {
 }
 
 #[test]
+fn the_expiry_is_read_from_claims_of_any_length() {
+    for len in 0..200 {
+        let token = jwt(format!(r#"{{"a":"{}","exp":7}}"#, "?".repeat(len)));
+        assert_eq!(expiry(token.as_bytes()), Some(UnixTime::from_seconds(7)), "{len}");
+    }
+}
+
+#[test]
 fn opaque_tokens_have_no_claims() {
     for token in ["", "A", "a.b", "a.!!.c", &jwt("[1]"), &(jwt(CLAIMS) + ".d.e")] {
         assert_eq!(expiry(token.as_bytes()), None, "{token}");

@@ -77,6 +77,21 @@ fn refresh_in_is_read_bare_or_in_quotes() {
 }
 
 #[test]
+fn the_last_of_a_repeated_key_counts_and_a_field_of_another_type_is_absent() {
+    for fields in [
+        r#""expires_in":5,"expires_in":3600"#,
+        r#""expires_in":5,"expires\u005fin":3600"#,
+        r#""expires_in":3600,"expires_on":1,"expires_on":null"#,
+        r#""expires_in":3600,"token_type":7,"refresh_in":[],"client_id":{}"#,
+        r#""expires_in":3600,"\ud83d\ude00":"\ud83d\ude00""#,
+    ] {
+        assert_eq!(life(fields), Ok(3600), "{fields}");
+    }
+    let said = ErrorReply::parse(br#"{"error":1,"code":"c","message":"\ud83d\ude00"}"#).unwrap();
+    assert_eq!(format!("{} {}", said.code().unwrap(), said.description().unwrap()), "c 😀");
+}
+
+#[test]
 fn life_counts_from_when_the_request_was_sent() {
     assert_eq!(life_between(now(0), now(6000), ok(TOKEN_A)), Ok(3600));
     assert_eq!(life_between(now(0), now(4_000_000), ok(TOKEN_A)), Err(Timeout));
