@@ -74,7 +74,7 @@ pub struct Progress {
     pub(super) refresh_token: Span,
     pub(super) client_info: Span,
     /// When the current step was first asked for. A token's life counts from here.
-    pub(super) asked: Now,
+    pub(crate) asked: Now,
     pub(super) server_clock: Option<Now>,
     /// The headers and the body.
     pub(super) refusal: [Span; 2],

@@ -83,12 +83,6 @@ impl Context<'_> {
         Text::unescape_in_place(self.buffer, token).ok_or(&NO_TOKEN)
     }
 
-    /// Ends the flow with a token that was not made for it, and so has only absolute times.
-    pub(crate) fn finish_from_now(&mut self, token: Span, expiry: Expiry) -> Outcome<Pending> {
-        self.progress.asked = self.now;
-        self.finish(token, expiry, self.now.wall())
-    }
-
     /// Ends the flow with the token at `token`, whose absolute times count from `reference`.
     pub(crate) fn finish(
         &mut self,

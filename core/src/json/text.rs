@@ -49,13 +49,9 @@ impl<'a> Text<'a> {
         Some(text)
     }
 
-    /// A short ASCII string, such as a date or a number, unescaped onto the stack.
+    /// The same for a date or a number.
     pub(crate) fn short(self) -> Option<heapless::Vec<u8, 48>> {
-        let mut bytes = heapless::Vec::new();
-        for letter in self.chars() {
-            bytes.push(u8::try_from(letter).ok()?).ok()?;
-        }
-        Some(bytes)
+        self.to_fixed().map(heapless::String::into_bytes)
     }
 
     /// Unescapes the ASCII string at `span` where it lies. `None` if it is not ASCII.

@@ -79,7 +79,9 @@ pub(super) fn serve(
         return Err(&EXPIRED);
     }
     let token = if best.is_escaped { cx.unescape(best.token)? } else { best.token };
-    cx.finish_from_now(token, Expiry { on: Some(on), ..expiry })
+    // The token was not made for this flow, so its times are absolute and count from now.
+    cx.progress.asked = cx.now;
+    cx.finish(token, Expiry { on: Some(on), ..expiry }, cx.now.wall())
 }
 
 /// Of the holder's tokens for the request's audience, the one that lives longest.
