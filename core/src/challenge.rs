@@ -6,6 +6,8 @@ use base64ct::{Base64UrlUnpadded, Encoding};
 
 use crate::error::problems;
 use crate::http::Url;
+use crate::request::scope_parts;
+use crate::writer::Concat;
 use crate::{Failure, is_tenant, json};
 
 problems! {
@@ -28,7 +30,7 @@ const NOT_TENANTS: [&str; 4] = ["", "adfs", "common", "organizations"];
 
 /// The claims that the next token must be asked for with, still encoded.
 #[derive(Clone, Copy, Debug)]
-pub struct Claims<'a>(Value<'a>);
+pub struct Claims<'a>(ParameterValue<'a>);
 
 impl<'a> Claims<'a> {
     /// Those of the first Bearer challenge that says `insufficient_claims`. Failing that, of the
@@ -63,7 +65,7 @@ impl<'a> Claims<'a> {
             };
         }
         let decoded = Base64UrlUnpadded::decode_in_place(scratch).ok();
-        let claims = decoded.and_then(|bytes| json::parse(bytes).ok()).filter(|it| it.is_object());
+        let claims = decoded.and_then(json::parse_object);
         claims.map(json::Value::raw).ok_or(Failure::new(&BAD_CLAIMS))
     }
 }
@@ -99,14 +101,7 @@ impl<'a> Target<'a> {
 
     /// The scope to ask for.
     pub fn scope(&self) -> impl core::fmt::Display + use<'a> {
-        struct Scope<'a>(Target<'a>);
-        impl core::fmt::Display for Scope<'_> {
-            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-                let Target { name, is_scope, .. } = self.0;
-                if is_scope { f.write_str(name) } else { crate::scope_of(name).fmt(f) }
-            }
-        }
-        Scope(*self)
+        Concat(if self.is_scope { [self.name, ""] } else { scope_parts(self.name) })
     }
 
     /// The tenant that it names. Use it only if it is your own, or one that you allow.
@@ -144,9 +139,9 @@ fn bearers<'a>(headers: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item
 
 /// A parameter's value, with its escapes but without its quotes.
 #[derive(Clone, Copy, Debug)]
-struct Value<'a>(&'a str);
+struct ParameterValue<'a>(&'a str);
 
-impl Value<'_> {
+impl ParameterValue<'_> {
     fn bytes(self) -> impl Iterator<Item = u8> {
         let mut bytes = self.0.bytes();
         core::iter::from_fn(move || match bytes.next()? {
@@ -162,7 +157,7 @@ impl Value<'_> {
 
 enum Part<'a> {
     Scheme(&'a str),
-    Parameter(&'a str, Value<'a>),
+    Parameter(&'a str, ParameterValue<'a>),
     /// The opaque data of a scheme such as Negotiate.
     Other,
 }
@@ -176,7 +171,7 @@ struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     /// The first parameter of this name before the next challenge. An empty one is absent.
-    fn get(self, wanted: &str) -> Option<Value<'a>> {
+    fn get(self, wanted: &str) -> Option<ParameterValue<'a>> {
         let mut own = self.take_while(|part| !matches!(part, Part::Scheme(_)));
         own.find_map(|part| match part {
             Part::Parameter(name, value) if name.eq_ignore_ascii_case(wanted) => Some(value),
@@ -193,9 +188,9 @@ impl<'a> Parts<'a> {
     }
 
     /// `None` if a quote is never closed, since the value may have been cut short.
-    fn value(&mut self) -> Option<Value<'a>> {
+    fn value(&mut self) -> Option<ParameterValue<'a>> {
         let Some(quoted) = self.rest.strip_prefix('"') else {
-            return Some(Value(self.take_until(|letter| SEPARATORS.contains(&letter))));
+            return Some(ParameterValue(self.take_until(|letter| SEPARATORS.contains(&letter))));
         };
         self.rest = quoted;
         let mut escaped = false;
@@ -205,7 +200,7 @@ impl<'a> Parts<'a> {
             closes
         });
         self.rest = self.rest.strip_prefix('"')?;
-        Some(Value(value))
+        Some(ParameterValue(value))
     }
 }
 

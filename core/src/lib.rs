@@ -28,7 +28,6 @@ extern crate std;
 pub mod aadsts;
 pub mod challenge;
 pub mod cloud;
-#[doc(hidden)]
 pub mod diagnosis;
 pub mod http;
 /// For the crates of this project; not covered by the promise of compatibility.
@@ -40,9 +39,9 @@ pub mod source;
 mod cache;
 mod cursor;
 mod date;
-mod der;
 mod error;
 mod error_reply;
+mod fault;
 mod flow;
 mod key;
 mod lifetime;
@@ -54,18 +53,16 @@ mod span;
 mod ticks;
 mod time;
 mod writer;
+mod x509;
 
 pub use cache::{Cache, Lookup, Slot};
 pub use error::{ErrorKind, Failure};
 pub use error_reply::ErrorReply;
-pub use flow::{
-    Answer, Fault, Flow, Need, Program, Progress, Prompt, Report, Signature, Step, Token,
-};
+pub use fault::Fault;
+pub use flow::{Answer, Flow, Need, Program, Progress, Prompt, Report, Signature, Step, Token};
 pub use key::{ClaimsId, Fingerprint, Fingerprinter, Key};
 pub use lifetime::Lifetime;
-#[doc(hidden)]
-pub use request::is_tenant;
-pub use request::{TokenRequest, scope_of};
+pub use request::{TokenRequest, is_tenant, scope_of};
 pub use resource_id::{IdError, ResourceId};
 pub use schedule::{Decision, Schedule};
 pub use ticks::Ticks;

@@ -1,10 +1,10 @@
 //! A flow's state as offsets into its buffer, so that it borrows nothing.
 
-use super::{Fault, Signature};
+use super::Signature;
 use crate::error::{Details, Problem};
 use crate::http::Peer;
 use crate::span::Span;
-use crate::{Lifetime, Now, Uptime};
+use crate::{Fault, Lifetime, Now, Uptime};
 
 /// A [`Step`](super::Step) as offsets.
 #[derive(Clone, Copy)]
@@ -37,9 +37,9 @@ pub(crate) enum Pending {
     Failed(&'static Problem),
 }
 
-/// An [`Answer`](super::Answer) as offsets.
+/// The start of a try, or an [`Answer`](super::Answer) as offsets.
 #[derive(Clone, Copy)]
-pub(crate) enum Heard {
+pub(crate) enum Event {
     Start,
     Reply(Reply),
     Bytes(Span),
@@ -74,7 +74,7 @@ pub struct Progress {
     pub(super) refresh_token: Span,
     pub(super) client_info: Span,
     /// When the current step was first asked for. A token's life counts from here.
-    pub(super) asked: Now,
+    pub(crate) asked: Now,
     pub(super) server_clock: Option<Now>,
     /// The headers and the body.
     pub(super) refusal: [Span; 2],

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::http::{Headers, Request, Response};
-use crate::{ErrorReply, Failure, Lifetime, Uptime};
+use crate::{ErrorReply, Failure, Fault, Lifetime, Uptime};
 
 /// What the flow needs next.
 #[derive(Clone, Copy)]
@@ -66,26 +66,6 @@ pub enum Answer<'a> {
     Fault(Fault),
 }
 
-/// Why a step could not be done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Fault {
-    /// No connection was made, or it broke before the reply was complete.
-    Unreachable,
-    /// Time ran out.
-    TimedOut,
-    /// The server's certificate was not accepted.
-    Untrusted,
-    /// The reply is not HTTP, or the file is not text.
-    Malformed,
-    /// The reply, file or output is over its limit.
-    TooLarge,
-    /// There is no such file or program.
-    NotFound,
-    /// The file or program may not be used.
-    Denied,
-}
-
 /// A program to run.
 #[derive(Clone, Copy, Debug)]
 pub struct Program<'a> {
@@ -106,7 +86,6 @@ impl<'a> Program<'a> {
     }
 
     /// The arguments, and the variables as `NAME=value`. Each item ends with a NUL.
-    #[doc(hidden)]
     pub const fn packed(&self) -> (&'a str, &'a str) {
         (self.arguments, self.variables)
     }
@@ -181,7 +160,6 @@ impl<'a> Report<'a> {
     }
 
     /// The id by which Azure Pipelines' support finds the refused request.
-    #[doc(hidden)]
     pub fn trace_id(&self) -> Option<&'a [u8]> {
         self.headers.get("x-vss-e2eid").or(self.headers.get("x-msedge-ref"))
     }

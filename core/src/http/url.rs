@@ -2,7 +2,7 @@
 
 use core::net::IpAddr;
 
-use crate::cursor::{Cursor, Radix, parse_unsigned};
+use crate::cursor::{Cursor, parse_unsigned};
 use crate::span::as_text;
 
 /// An `http` or `https` URL of visible ASCII, without user information or a fragment.
@@ -69,13 +69,11 @@ impl<'a> Url<'a> {
     }
 
     /// Whether it has a query.
-    #[doc(hidden)]
     pub fn has_query(&self) -> bool {
         self.target.bytes().any(|byte| byte == b'?')
     }
 
     /// Whether a credential may be sent to it: it is `https`, or does not leave this machine.
-    #[doc(hidden)]
     pub fn is_confidential(&self) -> bool {
         self.https || self.is_loopback()
     }
@@ -108,5 +106,5 @@ fn split_authority(authority: &[u8]) -> Option<(&[u8], Option<u16>)> {
 }
 
 fn parse_port(digits: &[u8]) -> Option<u16> {
-    u16::try_from(parse_unsigned(digits, Radix::Decimal)?).ok().filter(|&port| port > 0)
+    u16::try_from(parse_unsigned(digits)?).ok().filter(|&port| port > 0)
 }

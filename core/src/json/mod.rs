@@ -2,13 +2,17 @@
 //!
 //! A document first passes `scan`, which checks all of it. Values are then read where they lie.
 
+mod fields;
 mod number;
 mod scan;
 mod text;
 
+pub(crate) use fields::{Field, read};
 pub(crate) use number::whole_part;
 pub use scan::{Error, MAX_DEPTH};
 pub use text::Text;
+
+use serde::Deserialize;
 
 use scan::Scanner;
 
@@ -27,13 +31,19 @@ pub fn parse(bytes: &[u8]) -> Result<Value<'_>, Error> {
     Ok(Value(value))
 }
 
+/// `None` unless `bytes` are exactly one JSON object.
+pub(crate) fn parse_object(bytes: &[u8]) -> Option<Value<'_>> {
+    parse(bytes).ok().filter(|value| value.is_object())
+}
+
 /// The JSON value that `text` starts with, whatever follows it.
 pub(crate) fn parse_start(text: &str) -> Option<Value<'_>> {
     Scanner::new(text).value().ok().map(Value)
 }
 
 /// A valid JSON value, as it was written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
 pub struct Value<'a>(&'a str);
 
 impl<'a> Value<'a> {

@@ -1,27 +1,30 @@
-//! JSON strings, unescaped as they are read.
+//! JSON strings, unescaped as they are read. serde-json-core's unescaper refuses surrogate pairs.
 
 use core::fmt::{self, Write};
 
-use crate::cursor::{Radix, parse_unsigned};
+use serde::Deserialize;
+use serde_json_core::str::EscapedStr;
+
 use crate::span::Span;
 
 /// The content of a JSON string. It displays unescaped.
-#[derive(Clone, Copy)]
-pub struct Text<'a>(&'a str);
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub struct Text<'a>(#[serde(borrow)] EscapedStr<'a>);
 
 impl<'a> Text<'a> {
     pub(super) const fn new(escaped: &'a str) -> Self {
-        Self(escaped)
+        Self(EscapedStr(escaped))
     }
 
     /// The content as it was written, escapes included.
     pub const fn escaped(self) -> &'a str {
-        self.0
+        self.0.0
     }
 
     /// The unescaped characters.
     pub fn chars(self) -> impl Iterator<Item = char> + Clone {
-        let mut rest = self.0;
+        let mut rest = self.escaped();
         core::iter::from_fn(move || next_char(&mut rest))
     }
 
@@ -46,13 +49,9 @@ impl<'a> Text<'a> {
         Some(text)
     }
 
-    /// A short ASCII string, such as a date or a number, unescaped onto the stack.
+    /// The same for a date or a number.
     pub(crate) fn short(self) -> Option<heapless::Vec<u8, 48>> {
-        let mut bytes = heapless::Vec::new();
-        for letter in self.chars() {
-            bytes.push(u8::try_from(letter).ok()?).ok()?;
-        }
-        Some(bytes)
+        self.to_fixed().map(heapless::String::into_bytes)
     }
 
     /// Unescapes the ASCII string at `span` where it lies. `None` if it is not ASCII.
@@ -105,5 +104,7 @@ pub(super) fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
 
 fn code_unit(bytes: &[u8]) -> Option<u16> {
     let [b'\\', b'u', digits @ ..] = bytes.first_chunk::<6>()? else { return None };
-    parse_unsigned(digits, Radix::Hex).map(|unit| unit as u16)
+    digits
+        .iter()
+        .try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
 }

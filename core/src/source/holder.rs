@@ -1,6 +1,5 @@
 //! The identity that a supplied token must have.
 
-use super::supplied::client;
 use crate::json::Text;
 use crate::jwt::Claims;
 
@@ -18,7 +17,6 @@ pub struct Holder<'a> {
 
 impl<'a> Holder<'a> {
     /// Whether a token with these claims can be this holder's.
-    #[doc(hidden)]
     pub fn admits(&self, claims: &Claims<'_>) -> bool {
         let agrees = |wanted: Option<&str>, claim: Option<Text<'_>>| {
             wanted.zip(claim).is_none_or(|(wanted, claim)| claim.is_ignoring_case(wanted))
@@ -26,14 +24,13 @@ impl<'a> Holder<'a> {
         let is_id =
             |tenant: &&str| !tenant.as_bytes().contains(&b'.') && !Self::is_any_tenant(tenant);
         agrees(self.tenant_id.filter(is_id), claims.string("tid"))
-            && agrees(self.client_id, client(claims))
+            && agrees(self.client_id, claims.client_id())
             && self.object_id.is_none_or(|wanted| {
                 claims.string("oid").is_some_and(|claim| claim.is_ignoring_case(wanted))
             })
     }
 
     /// Whether `tenant` is a word that leaves the choice of tenant to the authority.
-    #[doc(hidden)]
     pub fn is_any_tenant(tenant: &str) -> bool {
         ["common", "organizations", "consumers", "adfs"]
             .iter()

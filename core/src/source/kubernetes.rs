@@ -1,13 +1,17 @@
 //! A named Kubernetes service account, whose token comes from the TokenRequest API.
 
-use super::entra::{Exchange, Proof};
+use serde::{Deserialize, Serialize};
+
+use super::entra::{Assertion, with_assertion};
 use super::issuer::Issuer;
 use super::{App, Material, Source};
-use crate::error::{Outcome, problems};
-use crate::flow::{Context, Heard, Pending};
+use crate::error::problems;
+use crate::flow::Pending;
 use crate::http::{Peer, Url};
 use crate::is_tenant;
+use crate::json::{self, Field, Text};
 use crate::request::is_visible;
+use crate::writer::json_size_bound;
 
 problems! {
     BAD_API: Config, "kubernetes_api is not a URL without a query", "give https://HOST:PORT";
@@ -23,8 +27,20 @@ problems! {
         "create it, or correct service_account";
 }
 
+#[derive(Default, Deserialize)]
+struct ApiReply<'a> {
+    #[serde(borrow)]
+    status: Field<Status<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Status<'a> {
+    #[serde(borrow)]
+    token: Field<Text<'a>>,
+}
+
 const API_SERVER: Issuer = Issuer {
-    assertion: |reply| reply.get("status")?.text("token"),
+    assertion: |reply| json::read::<ApiReply<'_>>(reply).status.get()?.token.get(),
     refusal: |status| match status {
         401 => Some(&UNAUTHORIZED),
         403 => Some(&FORBIDDEN),
@@ -34,6 +50,23 @@ const API_SERVER: Issuer = Issuer {
 };
 
 const AWAITING_ASSERTION: u8 = 1;
+/// The shortest life that Kubernetes grants, since the token is used once.
+const LIFE_SECONDS: u32 = 600;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Body<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    spec: Spec<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Spec<'a> {
+    audiences: [&'a str; 1],
+    expiration_seconds: u32,
+}
 
 /// A service account, and how to reach its cluster.
 #[derive(Clone, Copy)]
@@ -54,7 +87,6 @@ impl<'a> ServiceAccount<'a> {
     }
 
     /// The two parts of `namespace/name`, if both are safe as path segments.
-    #[doc(hidden)]
     pub fn split_name(name: &str) -> Option<(&str, &str)> {
         // Kubernetes' names are domain names, as tenants are.
         name.split_once('/').filter(|(namespace, name)| is_tenant(namespace) && is_tenant(name))
@@ -67,37 +99,33 @@ pub fn kubernetes_service_account<'a>(
     account: ServiceAccount<'a>,
     audience: &'a str,
 ) -> impl Source + 'a {
-    Exchange { app, proof: TokenRequest { account, audience } }
-}
-
-struct TokenRequest<'a> {
-    account: ServiceAccount<'a>,
-    audience: &'a str,
-}
-
-impl Proof for TokenRequest<'_> {
-    fn prove(&self, cx: &mut Context<'_>, _: &App<'_>, heard: Heard) -> Outcome<Option<Pending>> {
+    with_assertion(app, Assertion::Fresh, move |cx, event| {
         if cx.progress.stage == AWAITING_ASSERTION {
-            return API_SERVER.conclude(cx, heard);
+            return API_SERVER.conclude(cx, event);
         }
-        let ServiceAccount { name, api, own_token } = self.account;
+        let ServiceAccount { name, api, own_token } = account;
         let (namespace, name) = ServiceAccount::split_name(name).ok_or(&BAD_NAME)?;
         Url::parse(api).filter(|url| !url.has_query()).ok_or(&BAD_API)?;
-        if let Some(step) = own_token.load(cx, heard)? {
+        if let Some(step) = own_token.load(cx, event)? {
             return Ok(Some(step));
         }
         if !is_visible(cx.kept()) {
             return Err(&BAD_OWN_TOKEN);
         }
         cx.progress.stage = AWAITING_ASSERTION;
+        let spec = Spec { audiences: [audience], expiration_seconds: LIFE_SECONDS };
+        let body = Body { api_version: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
         let parts = cx.write(|out, own_token| {
-            out.text(api.strip_suffix('/').unwrap_or(api)).text("/api/v1/namespaces/").text(namespace);
+            out.text(api.strip_suffix('/').unwrap_or(api))
+                .text("/api/v1/namespaces/")
+                .text(namespace);
             let url = out.text("/serviceaccounts/").text(name).text("/token").cut();
-            let headers = out.authorization("Bearer", own_token).header("Content-Type", b"application/json").cut();
-            out.text(r#"{"apiVersion":"authentication.k8s.io/v1","kind":"TokenRequest","spec":{"audiences":["#);
-            // The shortest life that Kubernetes grants, since the token is used once.
-            [url, headers, out.json_string(self.audience).text(r#"],"expirationSeconds":600}}"#).cut()]
+            let headers = out
+                .authorization("Bearer", own_token)
+                .header("Content-Type", b"application/json")
+                .cut();
+            [url, headers, out.json(&body, json_size_bound([audience])).cut()]
         })?;
         Ok(Some(Pending::Http { post: true, peer: Peer::Kubernetes, parts }))
-    }
+    })
 }
