@@ -11,7 +11,7 @@ use aztoken_settings::{Callbacks, Result};
 /// A future of any type.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
-/// One of the application's callbacks. It must return at once: see [`Work::Call`](crate::Work::Call).
+/// One of the application's callbacks. It must return at once: see [`Link::call`](crate::Link::call).
 pub type Callback =
     Arc<dyn Fn(CallbackRequest) -> BoxFuture<Result<SecretBytes>> + Send + Sync>;
 

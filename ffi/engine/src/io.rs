@@ -8,12 +8,12 @@ use aztoken_core::http::{MAX_BODY, MAX_HEAD, Request};
 use aztoken_settings::egress::Egress;
 use aztoken_settings::redact::Redactor;
 use aztoken_settings::system::{File, IoError};
-use aztoken_settings::{Error, Identity, text};
+use aztoken_settings::{Identity, text};
 
 use crate::LOG;
 use crate::http::{Exchange, HttpResponse};
 use crate::link::Link;
-use crate::work::{FileRule, Outcome, Output, Program, Work, WorkError};
+use crate::work::{FileRule, Outcome, Output, Program, Work, WorkError, unexpected};
 
 /// Sends `request` once, if `egress` permits it.
 pub(crate) async fn send(
@@ -45,7 +45,7 @@ pub(crate) async fn read(
     rule: FileRule,
 ) -> Result<File, IoError> {
     let work = Work::Read { path: path.as_ref().into(), rule };
-    let Outcome::File(file) = link.perform(work).await? else { return Err(unexpected().into()) };
+    let Outcome::File(file) = link.perform(work).await? else { return Err(unexpected::<WorkError>().into()) };
     Ok(file)
 }
 
@@ -71,9 +71,4 @@ pub(crate) async fn redactor(link: &Link, identity: &Identity) -> Redactor {
         contents.extend(read(link, path, FileRule::Regular).await.and_then(File::content));
     }
     identity.redactor(link.system(), &contents)
-}
-
-/// For an outcome that does not belong to the work that was asked for.
-pub(crate) fn unexpected() -> WorkError {
-    Error::config("the driver's answer does not fit", "this is a bug in aztoken: report it").into()
 }

@@ -46,7 +46,7 @@ pub use request::TokenRequest;
 pub use store::{Record, clear_cache_dir};
 pub use token::IssuedToken;
 pub use waits::WaitId;
-pub use work::{FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError};
+pub use work::{BlockingCall, FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError};
 
 /// The target of every log record, whichever of our crates writes it.
 pub const LOG: &str = "aztoken";

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
 use aztoken_core::{ErrorKind, Now, Uptime};
+use aztoken_settings::secret::SecretBytes;
 use aztoken_settings::system::System;
 use aztoken_settings::{Error, Result};
 
@@ -13,7 +14,7 @@ use crate::context::Stats;
 use crate::engine::Engine;
 use crate::queues::Resource;
 use crate::waits::{Signal, WaitId};
-use crate::work::{Outcome, Work, WorkError};
+use crate::work::{BlockingCall, Outcome, Work, WorkError, unexpected};
 
 /// Owns an [`Engine`] and does its [`Action`]s. It decides nothing.
 pub trait Driver: Send + Sync {
@@ -82,6 +83,15 @@ impl Link {
             Signal::Worked(outcome) => outcome,
             _ => Err(Error::new(ErrorKind::Cancelled, "the call began before a fork", "ask again")
                 .into()),
+        }
+    }
+
+    /// Has the driver call the application's `code`, which may block.
+    pub async fn call(&self, code: BlockingCall) -> Result<SecretBytes> {
+        match self.perform(Work::Call(code)).await {
+            Ok(Outcome::Bytes(bytes)) => Ok(bytes),
+            Err(WorkError::Fatal(error)) => Err(error),
+            _ => Err(unexpected()),
         }
     }
 

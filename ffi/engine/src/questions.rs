@@ -3,7 +3,7 @@
 use aztoken_settings::{Answer, Answers, Question, Result};
 
 use crate::link::Link;
-use crate::work::{FileRule, Outcome, Work};
+use crate::work::{FileRule, Outcome, Work, unexpected};
 use crate::{custom_cloud, io};
 
 /// Calls `attempt` until it has no question left, such as [`aztoken_settings::resolve`].
@@ -34,7 +34,7 @@ async fn answer(link: &Link, question: &Question) -> Answer {
             match link.perform(Work::ReadFileOrDirectory(path.clone())).await {
                 Ok(Outcome::File(file)) => Answer::File(Ok(file)),
                 Ok(Outcome::Files(files)) => Answer::Mount(files),
-                other => Answer::File(Err(other.err().unwrap_or_else(io::unexpected).into())),
+                other => Answer::File(Err(other.err().unwrap_or_else(unexpected).into())),
             }
         }
         Question::Exists(path) => Answer::Exists(io::exists(link, path).await),

@@ -32,7 +32,7 @@ pub enum Work {
     /// Sign `message` with the private key: `Bytes`.
     Sign { key: KeyMaterial, scheme: Signature, message: Vec<u8> },
     /// Call the application's own code, which may block: `Bytes`.
-    Call(Box<dyn FnOnce() -> Result<SecretBytes> + Send>),
+    Call(BlockingCall),
     /// Make a directory for this user alone, unless it exists: `Flag`, for whether it is a
     /// directory that only this user can write.
     MakeDirectory(PathBuf),
@@ -53,6 +53,9 @@ pub enum Work {
     /// Whether the file of a lock, held or released, has been removed since: `Flag`.
     WasRemoved(LockFile),
 }
+
+/// The application's own code.
+pub type BlockingCall = Box<dyn FnOnce() -> Result<SecretBytes> + Send>;
 
 /// Which files may be read. Any other fails.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,6 +124,11 @@ pub enum WorkError {
     Io(IoError),
     /// One that no retry mends, with its own message and hint.
     Fatal(Error),
+}
+
+/// For an outcome that does not belong to the work that was asked for.
+pub(crate) fn unexpected<E: From<Error>>() -> E {
+    Error::config("the driver's answer does not fit", "this is a bug in aztoken: report it").into()
 }
 
 impl From<Error> for WorkError {

@@ -4,34 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aztoken_core::{Prompt, Signature};
+use aztoken_engine::{CallbackRequest, Link};
+use aztoken_settings::Result;
 
-use crate::{Result, Settings};
-
-type Assert = dyn Fn(&AssertionRequest<'_>) -> Result<String> + Send + Sync;
-type Sign = dyn Fn(Signature, &[u8]) -> Result<Vec<u8>> + Send + Sync;
-
-type Show = dyn Fn(&Prompt<'_>) -> Result<()> + Send + Sync;
-
-#[derive(Clone, Default)]
-pub(crate) struct Callbacks {
-    pub(crate) assertion: Option<Arc<Assert>>,
-    pub(crate) signer: Option<Arc<Sign>>,
-    pub(crate) prompt: Option<Arc<Show>>,
-    /// Stands for the callbacks in the fingerprint. Without one, no two are the same.
-    pub(crate) identity: Option<String>,
-}
-
-impl Callbacks {
-    pub(crate) fn give_proof(&self) -> bool {
-        self.assertion.is_some() || self.signer.is_some()
-    }
-}
+use crate::settings::{MakeCallback, Settings};
 
 /// What an [`assertion_callback`](Settings::assertion_callback) is asked for.
 #[derive(Debug)]
 pub struct AssertionRequest<'a> {
-    pub(crate) audience: &'a str,
-    pub(crate) timeout: Duration,
+    audience: &'a str,
+    timeout: Duration,
 }
 
 impl AssertionRequest<'_> {
@@ -55,7 +37,11 @@ impl Settings {
         mut self,
         callback: impl Fn(&AssertionRequest<'_>) -> Result<String> + Send + Sync + 'static,
     ) -> Self {
-        self.callbacks.assertion = Some(Arc::new(callback));
+        self.plain.callbacks.assertion = true;
+        self.assertion = on_a_thread(Arc::new(move |request| {
+            let CallbackRequest::Assertion { audience, timeout } = request else { unreachable!() };
+            callback(&AssertionRequest { audience: &audience, timeout }).map(String::into_bytes)
+        }));
         self
     }
 
@@ -67,7 +53,11 @@ impl Settings {
         mut self,
         signer: impl Fn(Signature, &[u8]) -> Result<Vec<u8>> + Send + Sync + 'static,
     ) -> Self {
-        self.callbacks.signer = Some(Arc::new(signer));
+        self.plain.callbacks.signer = true;
+        self.signer = on_a_thread(Arc::new(move |request| {
+            let CallbackRequest::Signature { scheme, message } = request else { unreachable!() };
+            signer(scheme, &message)
+        }));
         self
     }
 
@@ -79,14 +69,23 @@ impl Settings {
         mut self,
         show: impl Fn(&Prompt<'_>) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        self.callbacks.prompt = Some(Arc::new(show));
+        self.plain.callbacks.prompt = true;
+        self.prompt = on_a_thread(Arc::new(move |request| {
+            let CallbackRequest::Prompt { url, user_code } = request else { unreachable!() };
+            show(&Prompt::new(&url, &user_code)).map(|()| Vec::new())
+        }));
         self
     }
+}
 
-    /// For a binding that builds its credential anew for each call: equal names share tokens.
-    #[doc(hidden)]
-    pub fn callback_identity(mut self, name: &str) -> Self {
-        self.callbacks.identity = Some(name.to_owned());
-        self
-    }
+type Blocking = Arc<dyn Fn(CallbackRequest) -> Result<Vec<u8>> + Send + Sync>;
+
+fn on_a_thread(callback: Blocking) -> Option<MakeCallback> {
+    Some(Arc::new(move |link: &Link| {
+        let (link, callback) = (link.clone(), callback.clone());
+        Arc::new(move |request| {
+            let (link, callback) = (link.clone(), callback.clone());
+            Box::pin(async move { link.call(Box::new(move || Ok(callback(request)?.into()))).await })
+        })
+    }))
 }

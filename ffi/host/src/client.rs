@@ -1,57 +1,30 @@
 //! The cache and the connections that credentials share.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
-use crate::clock::Clocks;
-use crate::engine::Engine;
-use crate::net::Watcher;
-use crate::sys::PerProcess;
-use crate::{Clock, Credential, Result, Settings, Transport};
+use aztoken_engine::Stats;
+use aztoken_settings::Result;
+use once_cell::race::OnceBox;
 
-/// Enough for 10,000 identities with six scopes each.
-const DEFAULT_MAX_ENTRIES: usize = 65_536;
+use crate::blocking::block_on;
+use crate::clock::{Clock, Clocks};
+use crate::driver::{Runtime, RuntimeOptions};
+use crate::transport::Transport;
 
-/// A bounded cache and kept-alive connections, for any number of [`Credential`]s.
+/// A bounded cache and kept-alive connections, for any number of [`Credential`](crate::Credential)s.
 ///
-/// Most programs never name one: [`Credential::new`] uses [`Client::shared`]. Clones are the
-/// same client. The child of a `fork` starts with a copy of the cache, back-off and sign-ins, and
-/// with no connection, lock or running fetch.
+/// Most programs never name one: [`Credential::new`](crate::Credential::new) uses
+/// [`Client::shared`]. Clones are the same client. The child of a `fork` starts with a copy of the
+/// cache, back-off and sign-ins, and with no connection, lock or running fetch.
 #[derive(Clone)]
-pub struct Client(Option<Arc<Shared>>);
-
-struct Shared {
-    options: ClientBuilder,
-    engine: PerProcess<Arc<Engine>>,
-}
-
-/// What a `Client` without a state of its own uses. It is a constant, so that it is still the
-/// same client after a `fork`.
-static DEFAULT: Shared = Shared { options: Client::builder(), engine: PerProcess::new() };
+pub struct Client(pub(crate) Arc<Runtime>);
 
 /// Makes a [`Client`].
 #[derive(Clone)]
 #[must_use]
-pub struct ClientBuilder {
-    pub(crate) max_entries: usize,
-    pub(crate) transport: Option<Arc<dyn Transport>>,
-    pub(crate) watcher: Option<Arc<dyn Watcher>>,
-    pub(crate) clocks: Clocks,
-}
-
-/// A client's counters. Hits are not counted: a shared counter would slow them down.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// Fetches begun, refreshes included.
-    pub fetches: u64,
-    /// Fetches that ended without a token.
-    pub failures: u64,
-    /// HTTP requests sent, retries included.
-    pub requests: u64,
-    /// Entries in the cache now.
-    pub entries: usize,
-}
+pub struct ClientBuilder(pub(crate) RuntimeOptions);
 
 impl Client {
     /// A client of its own, with the defaults.
@@ -61,44 +34,24 @@ impl Client {
 
     /// The process's default client.
     pub fn shared() -> Self {
-        Self(None)
+        static SHARED: OnceBox<Client> = OnceBox::new();
+        SHARED.get_or_init(Box::default).clone()
     }
 
     /// For another bound, transport or clock.
     pub const fn builder() -> ClientBuilder {
-        ClientBuilder {
-            max_entries: DEFAULT_MAX_ENTRIES,
-            transport: None,
-            watcher: None,
-            clocks: Clocks(None),
-        }
-    }
-
-    /// A credential that uses this client. See [`Credential::new`].
-    pub fn credential(&self, settings: Settings) -> Result<Credential> {
-        Credential::on(self.clone(), &settings)
+        ClientBuilder(RuntimeOptions::DEFAULT)
     }
 
     /// The counters, since the client was made or the process was forked.
     pub fn stats(&self) -> Stats {
-        self.engine().stats()
+        self.0.link().stats()
     }
 
     /// Does whatever is due by the clock, and blocks until no request is running. With a
     /// [`Clock`] of your own, this takes the place of sleeping.
     pub fn settle(&self) {
-        self.engine().settle();
-    }
-
-    #[inline]
-    pub(crate) fn engine(&self) -> &Arc<Engine> {
-        let Shared { options, engine } = self.state();
-        engine.get().unwrap_or_else(|| Engine::install(engine, options))
-    }
-
-    #[inline]
-    fn state(&self) -> &Shared {
-        self.0.as_deref().unwrap_or(&DEFAULT)
+        self.0.settle();
     }
 }
 
@@ -111,35 +64,40 @@ impl Default for Client {
 impl ClientBuilder {
     /// How many tokens are cached: 65,536 unless set. Dead entries go first, then random ones.
     pub fn max_entries(self, max_entries: usize) -> Self {
-        Self { max_entries: max_entries.max(1), ..self }
+        Self(RuntimeOptions { max_entries: max_entries.max(1), ..self.0 })
     }
 
     /// Sends every request through `transport`.
     pub fn transport(self, transport: Arc<dyn Transport>) -> Self {
-        Self { transport: Some(transport), ..self }
+        Self(RuntimeOptions { transport: Some(transport), ..self.0 })
     }
 
     /// Takes the time from `clock`.
     pub fn clock(self, clock: Arc<dyn Clock>) -> Self {
-        Self { clocks: Clocks(Some(clock)), ..self }
+        Self(RuntimeOptions { clocks: Clocks(Some(clock)), ..self.0 })
     }
 
     /// The client. It starts no thread and opens nothing until a token is needed.
     pub fn build(self) -> Client {
-        Client(Some(Arc::new(Shared { options: self, engine: PerProcess::new() })))
+        Client(Runtime::new(self.0))
     }
+}
+
+/// Removes every token and sign-in from a `cache_dir`, and returns how many entries and sign-ins
+/// that was. Other files stay.
+pub fn clear_cache_dir(directory: impl AsRef<Path>) -> Result<usize> {
+    block_on(aztoken_engine::clear_cache_dir(&Client::shared().0.link(), directory.as_ref()))
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Client").field(&self.state().options).finish()
+        f.debug_tuple("Client").field(&ClientBuilder(self.0.options.clone())).finish()
     }
 }
 
 impl fmt::Debug for ClientBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ClientBuilder")
-            .field("max_entries", &self.max_entries)
-            .finish_non_exhaustive()
+        let max_entries = &self.0.max_entries;
+        f.debug_struct("ClientBuilder").field("max_entries", max_entries).finish_non_exhaustive()
     }
 }

@@ -9,7 +9,8 @@ use crate::sys;
 
 /// Stands in for the system's clocks. Every deadline follows it, a caller's timeout included.
 ///
-/// After moving such a clock, call [`Client::settle`](crate::Client::settle).
+/// Both methods must return at once, and must not use this library. After moving such a clock,
+/// call [`Client::settle`](crate::Client::settle).
 pub trait Clock: Send + Sync {
     /// The time since any fixed moment, suspend included. If it goes back, the next call drops
     /// every cached token.
@@ -38,12 +39,4 @@ impl Clocks {
         let millis = wall.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
         Now::new(uptime, millis.try_into().ok().map(UnixTime::from_millis))
     }
-}
-
-pub(crate) fn millis(duration: Duration) -> u32 {
-    duration.as_millis().try_into().unwrap_or(u32::MAX)
-}
-
-pub(crate) fn duration(millis: u32) -> Duration {
-    Duration::from_millis(millis.into())
 }

@@ -1,49 +1,52 @@
-//! One identity, and the calls that get its tokens.
+//! One identity, and the blocking calls on it.
 
 use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
+use aztoken_core::Fingerprint;
 use aztoken_core::cloud::{Cloud, Service};
-use aztoken_core::scope_of;
+use aztoken_engine::{AuxiliaryHeader, KeepWarm, KeyRef, TokenRequest, answer_questions};
+use aztoken_settings::{Identity, Resolved, Result, Source, resolve};
 
-use crate::engine::{Ask, Engine, KeepWarm, KeyRef};
-use crate::plan::Plan;
-use crate::settings::Name;
-use crate::store::Store;
-use crate::{
-    Client, Error, Result, Settings, Source, Token, TokenFuture, TokenRequest, clock, withdrawals,
-};
+use crate::blocking::block_on;
+use crate::client::Client;
+use crate::driver::ThisProcess;
+use crate::settings::Settings;
+use crate::token::Token;
 
 /// One identity, proved in one way. Clones are cheap, and it is safe to share between threads.
 ///
 /// Credentials with equal settings share their tokens, so building one anew costs no request. Where
 /// only an answer tells who the identity is, as with `azd` or `token_command`, each gets its own.
 #[derive(Clone)]
-pub struct Credential(Arc<Inner>);
+pub struct Credential(pub(crate) Arc<Inner>);
 
-struct Inner {
+pub(crate) struct Inner {
     client: Client,
-    plan: Arc<Plan>,
-    keep_warm: Option<Arc<KeepWarm>>,
+    /// A copy, so that a hit follows no further pointer.
+    cache_id: Fingerprint,
+    _keep_warm: Option<Box<KeepWarm>>,
+    pub(crate) in_engine: Arc<aztoken_engine::Credential>,
 }
 
-impl Inner {
-    fn new(client: Client, settings: &Settings) -> Result<Self> {
-        let plan = Arc::new(Plan::resolve(settings, &client)?);
-        let warm = |scope| Ask::new(&plan, &TokenRequest::new([scope]));
-        let asks = plan.values.list(Name::KeepWarm).iter().map(warm).collect::<Result<_>>()?;
-        Ok(Self { client, plan, keep_warm: KeepWarm::new(asks) })
+impl Client {
+    /// A credential that uses this client. See [`Credential::new`].
+    pub fn credential(&self, settings: Settings) -> Result<Credential> {
+        let resolved = block_on(self.resolve(&settings))?;
+        resolved.log();
+        self.credential_of(resolved.identity, &settings)
     }
-}
 
-impl Drop for Inner {
-    fn drop(&mut self) {
-        // Nothing else can ever ask for these tokens.
-        if self.plan.is_private {
-            self.client.engine().forget(&self.plan.fingerprint);
-        }
+    pub(crate) async fn resolve(&self, settings: &Settings) -> Result<Resolved> {
+        answer_questions(&self.0.link(), |it| resolve(&settings.plain, &ThisProcess, it)).await
+    }
+
+    /// `settings` are those that `identity` was resolved from.
+    pub(crate) fn credential_of(&self, identity: Identity, settings: &Settings) -> Result<Credential> {
+        let link = self.0.link();
+        let in_engine = aztoken_engine::Credential::new(&link, identity, settings.handler(&link))?;
+        let (cache_id, _keep_warm) = (*in_engine.cache_id(), in_engine.keep_warm(true));
+        Ok(Credential(Arc::new(Inner { client: self.clone(), cache_id, _keep_warm, in_engine })))
     }
 }
 
@@ -54,27 +57,6 @@ impl Credential {
         Client::shared().credential(settings)
     }
 
-    pub(crate) fn on(client: Client, settings: &Settings) -> Result<Self> {
-        let credential = Self::idle(client, settings)?;
-        credential.plan().log();
-        let engine = credential.engine();
-        // Not for `idle` ones: their session is empty in a child, which could never drop them.
-        credential.0.keep_warm.iter().for_each(|it| it.resume_after_fork(engine));
-        Ok(credential)
-    }
-
-    /// It logs nothing, and keeps nothing warm until [`engine`](Self::engine) is called.
-    pub(crate) fn idle(client: Client, settings: &Settings) -> Result<Self> {
-        Ok(Self(Arc::new(Inner::new(client, settings)?)))
-    }
-
-    /// The same identity for one call. It checks `keep_warm`, but keeps nothing warm.
-    pub(crate) fn transient(client: Client, settings: &Settings) -> Result<Self> {
-        let mut inner = Inner::new(client, settings)?;
-        inner.keep_warm = None;
-        Ok(Self(Arc::new(inner)))
-    }
-
     /// A token for `scope`, which is usually an audience followed by `/.default`.
     ///
     /// A cached one comes at once, without a lock or an allocation. Otherwise this blocks for
@@ -83,41 +65,20 @@ impl Credential {
     pub fn token(&self, scope: &str) -> Result<Token> {
         match self.hit(&[scope], None, false) {
             Some(token) => Ok(token),
-            None => self.miss(&TokenRequest::new([scope])).wait(),
+            None => self.miss(&TokenRequest::new([scope])),
         }
     }
 
     /// [`token`](Self::token) with several scopes, a tenant, claims or a timeout.
     pub fn token_with(&self, request: &TokenRequest) -> Result<Token> {
-        self.hit_for(request).map_or_else(|| self.miss(request).wait(), Ok)
-    }
-
-    /// [`token`](Self::token) without blocking, on any executor.
-    pub fn token_async(&self, scope: &str) -> TokenFuture {
-        let epoch = self.engine().timers.epoch();
-        match self.hit(&[scope], None, false) {
-            Some(token) => TokenFuture::ready(self, token, epoch),
-            None => self.miss(&TokenRequest::new([scope])),
-        }
-    }
-
-    /// [`token_with`](Self::token_with) without blocking, on any executor.
-    pub fn token_with_async(&self, request: &TokenRequest) -> TokenFuture {
-        let epoch = self.engine().timers.epoch();
-        match self.hit_for(request) {
-            Some(token) => TokenFuture::ready(self, token, epoch).on_terms_of(request),
-            None => self.miss(request),
-        }
+        self.hit_for(request).map_or_else(|| self.miss(request), Ok)
     }
 
     /// Drops `token` from the cache because a resource refused it, and returns whether it did.
     ///
     /// It acts at most once in 30 seconds for a scope, and never on a newer token.
     pub fn invalidate(&self, token: &str) -> bool {
-        let is_dropped = self.engine().invalidate(&self.0.plan, token);
-        // Even if the cache no longer had it, a binding may.
-        withdrawals::announce();
-        is_dropped
+        block_on(self.0.in_engine.invalidate(token))
     }
 
     /// Wipes this identity's tokens and remembered failures from the cache and from `cache_dir`.
@@ -125,116 +86,109 @@ impl Credential {
     /// It ends a `device_code` sign-in, for every process. With that source or `azd`, the next call
     /// may then be another person's.
     pub fn forget(&self) {
-        let plan = &self.0.plan;
-        // The files go first, or another thread could read them back.
-        match (plan.sign_in_file(), &plan.owner) {
-            (Some(file), Some(owner)) => file.forget(owner.account().as_ref()),
-            _ => plan.store.iter().for_each(|store| store.remove_files()),
-        }
-        if matches!(plan.source, Source::DeviceCode | Source::AzureDeveloperCli) {
-            plan.owner.iter().for_each(|owner| owner.sign_out());
-        }
-        self.engine().forget(&plan.fingerprint);
-        withdrawals::announce();
+        block_on(self.0.in_engine.forget());
     }
 
-    /// For how long `token` may be reused without asking again: at most a second. It is for
-    /// bindings whose calls cost more than a hit.
-    #[doc(hidden)]
-    pub fn lease(&self, token: &Token) -> Duration {
-        clock::duration(token.lifetime().lease_millis(self.engine().uptime()))
+    /// The request whose token to retry with, once, after a 401. It sends nothing.
+    ///
+    /// `refused` is the token that `request` gave, if one was sent. `www_authenticate` is the
+    /// reply's headers of that name, joined with commas. If they hold claims, the new request
+    /// carries them, and its token replaces the refused one. Otherwise that one is
+    /// [invalidated](Self::invalidate).
+    ///
+    /// A `request` without scopes takes its scope and tenant from the challenge, as Key Vault
+    /// expects. Then `host`, which sent the 401, must be below the resource's host, and the tenant
+    /// must be the credential's or in `additional_tenants`.
+    pub fn answer_challenge(
+        &self,
+        request: &TokenRequest,
+        refused: Option<&str>,
+        www_authenticate: &str,
+        host: &str,
+    ) -> Result<TokenRequest> {
+        let credential = &self.0.in_engine;
+        block_on(aztoken_engine::answer_challenge(credential, request, refused, www_authenticate, host))
+    }
+
+    /// The header to send beside the token of `request`, in a call that spans tenants.
+    ///
+    /// It has a token for each of `tenants`, or if that is empty for each that `additional_tenants`
+    /// names, and is `None` if there are none. At most three are allowed. They are fetched side by
+    /// side and cached, without the request's claims.
+    pub fn auxiliary_header(
+        &self,
+        request: &TokenRequest,
+        tenants: &[&str],
+    ) -> Result<Option<AuxiliaryHeader>> {
+        block_on(self.auxiliary_header_async(request, tenants))
+    }
+
+    /// [`auxiliary_header`](Self::auxiliary_header) without blocking, on any executor.
+    pub fn auxiliary_header_async(
+        &self,
+        request: &TokenRequest,
+        tenants: &[&str],
+    ) -> impl Future<Output = Result<Option<AuxiliaryHeader>>> + Send + use<> {
+        aztoken_engine::auxiliary_header(&self.0.in_engine, request, tenants)
     }
 
     /// The scope for `service` in this credential's cloud.
     pub fn scope_for(&self, service: Service) -> Result<String> {
-        let cloud = self.cloud();
-        self.0.plan.cloud_of_az().map(crate::plan::cloud_by_name).transpose()?;
-        cloud.audience(service).map(|audience| scope_of(audience).to_string()).ok_or_else(|| {
-            let message =
-                format!("no {} audience is known in cloud {}", service.name(), cloud.name());
-            Error::config(message, "ask for the scope itself, as that cloud's operator gives it")
-        })
+        block_on(self.0.in_engine.scope_for(service))
     }
 
     /// The source that was chosen.
     pub fn source(&self) -> Source {
-        self.0.plan.source
+        self.identity().source()
     }
 
     /// Why that source was chosen.
     pub fn reason(&self) -> &str {
-        &self.0.plan.reason
+        self.identity().reason()
     }
 
     /// The tenant, if one is configured or `az` knows it.
     ///
     /// Where `az` has no profile to read, the first call for the tenant, subscription or cloud runs it.
     pub fn tenant_id(&self) -> Option<&str> {
-        self.0
-            .plan
-            .values
-            .text(Name::TenantId)
-            .or_else(|| self.0.plan.supplied_principal()?.tenant_id.as_deref())
-            .or_else(|| self.0.plan.az_subscription()?.tenant_id.as_deref())
+        self.identity().tenant_id().or_else(|| self.with_account().tenant_id())
     }
 
     /// The client id, if one is configured or a supplied token has told it.
     pub fn client_id(&self) -> Option<&str> {
-        let plan = &self.0.plan;
-        plan.values.text(Name::ClientId).or_else(|| plan.supplied_principal()?.client_id.as_deref())
+        self.0.in_engine.client_id()
     }
 
     /// The subscription, if one is configured.
     pub fn subscription_id(&self) -> Option<&str> {
-        let plan = &self.0.plan;
-        plan.values.text(Name::SubscriptionId).or_else(|| {
-            let account = plan.az_subscription()?;
-            let in_tenant = account.tenant_id.as_deref()?.eq_ignore_ascii_case(self.tenant_id()?);
-            account.id.as_deref().filter(|_| in_tenant)
-        })
-    }
-
-    /// Where its tokens outlive the process, if `cache_dir` is set.
-    #[doc(hidden)]
-    pub fn cache_dir(&self) -> Option<&Path> {
-        self.0.plan.store.as_deref().map(Store::directory)
+        self.identity().subscription_id().or_else(|| self.with_account().subscription_id())
     }
 
     /// The other tenants that a request may name. `*` stands for any.
     pub fn additional_tenants(&self) -> &[String] {
-        self.0.plan.values.list(Name::AdditionalTenants)
+        self.identity().additional_tenants()
     }
 
     /// The cloud, with its endpoints and audiences.
     pub fn cloud(&self) -> Cloud<'_> {
-        if self.0.plan.leaves_cloud_to_tool() {
-            self.0.plan.az_subscription();
-        }
-        self.0.plan.cloud()
+        block_on(self.0.in_engine.cloud())
     }
 
     /// The authority's URL: the cloud's, unless `authority_host` moved it.
     pub fn authority_host(&self) -> &str {
-        self.0.plan.authority()
+        self.identity().authority()
     }
 
-    pub(crate) fn client(&self) -> &Client {
-        &self.0.client
+    fn identity(&self) -> &Identity {
+        self.0.in_engine.identity()
     }
 
-    pub(crate) fn plan(&self) -> &Arc<Plan> {
-        &self.0.plan
+    fn with_account(&self) -> &aztoken_engine::Credential {
+        block_on(self.0.in_engine.learn_account());
+        &self.0.in_engine
     }
 
-    /// This process's engine, which from now on keeps the listed scopes warm.
-    pub(crate) fn engine(&self) -> &Arc<Engine> {
-        let engine = self.0.client.engine();
-        if let Some(keep_warm) = &self.0.keep_warm {
-            keep_warm.start(engine);
-        }
-        engine
-    }
-
+    /// The cached token, if serving it is all there is to do.
     #[inline]
     pub(crate) fn hit(
         &self,
@@ -242,20 +196,19 @@ impl Credential {
         tenant: Option<&str>,
         cae: bool,
     ) -> Option<Token> {
-        let identity = &self.0.plan.fingerprint;
-        self.0.client.engine().hit(KeyRef { identity, tenant, scopes, cae })
+        self.0.client.0.hit(KeyRef { identity: &self.0.cache_id, tenant, scopes, cae })
     }
 
-    fn hit_for(&self, request: &TokenRequest) -> Option<Token> {
+    pub(crate) fn hit_for(&self, request: &TokenRequest) -> Option<Token> {
         let asked = request.tenant_id.as_deref();
-        let tenant = self.0.plan.other_tenant(asked).ok()?;
-        self.0.plan.confirm_tenant(asked).ok()?;
+        let tenant = self.identity().other_tenant(asked).ok()?;
+        self.0.in_engine.confirm_tenant(asked).ok()?;
         request.claims.is_none().then(|| self.hit(&request.scopes, tenant, request.enable_cae))?
     }
 
     #[cold]
-    pub(crate) fn miss(&self, request: &TokenRequest) -> TokenFuture {
-        TokenFuture::start(self, request)
+    fn miss(&self, request: &TokenRequest) -> Result<Token> {
+        block_on(self.0.in_engine.token(request)).map(Token::new)
     }
 }
 
@@ -263,9 +216,9 @@ impl fmt::Debug for Credential {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Credential")
             .field("source", &self.source())
-            .field("tenant_id", &self.0.plan.values.text(Name::TenantId))
+            .field("tenant_id", &self.identity().tenant_id())
             .field("client_id", &self.client_id())
-            .field("cloud", &self.0.plan.cloud().name())
+            .field("cloud", &self.identity().cloud().name())
             .finish_non_exhaustive()
     }
 }

@@ -20,7 +20,7 @@ use crate::callback::CallbackRequest;
 use crate::http::{Exchange, HttpResponse};
 use crate::link::Link;
 use crate::queues::Resource;
-use crate::work::{FileRule, Outcome, Output, Program, Work, WorkError};
+use crate::work::{FileRule, Outcome, Output, Program, Work, WorkError, unexpected};
 use crate::{LOG, io};
 
 /// A program is killed this long before its caller gives up, so that the caller hears why.
@@ -235,7 +235,7 @@ impl<'a> Steps<'a> {
             Err(WorkError::Fatal(it)) => {
                 Err(Error::new(it.kind(), format!("{} ({place})", it.message()), it.hint()).into())
             }
-            _ => Err(io::unexpected()),
+            _ => Err(unexpected()),
         }
     }
 
@@ -246,7 +246,7 @@ impl<'a> Steps<'a> {
         let key = self.key.take().ok_or_else(unsupported)?;
         match self.link.perform(Work::Sign { key, scheme, message }).await? {
             Outcome::Bytes(signature) => Ok(signature),
-            _ => Err(io::unexpected()),
+            _ => Err(unexpected()),
         }
     }
 

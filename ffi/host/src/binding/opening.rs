@@ -1,69 +1,76 @@
-//! Builds a credential for a binding that holds it, without blocking the caller on the network.
+//! Builds a credential for a binding that holds it, without blocking the caller.
 
-use super::json::Object;
-use super::{blocking, documents};
-use crate::settings::{Name, secrets};
-use crate::{Client, Config, Credential, Error, Result, SettingKind, Settings, plan};
+use std::path::Path;
+use std::sync::Arc;
+
+use aztoken_engine::answer_questions;
+use aztoken_session::remote::{self, Question, Reply};
+use aztoken_settings::secret::Secret;
+use aztoken_settings::{Result, json};
+use serde::Serialize;
+
+use crate::client::Client;
+use crate::config::Config;
+use crate::credential::Credential;
+use crate::driver::ThisProcess;
+use crate::settings::{MakeCallback, Settings};
 
 /// A credential, and what it was built from.
 pub struct Opened {
     /// No call on it waits for `az` to tell its subscription.
     pub credential: Credential,
-    settings: Settings,
+    /// The `settings` and the `directory` with which another process builds it again from its own
+    /// variables, as a JSON object. It is an error if the settings hold a secret.
+    pub export: Result<Secret>,
 }
 
-/// No settings yet, and a copy of the process's variables in place of the process's own.
-pub fn settings_in_process(variables: impl Iterator<Item = (String, String)>) -> Settings {
-    let mut settings = Settings::new().environment(variables);
-    settings.environment.is_copy_of_process = true;
-    settings
-}
-
-/// `overrides` win over `config`. What may take long happens on a thread of its own: reading the
-/// document, and asking `metadata_host` or `az`.
+/// `overrides` win over `config`.
 pub async fn open(client: Client, config: Option<Config>, overrides: Settings) -> Result<Opened> {
+    #[derive(Serialize)]
+    struct Export<'a, S> {
+        settings: S,
+        directory: Option<&'a str>,
+    }
     let mut settings = overrides;
-    if let (None, Ok(directory)) = (&settings.environment.directory, std::env::current_dir()) {
+    if let (None, Ok(directory)) = (settings.plain.directory(), std::env::current_dir()) {
         settings = settings.directory(directory);
     }
     if let Some(config) = config {
-        let config = config.environment(settings.environment.clone());
-        settings = blocking::run(move || config.read())?.await?.overridden_by(settings);
+        let config = config.0.in_environment_of(&settings.plain);
+        let read = answer_questions(&client.0.link(), |it| config.read(&ThisProcess, it)).await?;
+        settings = Settings::of(read).overridden_by(settings);
     }
-    settings.must_not_wait = true;
-    let credential = match Credential::on(client.clone(), &settings) {
-        Err(error) if error.is_would_wait() => {
-            let patient = Settings { must_not_wait: false, ..settings.clone() };
-            blocking::run(move || Credential::on(client, &patient))?.await
-        }
-        built => built,
-    }?;
-    if credential.plan().azure_cli().is_some_and(|az| az.known_subscription().is_none()) {
-        let plan = credential.plan().clone();
-        blocking::run(move || _ = plan.az_subscription())?.await;
-    }
-    Ok(Opened { credential, settings })
+    let resolved = client.resolve(&settings).await?;
+    resolved.log();
+    let export = resolved.check_exportable().map(|()| {
+        let directory = settings.plain.directory().and_then(Path::to_str);
+        json::write(&Export { settings: resolved.without_document(), directory })
+    });
+    let credential = client.credential_of(resolved.identity, &settings)?;
+    credential.0.in_engine.learn_account().await;
+    Ok(Opened { credential, export })
 }
 
-impl Opened {
-    /// The `settings` and the `directory` with which another process builds it again, from its own
-    /// variables. Settings that hold a secret are refused.
-    pub fn export(&self) -> Result<Object> {
-        let values = plan::without_document(&self.settings, self.credential.plan())?;
-        if let Some((name, ..)) =
-            values.iter().find(|(name, value, _)| !secrets::in_setting(*name, value).is_empty())
-        {
-            return Err(inline_secret(*name));
-        }
-        let directory = self.settings.environment.directory.as_ref().and_then(|it| it.to_str());
-        Ok(Object::new().with("settings", documents::encode(&values)).with("directory", directory))
-    }
+/// Which of the caller's functions is meant.
+#[derive(Clone, Copy)]
+pub enum Role {
+    /// It gives a federated assertion.
+    Assertion,
+    /// It shows a person where to sign in.
+    Prompt,
 }
 
-fn inline_secret(name: Name) -> Error {
-    let place = if name.setting().kind() == SettingKind::Secret { "" } else { "secret in " };
-    Error::config(
-        format!("a credential with an inline {place}{name} cannot be pickled"),
-        "keep the secret in a file of its own, or in the environment with from_env",
-    )
+/// Gives `settings` a callback that another language answers in its own time. `ask` must return at once.
+pub fn answered_by(
+    mut settings: Settings,
+    role: Role,
+    ask: impl Fn(Question, Reply) + Clone + Send + Sync + 'static,
+) -> Settings {
+    let callback: MakeCallback = Arc::new(move |link| remote::callback(link, ask.clone()));
+    let callbacks = &mut settings.plain.callbacks;
+    match role {
+        Role::Assertion => (callbacks.assertion, settings.assertion) = (true, Some(callback)),
+        Role::Prompt => (callbacks.prompt, settings.prompt) = (true, Some(callback)),
+    }
+    settings
 }

@@ -10,7 +10,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
-use crate::{Error, ErrorKind, Result, lock};
+use aztoken_core::ErrorKind;
+use aztoken_settings::{Error, Result};
+
+use crate::blocking::lock;
 
 /// Calls that each end in one `Result<T>`, and events `E` that belong to no call.
 pub struct Queue<T, E>(Arc<Shared<T, E>>);

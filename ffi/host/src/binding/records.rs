@@ -5,11 +5,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
-use super::session::Outbox;
+use crate::blocking::lock;
 use crate::sys::PerProcess;
-use crate::{Error, Result, lock};
 
-type Subscribers = Vec<(Arc<Outbox>, LevelFilter)>;
+pub(super) trait Subscriber: Send + Sync {
+    fn record(&self, level: Level, message: &str);
+}
+
+type Subscribers = Vec<(Arc<dyn Subscriber>, LevelFilter)>;
 
 static SUBSCRIBERS: PerProcess<Mutex<Subscribers>> = PerProcess::new();
 /// The listener takes no lock, so that the child of a `fork` keeps it.
@@ -24,30 +27,12 @@ pub fn listen(listener: fn(Level, &str), level: LevelFilter) {
     install(&subscribers);
 }
 
-pub(super) fn level(name: &str) -> Result<LevelFilter> {
-    match name {
-        "off" => Ok(LevelFilter::Off),
-        "warn" => Ok(LevelFilter::Warn),
-        "info" => Ok(LevelFilter::Info),
-        "debug" => Ok(LevelFilter::Debug),
-        _ => Err(Error::config("there is no such level", "use off, warn, info or debug")),
-    }
-}
-
-pub(super) fn level_name(level: Level) -> &'static str {
-    match level {
-        Level::Error | Level::Warn => "warn",
-        Level::Info => "info",
-        Level::Debug | Level::Trace => "debug",
-    }
-}
-
-pub(super) fn subscribe(outbox: &Arc<Outbox>, level: LevelFilter) {
+pub(super) fn subscribe(subscriber: Arc<dyn Subscriber>, level: LevelFilter) {
     let mut subscribers = lock(subscribers());
     let before = subscribers.len();
-    subscribers.retain(|(other, _)| !Arc::ptr_eq(other, outbox));
+    subscribers.retain(|(other, _)| !Arc::ptr_eq(other, &subscriber));
     if level != LevelFilter::Off {
-        subscribers.push((outbox.clone(), level));
+        subscribers.push((subscriber, level));
     } else if subscribers.len() == before {
         return;
     }
@@ -84,8 +69,8 @@ impl Log for Router {
             return;
         }
         let (level, message) = (record.level(), record.args().to_string());
-        for (outbox, _) in lock(subscribers()).iter().filter(|(_, wanted)| level <= *wanted) {
-            outbox.record(level, &message);
+        for (subscriber, _) in lock(subscribers()).iter().filter(|(_, wanted)| level <= *wanted) {
+            subscriber.record(level, &message);
         }
         if let Some(listener) = LISTENER.get().filter(|_| level <= listener_level()) {
             listener(level, &message);

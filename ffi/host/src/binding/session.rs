@@ -1,14 +1,20 @@
-//! Named operations in JSON, as `docs/stdio.md` describes them.
+//! A session for threads: any number may submit to it, and wait for its messages.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use aztoken_engine::BoxFuture;
+use aztoken_session::remote::Question;
+use aztoken_session::{Outbox, messages};
+use aztoken_settings::Result;
+use aztoken_settings::secret::Secret;
 use log::{Level, LevelFilter};
 
-use super::callbacks::{Callbacks, Request};
-use super::json::{self, Object};
-use super::{Event, Queue, Refusal, operations, records};
+use super::queue::{Event, Queue, Refusal};
+use super::records::{self, Subscriber};
+use crate::client::Client;
+use crate::credential::Credential;
 use crate::sys::PerProcess;
 
 /// How many log records wait for a reader. Later ones are counted and dropped.
@@ -22,32 +28,29 @@ pub struct Session(PerProcess<Open>);
 /// What [`Session::receive`] found.
 pub enum Received {
     /// One JSON object. It may hold a token.
-    Message(Object),
+    Message(Secret),
     /// Nothing came in time.
     Empty,
     /// The session is closed, and everything has been collected.
     Closed,
 }
 
-struct Open(Arc<Outbox>);
+struct Open {
+    operations: aztoken_session::Session,
+    messages: Arc<Messages>,
+}
 
-pub(super) struct Outbox {
-    queue: Queue<Object, Notice>,
+struct Messages {
+    queue: Queue<Secret, Notice>,
     unread_records: AtomicUsize,
     dropped_records: AtomicUsize,
-    pub(super) callbacks: Callbacks,
 }
 
 /// A message that is no result.
 enum Notice {
-    Log(LogEntry),
-    Callback(Request),
-}
-
-enum LogEntry {
-    Record(Level, String),
-    /// Stands where records were dropped.
-    Gap,
+    /// `None` stands where records were dropped.
+    Record(Option<(Level, String)>),
+    Question(u64, String, Question),
 }
 
 impl Session {
@@ -57,128 +60,123 @@ impl Session {
         Self(PerProcess::new())
     }
 
-    /// Runs one operation, blocks until it ends, and returns its `result` message, with id 0.
-    pub fn call(submission: &str) -> String {
-        let session = Self::new();
-        let work = operations::start(submission, session.outbox());
-        result_message(0, crate::future::block_on(work)).into_string()
-    }
-
     /// Starts an operation without blocking. Unless it is refused, it yields exactly one `result`,
     /// even if `submission` is not JSON.
     pub fn submit(&self, id: u64, submission: &str) -> Result<(), Refusal> {
-        let outbox = self.outbox();
+        let Open { operations, messages } = self.open();
         // Some operations act at once, and one that is refused must not.
-        outbox.queue.admits(id)?;
-        outbox.queue.submit(id, operations::start(submission, outbox))
+        messages.queue.admits(id)?;
+        messages.queue.submit(id, operations.start(submission))
     }
 
     /// Makes the operation's result a `cancelled` error. It returns `false` if there is no such
     /// operation, as when its result has been collected.
     pub fn cancel(&self, id: u64) -> bool {
-        self.outbox().queue.cancel(id)
+        self.open().messages.queue.cancel(id)
     }
 
-    /// The next message, waiting at most `timeout` for it. Without a timeout, `None` means closed.
-    pub fn next(&self, timeout: Option<Duration>) -> Option<String> {
-        match self.receive(timeout) {
-            Received::Message(message) => Some(message.into_string()),
-            Received::Empty | Received::Closed => None,
-        }
-    }
-
-    /// [`next`](Self::next) for a caller that wipes messages, or must tell empty from closed.
+    /// The next message, waiting at most `timeout` for it. Operations take their next step in this.
     pub fn receive(&self, timeout: Option<Duration>) -> Received {
-        let outbox = self.outbox();
-        match outbox.queue.next(timeout) {
-            Event::Finished(id, result) => Received::Message(result_message(id, result)),
-            Event::Pushed(notice) => Received::Message(outbox.collect(notice)),
-            Event::Empty => Received::Empty,
-            Event::Closed => Received::Closed,
-        }
+        let unread = &self.open().messages;
+        Received::Message(match unread.queue.next(timeout) {
+            Event::Finished(id, result) => messages::result(id, &result),
+            Event::Pushed(Notice::Record(record)) => {
+                let (level, message) = unread.read(record);
+                messages::log(level, &message)
+            }
+            Event::Pushed(Notice::Question(request, callback, question)) => {
+                let now = Client::shared().0.link().now().uptime();
+                messages::question(request, &callback, &question, now)
+            }
+            Event::Empty => return Received::Empty,
+            Event::Closed => return Received::Closed,
+        })
     }
 
     /// As the operation `log` does.
-    pub fn set_log_level(&self, level: &str) -> crate::Result<()> {
-        records::level(level).map(|level| records::subscribe(self.outbox(), level))
+    pub fn set_log_level(&self, level: &str) -> Result<()> {
+        messages::level_filter(level).map(|level| self.open().subscribe(level))
     }
 
     /// For a session that is used for nothing but the log: it blocks until the next record, and gives
     /// its level and its message. `None` means closed.
     pub fn next_record(&self) -> Option<(&'static str, String)> {
-        let outbox = self.outbox();
-        let Event::Pushed(Notice::Log(entry)) = outbox.queue.next(None) else { return None };
-        Some(outbox.read(entry))
+        let unread = &self.open().messages;
+        let Event::Pushed(Notice::Record(record)) = unread.queue.next(None) else { return None };
+        let (level, message) = unread.read(record);
+        Some((messages::level_name(level), message))
     }
 
     /// Cancels every operation and takes no more. Their results can still be collected.
     pub fn close(&self) {
-        records::subscribe(self.outbox(), LevelFilter::Off);
-        self.outbox().queue.close();
-        self.outbox().callbacks.close();
+        self.open().close();
     }
 
-    pub(super) fn outbox(&self) -> &Arc<Outbox> {
-        let open = || {
-            let (unread_records, dropped_records, callbacks) = Default::default();
-            let queue = Queue::new(|_| ());
-            Open(Arc::new(Outbox { queue, unread_records, dropped_records, callbacks }))
-        };
-        &self.0.get_or_init(open).0
+    fn open(&self) -> &Open {
+        self.0.get_or_init(|| {
+            let (queue, (unread_records, dropped_records)) = (Queue::new(|_| ()), Default::default());
+            let messages = Arc::new(Messages { queue, unread_records, dropped_records });
+            let outbox = Box::new(WeakOutbox(Arc::downgrade(&messages)));
+            Open { operations: aztoken_session::Session::new(Client::shared().0.link(), outbox), messages }
+        })
+    }
+}
+
+/// Starts an operation as a credential that the caller holds. `args` is a JSON object.
+pub fn run_operation(credential: &Credential, name: &str, args: &str) -> BoxFuture<Result<Secret>> {
+    let (credential, nowhere) = (&credential.0.in_engine, Box::new(WeakOutbox(Weak::new())));
+    let session = aztoken_session::Session::new(credential.link().clone(), nowhere);
+    session.start_on(credential.clone(), name, args)
+}
+
+impl Open {
+    fn subscribe(&self, level: LevelFilter) {
+        records::subscribe(self.messages.clone(), level);
+    }
+
+    fn close(&self) {
+        self.subscribe(LevelFilter::Off);
+        self.messages.queue.close();
+        self.operations.close();
     }
 }
 
 impl Drop for Open {
     fn drop(&mut self) {
-        records::subscribe(&self.0, LevelFilter::Off);
-        self.0.queue.close();
-        self.0.callbacks.close();
+        self.close();
     }
 }
 
-impl Outbox {
-    pub(super) fn record(&self, level: Level, message: &str) {
+/// Weak, since the queue's operations hold it.
+struct WeakOutbox(Weak<Messages>);
+
+impl Outbox for WeakOutbox {
+    fn ask(&self, request: u64, callback: &str, question: Question) {
+        let notice = Notice::Question(request, callback.into(), question);
+        self.0.upgrade().map(|messages| messages.queue.push(notice));
+    }
+
+    fn set_log_level(&self, level: LevelFilter) {
+        self.0.upgrade().into_iter().for_each(|messages| records::subscribe(messages, level));
+    }
+}
+
+impl Subscriber for Messages {
+    fn record(&self, level: Level, message: &str) {
         let count = |unread| (unread < MAX_UNREAD_RECORDS).then_some(unread + 1);
         if self.unread_records.fetch_update(Relaxed, Relaxed, count).is_ok() {
-            self.queue.push(Notice::Log(LogEntry::Record(level, message.into())));
+            self.queue.push(Notice::Record(Some((level, message.into()))));
         } else if self.dropped_records.fetch_add(1, Relaxed) == 0 {
-            self.queue.push(Notice::Log(LogEntry::Gap));
+            self.queue.push(Notice::Record(None));
         }
-    }
-
-    pub(super) fn ask(&self, request: Request) {
-        self.queue.push(Notice::Callback(request));
-    }
-
-    fn collect(&self, notice: Notice) -> Object {
-        match notice {
-            Notice::Log(entry) => {
-                let (level, message) = self.read(entry);
-                Object::new().with("type", "log").with("level", level).with("message", message)
-            }
-            Notice::Callback(request) => request.message(),
-        }
-    }
-
-    fn read(&self, entry: LogEntry) -> (&'static str, String) {
-        let (level, message) = match entry {
-            LogEntry::Record(level, message) => {
-                self.unread_records.fetch_sub(1, Relaxed);
-                (level, message)
-            }
-            LogEntry::Gap => {
-                let dropped = self.dropped_records.swap(0, Relaxed);
-                (Level::Warn, format!("{dropped} unread log records were dropped"))
-            }
-        };
-        (records::level_name(level), message)
     }
 }
 
-fn result_message(id: u64, result: crate::Result<Object>) -> Object {
-    let message = Object::new().with("type", "result").with("id", id);
-    match result {
-        Ok(value) => message.with("value", value),
-        Err(error) => message.with("error", json::error(&error)),
+impl Messages {
+    fn read(&self, record: Option<(Level, String)>) -> (Level, String) {
+        record.inspect(|_| _ = self.unread_records.fetch_sub(1, Relaxed)).unwrap_or_else(|| {
+            let dropped = self.dropped_records.swap(0, Relaxed);
+            (Level::Warn, format!("{dropped} unread log records were dropped"))
+        })
     }
 }

@@ -2,18 +2,20 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::ToSocketAddrs;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use aztoken_core::Fault;
 use aztoken_core::http::{MAX_BODY, MAX_HEAD, ReceiveError, Receiver, Request};
+use aztoken_engine::HttpResponse;
+use aztoken_settings::egress::{Roots, Route, Server};
+use aztoken_settings::secret::{SecretBytes, grow};
 
-use super::HttpResponse;
-use super::egress::{Origin, Route};
 use super::embedded::Embedded;
+use super::proxy;
+use super::roots::RootCache;
 use super::socket::{Socket, time_left};
-use super::tls::Tls;
-use super::trust::Trust;
-use crate::secret::{SecretBytes, grow};
+use super::tls::{self, Stream};
 use crate::sys;
 
 /// An address that stays silent this long is given up, so that the next one gets its turn.
@@ -21,39 +23,35 @@ const LONGEST_CONNECT: Duration = Duration::from_secs(5);
 /// Room for a head and a body at their limits, and for one line of chunk framing.
 const LARGEST_BUFFER: usize = MAX_BODY + 2 * MAX_HEAD + 2;
 
-pub(super) trait Stream: Read + Write + Send {}
-
-impl<T: Read + Write + Send> Stream for T {}
-
 pub(super) struct Connection {
     socket: Socket,
     stream: Box<dyn Stream>,
 }
 
 impl Connection {
-    pub(super) fn open(route: &Route, tls: &Tls, deadline: Instant) -> io::Result<Self> {
+    pub(super) fn open(route: &Route, cache: &Arc<RootCache>, deadline: Instant) -> io::Result<Self> {
         // Before anything is sent, so that a bad `ca_file` is reported even in an outage.
-        let securer = |origin: &Origin, trust: &Trust| {
-            let config = origin.tls.then(|| tls.config(trust)).transpose()?;
-            let name = trust.server_name.as_ref().unwrap_or(&origin.host).clone();
+        let securer = |server: &Server, roots: &Roots| {
+            let config = server.tls.then(|| tls::config(roots, cache)).transpose().map_err(io::Error::other)?;
+            let name = roots.server_name.as_ref().unwrap_or(&server.host).clone();
             io::Result::Ok(move |stream: Box<dyn Stream>| match &config {
-                Some(config) => super::tls::wrap(stream, config, &name),
+                Some(config) => tls::wrap(stream, config, &name),
                 None => Ok(stream),
             })
         };
-        let secure = securer(&route.origin, &route.trust)?;
+        let secure = securer(&route.server, &route.roots)?;
         let Some(proxy) = &route.proxy else {
-            let socket = connect(&route.origin, deadline)?;
+            let socket = connect(&route.server, deadline)?;
             return Ok(Self { stream: secure(Box::new(socket.clone()))?, socket });
         };
         // What vouches for one server alone says nothing of the proxy on the way to it.
-        let usual_trust = Trust { anchor: None, server_name: None, ..route.trust.clone() };
-        let secure_proxy = securer(&proxy.origin, &usual_trust)?;
-        let tunnel = connect(&proxy.origin, deadline).and_then(|socket| {
+        let usual_roots = Roots { anchor: None, server_name: None, ..route.roots.clone() };
+        let secure_proxy = securer(&proxy.server, &usual_roots)?;
+        let tunnel = connect(&proxy.server, deadline).and_then(|socket| {
             let mut connection = Self { stream: secure_proxy(Box::new(socket.clone()))?, socket };
-            proxy.tunnel(&mut connection.stream, &route.origin).map(|()| connection)
+            proxy::tunnel(proxy, &mut connection.stream, &route.server).map(|()| connection)
         });
-        let Self { socket, stream } = tunnel.map_err(|error| proxy.blame(error))?;
+        let Self { socket, stream } = tunnel.map_err(|error| proxy::blame(proxy, error))?;
         Ok(Self { socket, stream: secure(stream)? })
     }
 
@@ -82,7 +80,7 @@ impl Connection {
         loop {
             match receiver.receive(&mut Embedded(&mut self.stream), &mut buffer) {
                 Ok(response) => {
-                    return Ok((HttpResponse::copy_of(response), receiver.keep_alive()));
+                    return Ok((response.into(), receiver.keep_alive()));
                 }
                 Err(ReceiveError::TooSmall(needed)) if needed <= LARGEST_BUFFER => {
                     let len = needed.max(buffer.len() * 2).min(LARGEST_BUFFER);
@@ -103,11 +101,11 @@ impl Connection {
     }
 }
 
-fn connect(origin: &Origin, deadline: Instant) -> io::Result<Socket> {
+fn connect(server: &Server, deadline: Instant) -> io::Result<Socket> {
     let mut last = io::Error::new(ErrorKind::NotFound, "the name has no address");
     // Plain http is allowed to this name, so no resolver may take it off the machine.
-    let stays_local = origin.host == "localhost";
-    let addresses = (origin.host.as_str(), origin.port).to_socket_addrs().map_err(|error| {
+    let stays_local = server.host == "localhost";
+    let addresses = (server.host.as_str(), server.port).to_socket_addrs().map_err(|error| {
         let words = format!("neither DNS nor the hosts file gave an address for it: {error}");
         io::Error::new(error.kind(), words)
     })?;

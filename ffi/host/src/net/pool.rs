@@ -1,26 +1,27 @@
 //! Kept-alive connections.
 
 use std::io;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use aztoken_core::http::Request;
+use aztoken_engine::HttpResponse;
+use aztoken_settings::egress::Route;
 
-use super::HttpResponse;
 use super::connection::Connection;
-use super::egress::Route;
-use super::tls::Tls;
-use crate::{lock, sys};
+use super::roots::RootCache;
+use crate::blocking::lock;
+use crate::sys;
 
 const MOST_IDLE: usize = 64;
 /// Under the minute after which load balancers begin to drop connections without a word.
 const LONGEST_IDLE_MILLIS: u64 = 50_000;
 
 #[derive(Default)]
-pub(super) struct Pool {
+pub(crate) struct Pool {
     /// Oldest first.
     idle: Mutex<Vec<Idle>>,
-    tls: Tls,
+    roots: Arc<RootCache>,
 }
 
 struct Idle {
@@ -30,7 +31,7 @@ struct Idle {
 }
 
 impl Pool {
-    pub(super) fn send(
+    pub(crate) fn send(
         &self,
         request: &Request<'_>,
         route: Route,
@@ -40,7 +41,7 @@ impl Pool {
         let mut connection =
             match std::iter::from_fn(|| self.take(&route)).find(Connection::is_open) {
                 Some(connection) => connection,
-                None => Connection::open(&route, &self.tls, deadline)?,
+                None => Connection::open(&route, &self.roots, deadline)?,
             };
         let (response, keep_alive) = connection.exchange(request, deadline)?;
         if keep_alive {

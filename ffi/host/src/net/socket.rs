@@ -5,7 +5,7 @@ use std::net::{Shutdown, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::lock;
+use crate::blocking::lock;
 use crate::sys::CloseOnFork;
 
 /// TLS owns one clone, and the connection keeps another to move the deadline.

@@ -2,22 +2,22 @@
 
 use std::sync::Arc;
 
+use aztoken_settings::egress::SystemRoots;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{self, CryptoProvider};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, DigitallySignedStruct, SignatureScheme};
 use sha1::{Digest, Sha1};
 
-use super::tls::Tls;
-use super::trust::{Roots, SystemRoots};
+use super::roots::{RootCache, RootVerifier};
 
 /// rustls's own verification, against `ca_file` first and then against the system's roots; or a pin.
 #[derive(Debug)]
 pub(super) struct Verifier {
-    pub(super) own: Option<Roots>,
+    pub(super) own: Option<RootVerifier>,
     pub(super) system: Option<SystemRoots>,
     pub(super) pin: Option<[u8; 20]>,
-    pub(super) tls: Tls,
+    pub(super) cache: Arc<RootCache>,
     pub(super) provider: Arc<CryptoProvider>,
 }
 
@@ -40,12 +40,12 @@ impl ServerCertVerifier for Verifier {
             };
         }
         let unknown = rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer);
-        let verify = |roots: Option<Roots>| {
+        let verify = |roots: Option<RootVerifier>| {
             roots.ok_or(unknown.clone())?.verify_server_cert(leaf, chain, name, ocsp, now)
         };
         verify(self.own.clone()).or_else(|own_error| {
             let system = verify(
-                self.system.as_ref().and_then(|place| self.tls.system_roots(place, &self.provider)),
+                self.system.as_ref().and_then(|place| self.cache.system(place, &self.provider)),
             );
             system.map_err(|error| if own_error == unknown { error } else { own_error })
         })

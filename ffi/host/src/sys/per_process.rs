@@ -51,12 +51,6 @@ impl<T> PerProcess<T> {
         self.latest().filter(|(born, _)| *born == generation()).map(|(_, value)| value)
     }
 
-    /// The value of the nearest ancestor that made one, until this process makes its own. Take none
-    /// of its locks.
-    pub(crate) fn inherited(&self) -> Option<&T> {
-        self.latest().filter(|(born, _)| *born != generation()).map(|(_, value)| value)
-    }
-
     #[inline]
     fn latest(&self) -> Option<&(usize, T)> {
         // SAFETY: the pointer is null or from `Box::into_raw`, and only `drop` frees it.

@@ -4,11 +4,11 @@ use std::ffi::c_int;
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use crate::settings::Environment;
+pub(crate) const IS_WINDOWS: bool = true;
 
 #[link(name = "kernel32")]
 unsafe extern "system" {
@@ -31,6 +31,8 @@ pub(crate) fn boot_id() -> Option<String> {
 
 /// There is no `fork`.
 pub(super) fn watch_forks() {}
+
+pub(crate) fn hold_off_forks() -> impl Sized {}
 
 pub(crate) struct CloseOnFork<T>(T);
 
@@ -55,12 +57,9 @@ pub(super) fn start_thread(name: &str, work: Box<dyn FnOnce() + Send>) -> io::Re
     std::thread::Builder::new().name(name.into()).spawn(work).map(drop)
 }
 
-pub(crate) const HOME_VARIABLE: &str = "USERPROFILE";
-
 pub(crate) const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd", ""];
 
-/// Not the root of a drive, where any user may make a folder.
-pub(crate) fn system_directory() -> String {
+fn system_directory() -> String {
     std::env::var("SystemRoot").unwrap_or_else(|_| r"C:\Windows".into())
 }
 
@@ -81,15 +80,6 @@ pub(crate) fn kill_group(child: &mut Child) {
         log::warn!("what process {id} started may still be running");
         let _ = child.kill();
     }
-}
-
-pub(crate) fn arc_agent(environment: &Environment) -> Option<PathBuf> {
-    let programs = environment.get("ProgramFiles")?;
-    Some(Path::new(&*programs).join(r"AzureConnectedMachineAgent\himds.exe"))
-}
-
-pub(crate) fn arc_key_directory(environment: &Environment) -> Option<String> {
-    Some(format!(r"{}\AzureConnectedMachineAgent\Tokens", &*environment.get("ProgramData")?))
 }
 
 /// Access lists are neither read nor set, so each function on private files fails or assumes the worst.

@@ -6,9 +6,6 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-/// The variable that names the home directory.
-pub(crate) const HOME_VARIABLE: &str = "HOME";
-
 /// Whether a file can be kept from other users. If not, what would write a secret must refuse.
 pub const HAS_PRIVATE_FILES: bool = true;
 

@@ -1,14 +1,19 @@
-//! The handlers that run around a `fork`. They take no lock: Python forks while it holds the GIL,
-//! for which a thread of ours may be waiting.
+//! The handlers that run around a `fork`. They wait only for threads that are inside an engine, where
+//! none of the application's code runs: Python forks while it holds the GIL, for which any other thread
+//! of ours may be waiting.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
 
 use super::close_on_fork;
 use crate::sys::per_process;
 
 static FORKS_BEGUN: AtomicUsize = AtomicUsize::new(0);
 static FORKS_ENDED: AtomicUsize = AtomicUsize::new(0);
+static HOLDERS: AtomicUsize = AtomicUsize::new(0);
+
+const POLL: Duration = Duration::from_micros(50);
 
 /// Installs the handlers, unless that has been done.
 pub(in crate::sys) fn watch_forks() {
@@ -29,8 +34,31 @@ pub(super) fn noticing_forks<T>(work: impl FnOnce() -> T) -> (T, bool) {
     (result, FORKS_BEGUN.load(SeqCst) != ended_before)
 }
 
+/// Waits for any `fork` under way to end, and delays the next until the result is dropped. So a child
+/// finds no lock held that was taken and released in between.
+pub(crate) fn hold_off_forks() -> impl Sized {
+    struct Holder;
+    impl Drop for Holder {
+        fn drop(&mut self) {
+            HOLDERS.fetch_sub(1, SeqCst);
+        }
+    }
+    loop {
+        HOLDERS.fetch_add(1, SeqCst);
+        let holder = Holder;
+        if FORKS_ENDED.load(SeqCst) == FORKS_BEGUN.load(SeqCst) {
+            return holder;
+        }
+        drop(holder);
+        std::thread::sleep(POLL);
+    }
+}
+
 extern "C" fn before() {
     FORKS_BEGUN.fetch_add(1, SeqCst);
+    while HOLDERS.load(SeqCst) > 0 {
+        std::thread::sleep(POLL);
+    }
 }
 
 extern "C" fn in_parent() {
@@ -40,6 +68,8 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     // Forks that other threads had begun never end here.
     FORKS_ENDED.store(FORKS_BEGUN.load(SeqCst), SeqCst);
+    // A thread may have been about to give way to this fork.
+    HOLDERS.store(0, SeqCst);
     per_process::start_generation();
     close_on_fork::close_all();
 }

@@ -10,11 +10,6 @@ use std::ptr;
 
 pub(crate) const PROGRAM_ENDINGS: &[&str] = &[""];
 
-/// A directory in which no ordinary user can plant a file.
-pub(crate) fn system_directory() -> String {
-    "/".into()
-}
-
 pub(crate) fn is_runnable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }

@@ -1,0 +1,64 @@
+//! The parts of the Rust API's types, in the terms of the crates without I/O.
+
+use std::sync::Arc;
+
+use aztoken_engine::{IssuedToken, Link};
+use aztoken_settings::Result;
+
+use crate::client::{Client, ClientBuilder};
+use crate::config::Config;
+use crate::credential::Credential;
+use crate::driver::{RuntimeOptions, ThisProcess, answer_here};
+use crate::settings::Settings;
+use crate::token::{Token, TokenHandle};
+use crate::transport::Watcher;
+
+/// The cached token, if serving it is all there is to do. Only UTF-8 can equal a cached scope, so
+/// a hit need not check `scope`.
+#[inline]
+pub fn cached_token(credential: &Credential, scope: &[u8]) -> Option<Token> {
+    credential.hit(&[scope], None, false)
+}
+
+/// The one pointer that a token is, so that handing it over allocates nothing.
+#[inline]
+pub fn token_handle(token: Token) -> Arc<TokenHandle> {
+    token.0
+}
+
+/// A token with its deadlines.
+#[inline]
+pub fn issued(token: &Token) -> &IssuedToken {
+    token.issued()
+}
+
+/// A credential as its engine has it.
+pub fn in_engine(credential: &Credential) -> &Arc<aztoken_engine::Credential> {
+    &credential.0.in_engine
+}
+
+/// A client's engine.
+pub fn link(client: &Client) -> Link {
+    client.0.link()
+}
+
+/// Settings without their callbacks.
+pub fn plain(settings: &Settings) -> &aztoken_settings::Settings {
+    &settings.plain
+}
+
+/// The same, to change them.
+pub fn plain_mut(settings: &mut Settings) -> &mut aztoken_settings::Settings {
+    &mut settings.plain
+}
+
+/// A client that shows each of its requests to `watcher`.
+pub fn watched(builder: ClientBuilder, watcher: Arc<dyn Watcher>) -> Client {
+    ClientBuilder(RuntimeOptions { watcher: Some(watcher), ..builder.0 }).build()
+}
+
+/// Each identity's name and settings. To [read](Config::read) each would parse the file each time.
+pub fn read_each(config: &Config) -> Result<Vec<(String, Result<Settings>)>> {
+    let all = answer_here(|answers| config.0.read_each(&ThisProcess, answers))?;
+    Ok(all.into_iter().map(|(name, settings)| (name, settings.map(Settings::of))).collect())
+}

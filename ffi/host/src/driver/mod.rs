@@ -1,0 +1,21 @@
+//! The engine's driver: its lock, its threads and its clock, and the I/O that it asks for.
+
+mod alarm;
+mod files;
+mod keys;
+mod locks;
+mod program;
+mod published;
+mod recent;
+mod runtime;
+mod system;
+mod tasks;
+mod threads;
+mod work;
+
+pub(crate) use files::answer_here;
+pub use files::replace_private;
+pub use keys::load_key;
+pub use runtime::withdrawals;
+pub(crate) use runtime::{Runtime, RuntimeOptions};
+pub use system::ThisProcess;
