@@ -26,6 +26,9 @@ struct Fields {
     hint: String,
     #[serde(flatten)]
     details: Details,
+    /// The variable at fault, by which a `.env` file's reader finds the line.
+    #[serde(skip)]
+    variable: Option<String>,
 }
 
 /// What is known of an error beside its words.
@@ -55,12 +58,22 @@ impl Error {
     /// An error of your own, such as a callback's. Known secrets are struck out of a callback's.
     pub fn new(kind: ErrorKind, message: impl AsRef<str>, hint: impl AsRef<str>) -> Self {
         let (message, hint) = (printable(message.as_ref()), printable(hint.as_ref()));
-        Self(Arc::new(Fields { kind, message, hint, details: Details::default() }))
+        Self(Arc::new(Fields { kind, message, hint, details: Details::default(), variable: None }))
     }
 
     /// Short for [`new`](Self::new) with [`ErrorKind::Config`].
     pub fn config(message: impl AsRef<str>, hint: impl AsRef<str>) -> Self {
         Self::new(ErrorKind::Config, message, hint)
+    }
+
+    /// The same error, with `variable` as the one at fault.
+    pub(crate) fn blaming(mut self, variable: impl ToString) -> Self {
+        Arc::make_mut(&mut self.0).variable = Some(variable.to_string());
+        self
+    }
+
+    pub(crate) fn blamed_variable(&self) -> Option<&str> {
+        self.0.variable.as_deref()
     }
 
     /// What a caller can do about it.

@@ -1,13 +1,43 @@
 //! Resolves settings, variables and providers' files into one identity. It does no I/O: the caller
 //! describes the machine, and answers each question about a file or a cloud.
+//!
+//! [`Settings`] hold what the user said, and [`Config`] reads them from another tool's file.
+//! [`resolve`] turns them into an [`Identity`]. [`Answers`] describes the loop around both.
 
+mod answers;
+mod catalog;
+pub mod cloud;
+mod config;
+mod document;
+pub mod egress;
+pub mod environment;
 pub mod error;
+pub mod identity;
 pub mod json;
+mod key_inputs;
+pub mod launcher;
 pub mod principal;
 pub mod redact;
+mod resolution;
 pub mod secret;
+pub mod secret_search;
+mod settings;
+pub mod source;
+mod sources;
 pub mod spelling;
 pub mod system;
 pub mod text;
+mod value;
+mod values;
 
+pub use answers::{Answer, Answers, Question};
+pub use catalog::{Name, Setting, SettingKind};
+pub use config::Config;
 pub use error::{Error, Result};
+pub use identity::Identity;
+pub use resolution::{Resolved, given_layers, known_variables, resolve, resolve_cloud};
+pub use settings::{Callbacks, Settings, cache_directory};
+pub use source::Source;
+pub use sources::{AzureCli, audiences_in};
+pub use value::{Given, Value};
+pub use values::{Origin, Values};

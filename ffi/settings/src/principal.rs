@@ -7,6 +7,7 @@ use aztoken_core::is_tenant;
 use aztoken_core::jwt::Claims;
 use aztoken_core::source::supplied;
 
+use crate::error::Error;
 use crate::secret::SecretBytes;
 
 /// The person or app that a token's claims name.
@@ -119,4 +120,14 @@ impl fmt::Display for Principal {
 pub fn with_claims<T>(token: &[u8], with: impl FnOnce(&Claims<'_>) -> T) -> Option<T> {
     let mut scratch = SecretBytes::new(vec![0; token.len()]);
     Claims::decode(token, &mut scratch).ok().map(|claims| with(&claims))
+}
+
+/// The refusal of an answer for `theirs` to a credential that is bound to `ours`.
+pub fn someone_else(ours: &dyn fmt::Display, theirs: &dyn fmt::Display) -> Error {
+    Error::config(
+        format!(
+            "this credential is {ours}, but the answer is for another tenant or identity: {theirs}"
+        ),
+        "go back to the first account; to use the other, build a new credential or restart",
+    )
 }

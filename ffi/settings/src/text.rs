@@ -15,6 +15,13 @@ pub fn decode(bytes: SecretBytes) -> Option<SecretBytes> {
     Some(text.into_owned().into_bytes().into())
 }
 
+/// Undoes percent-encoding, in a buffer that never grows and so leaves no copy behind.
+pub(crate) fn percent_decode(text: &str) -> SecretBytes {
+    let mut bytes = SecretBytes::new(Vec::with_capacity(text.len()));
+    bytes.extend(percent_encoding::percent_decode_str(text));
+    bytes
+}
+
 /// `text` on one line, without anything that a terminal would obey.
 pub fn printable(text: &str) -> String {
     let reorders = |letter| matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

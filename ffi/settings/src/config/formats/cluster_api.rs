@@ -1,0 +1,51 @@
+//! Cluster API's `AzureClusterIdentity`.
+
+use super::kubernetes::{SecretIndex, WEBHOOKS_TOKEN_FILE};
+use super::service_principal::IDS;
+use crate::config::node::Node;
+use crate::config::reader::{Certainty, Reader};
+use crate::{Name, Result, Source};
+
+pub(super) const SECRET: &[&str] = &["spec", "clientSecret"];
+
+pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &SecretIndex) -> Result<()> {
+    let (spec, kind) = (object.require(&["spec"])?.node, object.require(&["spec", "type"])?);
+    let source = match kind.text()?.to_ascii_lowercase().as_str() {
+        "serviceprincipal" | "manualserviceprincipal" => Source::ClientSecret,
+        "serviceprincipalcertificate" => Source::ClientCertificate,
+        "userassignedmsi" => Source::ManagedIdentity,
+        "workloadidentity" => Source::WorkloadIdentity,
+        other => {
+            let problem = if other == "userassignedidentitycredential" {
+                "UserAssignedIdentityCredential is not supported"
+            } else {
+                "is unknown"
+            };
+            return Err(kind.error(problem, "use WorkloadIdentity, UserAssignedMSI, ServicePrincipal or ServicePrincipalCertificate"));
+        }
+    };
+    reader.choose(source, &kind, Certainty::Named);
+    reader.document.usual_token_file = Some(WEBHOOKS_TOKEN_FILE);
+    reader.take(&spec, IDS)?;
+    reader.note_clouds(&spec);
+    match (source, spec.find(&["certPath"])?) {
+        (Source::ClientSecret, _) => {
+            let secret = secrets.named_by(object, SECRET)?;
+            reader.note_clouds(&secret);
+            reader.set(&secret.require(&["clientSecret"])?, Name::ClientSecret)
+        }
+        (Source::ClientCertificate, Some(path)) => reader.set(&path, Name::CertificateFile),
+        (Source::ClientCertificate, None) => {
+            // Its code reads the first key, and its manual shows the other two.
+            let keys = [
+                ("clientSecret", Name::Certificate),
+                ("certificate", Name::Certificate),
+                ("password", Name::CertificatePassword),
+            ];
+            let secret = secrets.named_by(object, SECRET)?;
+            reader.note_clouds(&secret);
+            reader.take(&secret, &keys)
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,106 @@
+//! Crossplane's `ProviderConfig`, of the Upjet provider and of the older one.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::kubernetes::{SecretIndex, WEBHOOKS_TOKEN_FILE};
+use super::service_principal::{self, IDS};
+use crate::config::files;
+use crate::config::node::{Field, Kind, Node, objects};
+use crate::config::reader::{Certainty, Reader};
+use crate::config::syntax::open;
+use crate::{Name, Result, Source, Value};
+
+pub(super) const SECRET: &[&str] = &["spec", "credentials", "secretRef"];
+const UPBOUNDS_TOKEN_FILE: &str = "/var/run/secrets/upbound.io/provider/token";
+
+pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &SecretIndex) -> Result<()> {
+    let (spec, kind) =
+        (object.require(&["spec"])?.node, object.require(&["spec", "credentials", "source"])?);
+    let method = kind.text()?.to_ascii_lowercase();
+    // The object's ids win over those in its credentials.
+    reader.take(&spec, if method == "systemassignedmanagedidentity" { &IDS[..2] } else { IDS })?;
+    reader.take(&spec, &[("environment", Name::Cloud)])?;
+    reader.is_cloud_settled = reader.has(Name::Cloud);
+    reader.note_clouds(&spec);
+    let (holder, documents) = match method.as_str() {
+        "systemassignedmanagedidentity" | "userassignedmanagedidentity" => {
+            reader.trust.permit_source(&kind, Source::ManagedIdentity, |_| false)?;
+            reader.choose(Source::ManagedIdentity, &kind, Certainty::Named);
+            if method.starts_with("system") {
+                reader.put(&kind, Name::SystemAssigned, Value::Flag(true))?;
+            }
+            return reader.take(&spec, &[("msiEndpoint", Name::MsiEndpoint)]);
+        }
+        "oidctokenfile" => {
+            reader.choose(Source::WorkloadIdentity, &kind, Certainty::Named);
+            reader.document.usual_token_file = Some(WEBHOOKS_TOKEN_FILE);
+            return reader.take(&spec, &[("oidcTokenFilePath", Name::FederatedTokenFile)]);
+        }
+        "upbound" => {
+            return reader.put(
+                &kind,
+                Name::FederatedTokenFile,
+                Value::Text(UPBOUNDS_TOKEN_FILE.into()),
+            );
+        }
+        "secret" => {
+            let key = object.require(&[SECRET, &["key"]].concat())?.text()?;
+            let secret = secrets.named_by(object, SECRET)?;
+            reader.note_clouds(&secret);
+            let holder = secret.require(&[&key])?;
+            let documents = open(&holder)?;
+            (holder, documents)
+        }
+        "filesystem" => from_file(reader, spec.require(&["credentials", "fs", "path"])?)?,
+        "environment" => from_variable(reader, spec.require(&["credentials", "env", "name"])?)?,
+        _ => {
+            return Err(kind
+                .error("gives no credentials", "use Secret, OIDCTokenFile or a managed identity"));
+        }
+    };
+    let credentials = one_of(&holder, objects(&documents), reader)?;
+    reader.note_clouds(&credentials);
+    if object.text(&["apiVersion"])?.is_some_and(|group| group.contains("upbound")) {
+        service_principal::read_without_endpoints(reader, &credentials)
+    } else {
+        service_principal::read(reader, &credentials, secrets)
+    }
+}
+
+/// Upjet takes turns among several. One identity must be named here, by the object's `clientID`.
+fn one_of(holder: &Field, mut all: Vec<Rc<Node>>, reader: &Reader<'_>) -> Result<Rc<Node>> {
+    if let (2.., Some(Value::Text(id))) = (all.len(), reader.document.values.get(&Name::ClientId)) {
+        all.retain(|it| {
+            it.text(&["clientId"])
+                .is_ok_and(|own| own.is_some_and(|own| own.eq_ignore_ascii_case(id)))
+        });
+    }
+    match &all[..] {
+        [only] if service_principal::recognises(only) => Ok(only.clone()),
+        [] | [_] => Err(holder.error(
+            "holds no credentials for this client",
+            "use the output of az ad sp create-for-rbac --json-auth",
+        )),
+        _ => Err(holder.error(
+            "holds several service principals",
+            "choose one with the ProviderConfig's clientID",
+        )),
+    }
+}
+
+fn from_file(reader: &Reader<'_>, field: Field) -> Result<(Field, Vec<Rc<Node>>)> {
+    let path = reader.trust.permit_reference(&field)?.locate(Path::new(&*field.text()?))?;
+    let file = reader.answers.file(&path)?;
+    Ok((field, files::parse_file(file, &path, &files::place_of(&path))?))
+}
+
+fn from_variable(reader: &Reader<'_>, field: Field) -> Result<(Field, Vec<Rc<Node>>)> {
+    let environment = reader.trust.permit_reference(&field)?;
+    let name = field.text()?;
+    let value = environment
+        .get(&name)
+        .ok_or_else(|| field.error("names a variable that is not set", "set it"))?;
+    let node = Node::new(field.node.place.clone(), Kind::Text(value.as_bytes().to_vec().into()));
+    Ok((field, open(&Field { key: name.to_string(), node })?))
+}

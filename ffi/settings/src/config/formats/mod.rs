@@ -1,0 +1,155 @@
+//! Finds the identities in a document, and tells each one's format by its keys.
+
+mod azure_json;
+mod cluster_api;
+mod crossplane;
+mod gardener;
+mod kubernetes;
+mod own;
+mod service_principal;
+mod variables;
+
+pub(super) use kubernetes::SecretIndex;
+
+use std::rc::Rc;
+
+use super::node::{Field, Kind, Node, objects};
+use super::reader::Reader;
+use super::syntax::open;
+use crate::Result;
+use crate::document::Document;
+use kubernetes::{Address, References};
+
+pub(super) const KNOWN: &str = "give aztoken's settings, the output of az ad sp create-for-rbac, a ProviderConfig, \
+    an AzureClusterIdentity, a provider's Secret, azure.json or a .env file";
+
+type Recognises = fn(&Node) -> bool;
+/// Reads the identity at a node. It may refer to the file's Secrets.
+type Read = fn(&mut Reader<'_>, &Node, &SecretIndex) -> Result<()>;
+
+/// An identity that has been found, and not yet read.
+pub(super) struct Candidate {
+    node: Rc<Node>,
+    /// The Secret that holds it under a key.
+    holder: Option<Rc<Node>>,
+    read: Read,
+    name: Option<String>,
+    namespace: Option<String>,
+}
+
+impl Candidate {
+    pub(super) fn label(&self) -> String {
+        let name = self.name.as_deref().unwrap_or("default");
+        self.namespace.as_ref().map_or(name.to_owned(), |namespace| format!("{namespace}/{name}"))
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self.node.place.line {
+            0 => format!("{:.128}", self.label()),
+            line => format!("{:.128} (line {line})", self.label()),
+        }
+    }
+
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        self.name.as_deref() == Some(name) || self.label() == name
+    }
+
+    pub(super) fn read(&self, secrets: &SecretIndex, mut reader: Reader<'_>) -> Result<Document> {
+        self.holder.iter().chain([&self.node]).for_each(|node| reader.note_clouds(node));
+        (self.read)(&mut reader, &self.node, secrets)?;
+        reader.finish()
+    }
+}
+
+/// Every identity in the file. A Secret that an object refers to is part of that object's.
+pub(super) fn find(roots: &[Rc<Node>]) -> Result<Vec<Candidate>> {
+    let objects = objects(roots);
+    let referenced = References::among(&objects, &[crossplane::SECRET, cluster_api::SECRET]);
+    let mut found = Vec::new();
+    for object in &objects {
+        if object.has("kind") && (object.has("apiVersion") || object.has("metadata")) {
+            found.extend(find_in_object(object, &referenced)?);
+        } else {
+            found.extend(find_plain(object)?);
+        }
+    }
+    Ok(found)
+}
+
+/// The identities in a Kubernetes object.
+fn find_in_object(object: &Rc<Node>, referenced: &References) -> Result<Vec<Candidate>> {
+    let address = Address::at(object, &["metadata"]);
+    let Address { name, namespace } = address.clone();
+    let group = object.text(&["apiVersion"])?.unwrap_or_default();
+    let read: Read = match object.text(&["kind"])?.unwrap_or_default().to_ascii_lowercase().as_str()
+    {
+        "providerconfig" | "clusterproviderconfig" if group.contains("azure") => crossplane::read,
+        "azureclusteridentity" => cluster_api::read,
+        "workloadidentity" if group.contains("gardener") => gardener::read,
+        "secret" if !referenced.include(&address) => {
+            let mut found = find_plain(&kubernetes::keys(object)?)?;
+            if let [only] = &mut found[..] {
+                (only.name, only.namespace) = (name, namespace);
+            }
+            return Ok(found);
+        }
+        _ => return Ok(Vec::new()),
+    };
+    Ok(vec![Candidate { node: object.clone(), holder: None, read, name, namespace }])
+}
+
+/// The identity in a map of keys, or those in the documents under a Secret's keys.
+fn find_plain(node: &Rc<Node>) -> Result<Vec<Candidate>> {
+    if let Some(read) = format_of(node) {
+        let name = ["name", "displayName", "clientId", "client_id"]
+            .iter()
+            .find_map(|key| node.text(&[key]).ok().flatten());
+        return Ok(vec![Candidate {
+            node: node.clone(),
+            holder: None,
+            read,
+            name: name.map(|it| it.to_string()),
+            namespace: None,
+        }]);
+    }
+    let Kind::Secret(members) = &node.kind else { return Ok(Vec::new()) };
+    let (mut found, mut refusal) = (Vec::new(), None);
+    for (key, value) in members {
+        match open(&Field { key: key.clone(), node: value.clone() }) {
+            Ok(inner) => {
+                let inner: Vec<_> =
+                    objects(&inner).into_iter().filter(|it| format_of(it).is_some()).collect();
+                for object in &inner {
+                    let by_key = |it| {
+                        if inner.len() == 1 {
+                            Candidate { name: Some(key.clone()), ..it }
+                        } else {
+                            it
+                        }
+                    };
+                    found.extend(find_plain(object)?.into_iter().map(by_key));
+                }
+            }
+            // Most keys of most Secrets are no documents, but a lone one must be.
+            Err(error) if members.len() == 1 => refusal = Some(error),
+            Err(_) => {}
+        }
+        // Being over the limit is the one error that no key is forgiven.
+        value.place.count(1)?;
+    }
+    if let [only] = &mut found[..] {
+        only.holder = Some(node.clone());
+    }
+    refusal.map_or(Ok(found), Err)
+}
+
+fn format_of(node: &Node) -> Option<Read> {
+    let formats: [(Recognises, Read); 5] = [
+        (azure_json::recognises, azure_json::read),
+        (service_principal::is_plain, service_principal::read_plain),
+        (service_principal::recognises, service_principal::read),
+        (variables::recognises, variables::read),
+        (own::recognises, own::read),
+    ];
+    formats.iter().find(|(recognises, _)| recognises(node)).map(|(_, read)| *read)
+}

@@ -1,0 +1,83 @@
+//! Both outputs of `az ad sp create-for-rbac`, Crossplane's credentials, and Gardener's Secrets,
+//! whose keys differ from `--json-auth`'s only in letter case.
+
+use super::kubernetes::SecretIndex;
+use crate::config::node::Node;
+use crate::config::reader::{Certainty, Reader};
+use crate::config::syntax::open;
+use crate::{Name, Result, Source};
+
+pub(super) const IDS: &[(&str, Name)] = &[
+    ("tenantId", Name::TenantId),
+    ("subscriptionId", Name::SubscriptionId),
+    ("clientId", Name::ClientId),
+];
+
+pub(super) fn is_plain(node: &Node) -> bool {
+    node.has("appId")
+}
+
+pub(super) fn read_plain(reader: &mut Reader<'_>, node: &Node, _: &SecretIndex) -> Result<()> {
+    reader.take(
+        node,
+        &[("appId", Name::ClientId), ("tenant", Name::TenantId), ("password", Name::ClientSecret)],
+    )?;
+    match node.find(&["password"])? {
+        Some(_) => Ok(()),
+        None => reader.take(node, &[("fileWithCertAndPrivateKey", Name::CertificateFile)]),
+    }
+}
+
+pub(super) fn recognises(node: &Node) -> bool {
+    node.has("clientId") || node.has("tenantId") || node.has("token") && node.has("config")
+}
+
+pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &SecretIndex) -> Result<()> {
+    read_without_endpoints(reader, node)?;
+    reader.take(
+        node,
+        &[
+            ("azureCloud", Name::Cloud),
+            ("AZURE_CLOUD", Name::Cloud),
+            ("activeDirectoryEndpointUrl", Name::AuthorityHost),
+        ],
+    )?;
+    reader.resource_manager(node, "resourceManagerEndpointUrl")
+}
+
+/// As Crossplane's Upjet provider reads it. Ids that are already set win.
+pub(super) fn read_without_endpoints(reader: &mut Reader<'_>, node: &Node) -> Result<()> {
+    if let Some(client_id) = node.find(&["clientId"])?
+        && client_id.is("msi")?
+    {
+        // AKS's mark for a managed identity: it is no client id, and no secret goes with it.
+        reader.choose(Source::ManagedIdentity, &client_id, Certainty::Named);
+        reader.document.implies_own_identity = true;
+        return reader.take(node, &IDS[..2]);
+    }
+    reader.take(node, IDS)?;
+    if let Some(config) = node.find(&["config"])? {
+        for config in open(&config)? {
+            reader.note_clouds(&config);
+            reader.take(&config, IDS)?;
+        }
+    }
+    let token = node.find(&["token"])?;
+    if let Some(file) = node.find(&["workloadIdentityTokenFile"])?.filter(|_| token.is_none()) {
+        reader.set(&file, Name::FederatedTokenFile)
+    } else if let Some(secret) = node.find(&["clientSecret"])? {
+        reader.set(&secret, Name::ClientSecret)
+    } else if let Some(token) = token {
+        reader.set(&token, Name::FederatedToken)
+    } else if let Some(certificate) = node.find(&["clientCertificate"])? {
+        // `az` writes a path here, and Crossplane wants the PFX itself.
+        let content = certificate.bytes()?;
+        let is_path =
+            content.len() < 512 && !content.starts_with(b"MII") && !content.starts_with(b"-----");
+        reader
+            .set(&certificate, if is_path { Name::CertificateFile } else { Name::Certificate })?;
+        reader.take(node, &[("clientCertificatePassword", Name::CertificatePassword)])
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! The other end of a connection.
+
+use aztoken_core::http::Url;
+
+/// The other end of a connection.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Server {
+    /// A name in lower case, or an address without brackets.
+    pub host: String,
+    /// Its TCP port.
+    pub port: u16,
+    /// Whether it speaks TLS.
+    pub tls: bool,
+}
+
+impl Server {
+    /// The server that `url` names.
+    pub fn of(url: &Url<'_>) -> Self {
+        Self { host: url.host().to_ascii_lowercase(), port: url.port(), tls: url.is_https() }
+    }
+}

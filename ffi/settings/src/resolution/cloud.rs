@@ -1,0 +1,92 @@
+//! Which cloud is meant. One name moves the authority and every audience together.
+
+use aztoken_core::cloud::{Cloud, LookupError};
+use aztoken_core::source::App;
+
+use super::custom_cloud::{self, endpoint_url};
+use crate::answers::Answers;
+use crate::catalog::Name;
+use crate::cloud::{CloudTable, ResolvedCloud, by_name, retired};
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+use crate::source::Source;
+use crate::sources::rules;
+use crate::value::Value;
+use crate::values::{Origin, Values};
+
+const SDK_AUTHORITY: &str = "AZURE_AUTHORITY_HOST";
+
+/// Leaves `cloud` in its one spelling, and `authority_host` only where it differs from the cloud's.
+pub(super) fn resolve(
+    values: &mut Values,
+    environment: &Environment<'_>,
+    answers: &Answers,
+) -> Result<ResolvedCloud> {
+    let document = custom_cloud::setting(values, environment)?;
+    let named_by = document.unwrap_or(Name::Cloud);
+    let named = match document {
+        Some(name) => {
+            let query = custom_cloud::query(name, values, environment)?;
+            Some(CloudTable::Custom(answers.cloud(query)?))
+        }
+        None => values.text(Name::Cloud).map(by_name).transpose()?.map(CloudTable::BuiltIn),
+    };
+    if let Some(authority) = environment.get(SDK_AUTHORITY) {
+        // Beside a named cloud, the variable can only fill the gap with a gateway.
+        let is_gateway = Cloud::by_authority(&authority) == Err(LookupError::Unknown);
+        if named.is_none() || is_gateway && values.has(Name::UseEnvironment) {
+            values.fill(Name::AuthorityHost, Some(&authority), Origin::Variable(SDK_AUTHORITY))?;
+        }
+    }
+    let spelling = values.spelling(Name::AuthorityHost);
+    let authority =
+        values.text(Name::AuthorityHost).map(|text| endpoint_url(text, &spelling)).transpose()?;
+    let authority_origin = values.origin(Name::AuthorityHost).unwrap_or(Origin::Implied);
+    let owner = match authority.as_deref().map(Cloud::by_authority) {
+        Some(Err(LookupError::Retired)) => return Err(retired()),
+        owner => owner.and_then(Result::ok),
+    };
+    if let (Some(named), Some(owner)) = (named.as_ref().map(CloudTable::cloud), owner)
+        && !owner.has_authority(named.authority_host())
+    {
+        let message = format!(
+            "{} is {}, but {spelling} belongs to {}",
+            values.spelling(named_by),
+            named.name(),
+            owner.name()
+        );
+        return Err(Error::config(message, "set cloud alone: it moves the authority too"));
+    }
+
+    let table = named.unwrap_or(CloudTable::BuiltIn(owner.unwrap_or(Cloud::PUBLIC)));
+    let cloud = table.cloud();
+    let origin =
+        values.origin(named_by).or(owner.map(|_| authority_origin)).unwrap_or(Origin::Implied);
+    values.set(Name::Cloud, Value::Text(cloud.name().into()), origin);
+    let moved = authority.filter(|authority| authority != cloud.authority_host());
+    match &moved {
+        Some(url) => values.set(Name::AuthorityHost, Value::Text(url.into()), authority_origin),
+        None => values.remove(Name::AuthorityHost),
+    }
+    Ok(ResolvedCloud { table, moved_authority: moved.map(Box::from) })
+}
+
+/// Checks that the cloud has what `source` needs, and fills in the tenant for AD FS, which has one.
+pub(super) fn fit_to_source(
+    resolved: &ResolvedCloud,
+    source: Source,
+    values: &mut Values,
+) -> Result<()> {
+    let cloud = resolved.cloud();
+    let has_audience = cloud.exchange_audience().is_some() || values.has(Name::ExchangeAudience);
+    if rules(source).asks_for_audience && !has_audience {
+        return Err(Error::config(
+            format!("{source} needs exchange_audience, which cloud {} lacks", cloud.name()),
+            "set exchange_audience to the audience of the app's federated credential",
+        ));
+    }
+    if source.proves_app() && App::new(resolved.authority_host(), "", "").is_adfs() {
+        values.fill(Name::TenantId, Some("adfs"), Origin::Implied)?;
+    }
+    Ok(())
+}
