@@ -5,6 +5,7 @@
 //! [`resolve`] turns them into an [`Identity`]. [`Answers`] describes the loop around both.
 
 mod answers;
+mod builder;
 mod catalog;
 pub mod cloud;
 mod config;

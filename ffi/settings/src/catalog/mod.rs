@@ -1,6 +1,5 @@
 //! Looks up settings and their properties in the catalog.
 
-mod builder;
 mod properties;
 mod table;
 
