@@ -1,8 +1,8 @@
 //! An identity's federated credentials: whose assertions it accepts.
 
+use aztoken_core::ErrorKind;
 use aztoken_core::json::Value;
 use aztoken_core::source::ServiceAccount;
-use aztoken_core::ErrorKind;
 use aztoken_settings::error::Details;
 use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result};
@@ -15,7 +15,6 @@ use crate::change::{Change, Outcome};
 use crate::identities::{API_VERSION, parse_identity};
 use crate::ids::{parse_id_of_type, stable_guid};
 use crate::reply::{Reply, optional_text, text};
-
 
 const CREDENTIALS: &str = "/federatedIdentityCredentials";
 const READ: &str =
@@ -127,7 +126,9 @@ impl Access {
         if self.dry_run {
             Ok(())
         } else {
-            self.send_patiently(&call, "another write to the identity", Reply::is_busy).await?.check()
+            self.send_patiently(&call, "another write to the identity", Reply::is_busy)
+                .await?
+                .check()
         }
     }
 
@@ -184,13 +185,9 @@ impl Access {
             Issuer::Url(url) => return Ok(url.into()),
             Issuer::Cluster(id) => parse_id_of_type("the cluster", id, CLUSTER)?.as_str(),
         };
-        let reply = self.send(&Call::arm(
-            "GET",
-            cluster,
-            "",
-            CLUSTER_API_VERSION,
-            &format!("{CLUSTER}/read"),
-        )).await?;
+        let reply = self
+            .send(&Call::arm("GET", cluster, "", CLUSTER_API_VERSION, &format!("{CLUSTER}/read")))
+            .await?;
         let found = reply.json().map_err(|error| {
             if_missing(error, "cluster", cluster, "check the id, or give the issuer's URL instead")
         })?;

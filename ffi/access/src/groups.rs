@@ -12,7 +12,6 @@ use crate::change::{Change, Outcome};
 use crate::ids::stable_guid;
 use crate::reply::text;
 
-
 const READ: &str = "Group.Read.All";
 const WRITE: &str = "Group.ReadWrite.All";
 const LONGEST_NAME: usize = 256;
@@ -49,10 +48,9 @@ impl Access {
                 "give 1 to 256 characters",
             ));
         }
-        let mut groups = self.list(
-            &Call::graph("GET", "/groups", READ).filter_eq("displayName", name),
-            Group::read,
-        ).await?;
+        let mut groups = self
+            .list(&Call::graph("GET", "/groups", READ).filter_eq("displayName", name), Group::read)
+            .await?;
         // The search may be looser than the name.
         groups.retain(|group| group.is_called(name));
         if groups.len() > 1 {
@@ -93,9 +91,9 @@ impl Access {
         let body = json!({
             "displayName": name, "mailNickname": key(name), "mailEnabled": false, "securityEnabled": true,
         });
-        let reply = self.send(
-            &by_key("PATCH", name, WRITE).header("Prefer: create-if-missing\r\n").body(&body),
-        ).await?;
+        let reply = self
+            .send(&by_key("PATCH", name, WRITE).header("Prefer: create-if-missing\r\n").body(&body))
+            .await?;
         // Graph can also refuse the slower of two creations as a bad request.
         if reply.status() == 400
             && let Some(value) = self.find_group(name).await?
@@ -105,10 +103,11 @@ impl Access {
         if !matches!(reply.status(), 204 | 409) {
             return Ok(Change { outcome: Outcome::Created, value: Group::read(reply.json()?)? });
         }
-        let reply =
-            self.send_patiently(&by_key("GET", name, READ), "the group to replicate", |reply| {
+        let reply = self
+            .send_patiently(&by_key("GET", name, READ), "the group to replicate", |reply| {
                 reply.status() == 404
-            }).await?;
+            })
+            .await?;
         Ok(Change { outcome: Outcome::Unchanged, value: Group::read(reply.json()?)? })
     }
 }

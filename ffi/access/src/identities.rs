@@ -12,7 +12,6 @@ use crate::change::{Change, Outcome};
 use crate::ids::parse_id_of_type;
 use crate::reply::{Reply, text};
 
-
 pub(crate) const API_VERSION: &str = "2024-11-30";
 const READ: &str = "Microsoft.ManagedIdentity/userAssignedIdentities/read";
 const WRITE: &str = "Microsoft.ManagedIdentity/userAssignedIdentities/write";
@@ -69,10 +68,11 @@ impl Access {
         let value = if self.dry_run {
             Identity { id: id.into(), location: location.into(), ..Identity::default() }
         } else {
-            let call = Call::arm("PUT", id, "", API_VERSION, WRITE)
-                .body(&json!({"location": location}));
+            let call =
+                Call::arm("PUT", id, "", API_VERSION, WRITE).body(&json!({"location": location}));
             Identity::read(
-                self.send_patiently(&call, "another write to the identity", Reply::is_busy).await?
+                self.send_patiently(&call, "another write to the identity", Reply::is_busy)
+                    .await?
                     .json()?,
             )?
         };

@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 
+use aztoken_core::ErrorKind;
 use aztoken_core::http::Url;
 use aztoken_core::json::Value;
-use aztoken_core::ErrorKind;
 use aztoken_settings::{Error, Result};
 
 use crate::access::Access;
 use crate::call::Call;
 use crate::ids::stable_guid;
 use crate::reply::malformed;
-
 
 const MOST_PAGES: usize = 10_000;
 

@@ -8,7 +8,6 @@ use aztoken_settings::redact::Redactor;
 use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result};
 
-
 const LONGEST_CODE: usize = 100;
 /// The 409s that no wait cures.
 const LASTING_CONFLICTS: [&str; 5] = [

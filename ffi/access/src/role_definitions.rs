@@ -41,7 +41,8 @@ impl Access {
             [guid] if is_guid(guid) => Ok(guid.to_ascii_lowercase()),
             [] | [_] => {
                 let names = self
-                    .list(&all(), |it| text(it, &["properties", "roleName"])).await
+                    .list(&all(), |it| text(it, &["properties", "roleName"]))
+                    .await
                     .unwrap_or_default();
                 let nearest = closest(
                     role,
@@ -61,13 +62,9 @@ impl Access {
 
     /// `None` for a role that this caller cannot read.
     pub(crate) async fn role_name(&self, scope: &str, guid: &str) -> Result<Option<String>> {
-        let reply = self.send(&Call::arm(
-            "GET",
-            scope,
-            &format!("{DEFINITIONS}/{guid}"),
-            API_VERSION,
-            READ,
-        )).await?;
+        let reply = self
+            .send(&Call::arm("GET", scope, &format!("{DEFINITIONS}/{guid}"), API_VERSION, READ))
+            .await?;
         if matches!(reply.status(), 403 | 404) {
             Ok(None)
         } else {

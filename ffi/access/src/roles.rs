@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use aztoken_core::ErrorKind;
 use aztoken_core::ResourceId;
 use aztoken_core::json::Value;
-use aztoken_core::ErrorKind;
 use aztoken_settings::redact::is_guid;
 use aztoken_settings::{Error, Result};
 use serde::Serialize;
@@ -16,7 +16,6 @@ use crate::change::{Change, Outcome};
 use crate::ids::{parse_id, stable_guid};
 use crate::reply::{optional_text, text};
 use crate::role_definitions::{API_VERSION, DEFINITIONS, last_segment};
-
 
 const ASSIGNMENTS: &str = "/providers/Microsoft.Authorization/roleAssignments";
 const READ: &str = "Microsoft.Authorization/roleAssignments/read";
@@ -120,9 +119,11 @@ impl Access {
                 properties["principalType"] = json!(kind);
             }
             let call = wanted.call("PUT", scope, WRITE).body(&json!({"properties": properties}));
-            let reply = self.send_patiently(&call, "the principal to replicate", |reply| {
-                reply.says("PrincipalNotFound")
-            }).await?;
+            let reply = self
+                .send_patiently(&call, "the principal to replicate", |reply| {
+                    reply.says("PrincipalNotFound")
+                })
+                .await?;
             if reply.says("RoleAssignmentExists") {
                 return unchanged(self.equal_to(&wanted, scope).await?.pop().unwrap_or(wanted));
             }
@@ -153,9 +154,9 @@ impl Access {
     /// Every assignment that applies at `scope`, the inherited ones included.
     pub async fn list_roles(&self, scope: &str) -> Result<Vec<RoleAssignment>> {
         let scope = parse_id("the scope", scope)?;
-        let mut assignments = self.list(&assignments_at(scope).filter("atScope()"), |it| {
-            RoleAssignment::read(it, scope)
-        }).await?;
+        let mut assignments = self
+            .list(&assignments_at(scope).filter("atScope()"), |it| RoleAssignment::read(it, scope))
+            .await?;
         let mut names = HashMap::new();
         for assignment in &mut assignments {
             if is_guid(&assignment.role_id) && !names.contains_key(&assignment.role_id) {
@@ -193,7 +194,10 @@ impl Access {
                         "check the name, or ensure the group first",
                     )
                 };
-                (self.find_group(name).await?.ok_or_else(missing)?.id.to_ascii_lowercase(), Some("Group"))
+                (
+                    self.find_group(name).await?.ok_or_else(missing)?.id.to_ascii_lowercase(),
+                    Some("Group"),
+                )
             }
         };
         let role_id = self.role_guid(scope.as_str(), role).await?;

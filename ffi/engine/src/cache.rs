@@ -190,7 +190,12 @@ impl Cache {
     }
 
     /// The entries of `identity` from which [`invalidate`](Self::invalidate) would drop `token` now.
-    pub(crate) fn holding(&self, identity: &Fingerprint, token: &str, now: Uptime) -> Vec<Arc<Key>> {
+    pub(crate) fn holding(
+        &self,
+        identity: &Fingerprint,
+        token: &str,
+        now: Uptime,
+    ) -> Vec<Arc<Key>> {
         let ours = self.entries.iter().filter(|(key, _)| key.identity == *identity);
         let holding = ours.filter(|(_, it)| it.holds(token) && { it.schedule }.invalidate(now));
         holding.map(|(key, _)| key.clone()).collect()

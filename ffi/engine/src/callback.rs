@@ -12,8 +12,7 @@ use aztoken_settings::{Callbacks, Result};
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 
 /// One of the application's callbacks. It must return at once: see [`Link::call`](crate::Link::call).
-pub type Callback =
-    Arc<dyn Fn(CallbackRequest) -> BoxFuture<Result<SecretBytes>> + Send + Sync>;
+pub type Callback = Arc<dyn Fn(CallbackRequest) -> BoxFuture<Result<SecretBytes>> + Send + Sync>;
 
 /// A credential's callbacks.
 #[derive(Clone, Default)]

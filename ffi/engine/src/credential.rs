@@ -36,15 +36,13 @@ pub struct Credential {
 
 impl Credential {
     /// Decides with which other credentials it shares its tokens. Nothing is sent.
-    pub fn new(
-        link: &Link,
-        identity: Identity,
-        handler: CallbackHandler,
-    ) -> Result<Arc<Self>> {
+    pub fn new(link: &Link, identity: Identity, handler: CallbackHandler) -> Result<Arc<Self>> {
         let (present, key) = (handler.present(), handler.key.as_ref());
         let shared_id = if needs_callback_key(&identity, present) {
             let mut digest = Fingerprinter::default();
-            key.map(|key| digest.add(identity.fingerprint().as_bytes()).add(key.as_bytes()).finish())
+            key.map(|key| {
+                digest.add(identity.fingerprint().as_bytes()).add(key.as_bytes()).finish()
+            })
         } else {
             (identity.evidence() != Evidence::None).then(|| identity.fingerprint())
         };
@@ -59,10 +57,14 @@ impl Credential {
             Result::<_>::Ok((owner.cache_id, Some(owner)))
         })?;
         // Boxed, since most credentials have no callback.
-        let handler = (present.assertion || present.signer || present.prompt).then(|| handler.into());
+        let handler =
+            (present.assertion || present.signer || present.prompt).then(|| handler.into());
         let requester = Requester { identity, cache_id, owner, handler };
-        let credential =
-            Self { link: link.clone(), requester: requester.into(), is_private: shared_id.is_none() };
+        let credential = Self {
+            link: link.clone(),
+            requester: requester.into(),
+            is_private: shared_id.is_none(),
+        };
         credential.warm_calls()?;
         Ok(Arc::new(credential))
     }
@@ -337,7 +339,8 @@ impl Attempt {
 }
 
 fn timed_out(call: &Call) -> Error {
-    let (source, limit) = (call.identity().source(), Duration::from_millis(call.wait_millis.into()));
+    let (source, limit) =
+        (call.identity().source(), Duration::from_millis(call.wait_millis.into()));
     let message = format!("no token came from {source} within {limit:?}");
     Error::new(ErrorKind::Timeout, message, "check the network, or raise timeout_seconds")
 }

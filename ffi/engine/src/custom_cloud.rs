@@ -31,7 +31,10 @@ pub(crate) async fn load(link: &Link, query: &CloudQuery) -> Result<Arc<str>> {
         CloudDocument::File(path) => {
             let content = io::read(link, path, FileRule::Any).await.and_then(File::content);
             let mut content = content.map_err(|error| {
-                Error::config(format!("cannot read {place}: {error}"), "check the path and the file")
+                Error::config(
+                    format!("cannot read {place}: {error}"),
+                    "check the path and the file",
+                )
             })?;
             let mut key = Fingerprinter::default();
             key.add(name.unwrap_or_default().as_bytes()).add(place.as_bytes()).add(&content);

@@ -44,7 +44,8 @@ pub struct Engine {
 impl Engine {
     /// All of its jitter and ids follow from `seed`, which must be random.
     pub fn new(options: Options, seed: [u8; 32]) -> Self {
-        let (cache, (queues, clouds)) = (Cache::new(options.max_entries.max(1)), Default::default());
+        let (cache, (queues, clouds)) =
+            (Cache::new(options.max_entries.max(1)), Default::default());
         Self { options, cx: Context::new(seed), cache, queues, clouds }
     }
 

@@ -45,7 +45,9 @@ pub(crate) async fn read(
     rule: FileRule,
 ) -> Result<File, IoError> {
     let work = Work::Read { path: path.as_ref().into(), rule };
-    let Outcome::File(file) = link.perform(work).await? else { return Err(unexpected::<WorkError>().into()) };
+    let Outcome::File(file) = link.perform(work).await? else {
+        return Err(unexpected::<WorkError>().into());
+    };
     Ok(file)
 }
 

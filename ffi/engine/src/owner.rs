@@ -68,7 +68,11 @@ pub(crate) struct Responder<'a> {
 impl Owners {
     /// The owner that credentials with these `settings` share, unless it is outdated. Otherwise, and
     /// without `settings`, it is a new one with the id `unused`.
-    pub(crate) fn join(&mut self, settings: Option<Fingerprint>, unused: Fingerprint) -> Arc<Owner> {
+    pub(crate) fn join(
+        &mut self,
+        settings: Option<Fingerprint>,
+        unused: Fingerprint,
+    ) -> Arc<Owner> {
         let shared = settings.and_then(|it| self.by_settings.get(&it)?.upgrade());
         if let Some(owner) = shared.filter(|owner| !self.state(owner).is_outdated) {
             return owner;

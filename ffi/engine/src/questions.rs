@@ -9,7 +9,10 @@ use crate::{custom_cloud, io};
 /// Calls `attempt` until it has no question left, such as [`aztoken_settings::resolve`].
 ///
 /// The questions wait in no queue, so a file that blocks holds up only the caller who named it.
-pub async fn answer_questions<T>(link: &Link, attempt: impl Fn(&Answers) -> Result<T>) -> Result<T> {
+pub async fn answer_questions<T>(
+    link: &Link,
+    attempt: impl Fn(&Answers) -> Result<T>,
+) -> Result<T> {
     let mut answers = Answers::default();
     loop {
         let questions = {

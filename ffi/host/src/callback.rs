@@ -85,7 +85,9 @@ fn on_a_thread(callback: Blocking) -> Option<MakeCallback> {
         let (link, callback) = (link.clone(), callback.clone());
         Arc::new(move |request| {
             let (link, callback) = (link.clone(), callback.clone());
-            Box::pin(async move { link.call(Box::new(move || Ok(callback(request)?.into()))).await })
+            Box::pin(
+                async move { link.call(Box::new(move || Ok(callback(request)?.into()))).await },
+            )
         })
     }))
 }

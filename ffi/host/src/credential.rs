@@ -42,7 +42,11 @@ impl Client {
     }
 
     /// `settings` are those that `identity` was resolved from.
-    pub(crate) fn credential_of(&self, identity: Identity, settings: &Settings) -> Result<Credential> {
+    pub(crate) fn credential_of(
+        &self,
+        identity: Identity,
+        settings: &Settings,
+    ) -> Result<Credential> {
         let link = self.0.link();
         let in_engine = aztoken_engine::Credential::new(&link, identity, settings.handler(&link))?;
         let (cache_id, _keep_warm) = (*in_engine.cache_id(), in_engine.keep_warm(true));
@@ -107,7 +111,13 @@ impl Credential {
         host: &str,
     ) -> Result<TokenRequest> {
         let credential = &self.0.in_engine;
-        block_on(aztoken_engine::answer_challenge(credential, request, refused, www_authenticate, host))
+        block_on(aztoken_engine::answer_challenge(
+            credential,
+            request,
+            refused,
+            www_authenticate,
+            host,
+        ))
     }
 
     /// The header to send beside the token of `request`, in a call that spans tenants.

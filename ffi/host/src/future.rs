@@ -67,7 +67,9 @@ impl Future for TokenFuture {
                     *state = credential.start(&request);
                 }
                 State::Miss(token) => break ready!(token.as_mut().poll(context)).map(Token::new),
-                State::Finished => break Err(Error::config("this future has finished", "ask again")),
+                State::Finished => {
+                    break Err(Error::config("this future has finished", "ask again"));
+                }
             }
         };
         *state = State::Finished;

@@ -63,7 +63,8 @@ pub(crate) struct CallbackName {
 
 impl Call {
     pub(crate) fn read(state: Arc<State>, text: &str) -> Result<Self> {
-        let it: Submission<'_> = fields::read("the submission", messages::parse(text.as_bytes())?.raw())?;
+        let it: Submission<'_> =
+            fields::read("the submission", messages::parse(text.as_bytes())?.raw())?;
         // With an assertion callback the source is not one that prompts.
         let callback = (it.callback.map(|name| CallbackName { name, is_prompt: false }))
             .or(it.prompt.map(|name| CallbackName { name, is_prompt: true }));
@@ -77,10 +78,13 @@ impl Call {
             }
             (None, Some(json)) => {
                 let settings = Settings::from_json(json.get()).map(|mut settings| {
-                    it.environment.into_iter().for_each(|it| settings.set_variables(it.into_iter()));
+                    it.environment
+                        .into_iter()
+                        .for_each(|it| settings.set_variables(it.into_iter()));
                     it.directory.into_iter().for_each(|it| settings.set_directory(it.into()));
                     settings.callbacks.prompt = callback.as_ref().is_some_and(|it| it.is_prompt);
-                    settings.callbacks.assertion = callback.as_ref().is_some_and(|it| !it.is_prompt);
+                    settings.callbacks.assertion =
+                        callback.as_ref().is_some_and(|it| !it.is_prompt);
                     settings
                 });
                 Target::Settings(settings, callback)
@@ -89,7 +93,12 @@ impl Call {
         Ok(Self { state, op: it.op, args: it.args.map_or("{}", RawValue::get).into(), target })
     }
 
-    pub(crate) fn on(state: Arc<State>, held: Arc<Credential>, op: &str, args: &str) -> Result<Self> {
+    pub(crate) fn on(
+        state: Arc<State>,
+        held: Arc<Credential>,
+        op: &str,
+        args: &str,
+    ) -> Result<Self> {
         let args = messages::parse(args.as_bytes())?.raw().into();
         Ok(Self { state, op: op.into(), args, target: Target::Held(held) })
     }
@@ -124,7 +133,8 @@ impl Call {
                 return Err(Error::config("callback is empty", hint));
             }
             let (callback, key) = self.state.callback(name);
-            *(if *is_prompt { &mut handler.prompt } else { &mut handler.assertion }) = Some(callback);
+            *(if *is_prompt { &mut handler.prompt } else { &mut handler.assertion }) =
+                Some(callback);
             handler.key = Some(key);
         }
         let resolved = answer_questions(link, |it| resolve(settings, link.system(), it)).await?;

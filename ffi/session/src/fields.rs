@@ -48,7 +48,10 @@ struct Members<'a> {
 impl<'a> MapAccess<'a> for Members<'a> {
     type Error = Mistake;
 
-    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, key: K) -> Result<Option<K::Value>, Mistake> {
+    fn next_key_seed<K: DeserializeSeed<'a>>(
+        &mut self,
+        key: K,
+    ) -> Result<Option<K::Value>, Mistake> {
         let Some(member) = self.rest.next() else { return Ok(None) };
         self.current = member;
         key.deserialize(StrDeserializer::new(&self.current.0)).map(Some)

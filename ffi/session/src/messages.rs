@@ -15,13 +15,35 @@ use crate::remote::Question;
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Message<'a> {
     #[serde(rename = "result")]
-    Value { id: u64, value: &'a RawValue },
+    Value {
+        id: u64,
+        value: &'a RawValue,
+    },
     #[serde(rename = "result")]
-    Failure { id: u64, error: &'a Error },
-    Callback { request: u64, callback: &'a str, audience: &'a str, timeout_ms: u32 },
-    Prompt { request: u64, callback: &'a str, url: &'a str, user_code: &'a str, timeout_ms: u32 },
-    Log { level: &'a str, message: &'a str },
-    Error { error: &'a Error },
+    Failure {
+        id: u64,
+        error: &'a Error,
+    },
+    Callback {
+        request: u64,
+        callback: &'a str,
+        audience: &'a str,
+        timeout_ms: u32,
+    },
+    Prompt {
+        request: u64,
+        callback: &'a str,
+        url: &'a str,
+        user_code: &'a str,
+        timeout_ms: u32,
+    },
+    Log {
+        level: &'a str,
+        message: &'a str,
+    },
+    Error {
+        error: &'a Error,
+    },
 }
 
 /// Checks that a message is JSON, and does not nest too deeply.
@@ -35,7 +57,9 @@ pub fn parse(message: &[u8]) -> Result<scanner::Value<'_>> {
 /// The `result` of the operation with this id. It may hold a token.
 pub fn result(id: u64, result: &Result<Secret>) -> Secret {
     json::write(&match result {
-        Ok(value) => Message::Value { id, value: serde_json::from_str(value).unwrap_or_default() },
+        Ok(value) => {
+            Message::Value { id, value: serde_json::from_str(value).unwrap_or(RawValue::NULL) }
+        }
         Err(error) => Message::Failure { id, error },
     })
 }

@@ -72,7 +72,9 @@ impl State {
         tables.last_handle += 1;
         let number = tables.last_handle;
         if !tables.is_closed {
-            if let Some(named) = handle.callback.as_ref().and_then(|it| tables.callbacks.get_mut(it)) {
+            if let Some(named) =
+                handle.callback.as_ref().and_then(|it| tables.callbacks.get_mut(it))
+            {
                 named.open_handles += 1;
             }
             tables.handles.insert(number, handle);

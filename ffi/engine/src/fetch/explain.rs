@@ -117,7 +117,9 @@ fn describe_assertion(proof: &[u8]) -> Option<String> {
         let audience = join(claims.audiences(), ", ");
         // A certificate's assertion is its own issuer, and matches no federated credential.
         (issuer != subject).then(|| {
-            format!("; the assertion has issuer {issuer}, subject {subject} and audience {audience}")
+            format!(
+                "; the assertion has issuer {issuer}, subject {subject} and audience {audience}"
+            )
         })
     })?
 }

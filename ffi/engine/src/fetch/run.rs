@@ -168,9 +168,12 @@ impl Run<'_> {
         let call = &self.fetch.call;
         self.with_flow(now, |flow| match flow.poll(now) {
             Step::Wait(until) => Next::Pause(now.uptime().millis_until(until)),
-            Step::Done(token) => {
-                Next::Token(IssuedToken::new(token, call.identity().source(), call.key.clone(), now))
-            }
+            Step::Done(token) => Next::Token(IssuedToken::new(
+                token,
+                call.identity().source(),
+                call.key.clone(),
+                now,
+            )),
             Step::Failed(_) => Next::Explain,
             step => Next::Do(OwnedStep::of(step)),
         })

@@ -102,8 +102,9 @@ impl<'a> SignInUse<'a> {
     pub(super) fn answering_account(&self, principal: Option<&Principal>) -> Account {
         let told =
             self.client_info.as_ref().and_then(|it| Account::from_client_info(it, principal));
-        told.or_else(|| Some(self.signed_in()?.account.clone()))
-            .unwrap_or_else(|| Account::from_token(principal, u64::from_le_bytes(self.link.random())))
+        told.or_else(|| Some(self.signed_in()?.account.clone())).unwrap_or_else(|| {
+            Account::from_token(principal, u64::from_le_bytes(self.link.random()))
+        })
     }
 
     /// Keeps the sign-in for the next fetch, and returns whether a file holds it. It is an error if

@@ -146,7 +146,9 @@ impl<'a> Steps<'a> {
 
     async fn attempt(&mut self, kind: Kind, left: Duration) -> Result<OwnedAnswer, WorkError> {
         Ok(OwnedAnswer::Bytes(match kind {
-            Kind::Send(exchange) => return self.send(&exchange, left).await.map(OwnedAnswer::Reply),
+            Kind::Send(exchange) => {
+                return self.send(&exchange, left).await.map(OwnedAnswer::Reply);
+            }
             Kind::Run { arguments, variables } => {
                 return self.run(arguments, variables, left).await.map(OwnedAnswer::Exit);
             }
@@ -173,7 +175,8 @@ impl<'a> Steps<'a> {
         let host = request.url.authority();
         self.last.target = host.into();
         let longest = Duration::from_millis(SignIn::LONGEST_REQUEST_MILLIS.into());
-        let timeout = if identity.source() == Source::DeviceCode { left.min(longest) } else { left };
+        let timeout =
+            if identity.source() == Source::DeviceCode { left.min(longest) } else { left };
         let reply = io::send(self.link, &request, identity.egress(), timeout).await;
         let anchor = || identity.egress().route(&request).ok()?.roots.anchor;
         match &reply {
@@ -196,7 +199,8 @@ impl<'a> Steps<'a> {
     ) -> Result<Output, WorkError> {
         let identity = self.call.identity();
         if let Some(az) = identity.azure_cli() {
-            self.az_profile = Some(io::read(self.link, az.profile_path(), FileRule::Any).await.ok());
+            self.az_profile =
+                Some(io::read(self.link, az.profile_path(), FileRule::Any).await.ok());
         }
         self.last.target = arguments.first().cloned().unwrap_or_default();
         log::debug!(target: LOG, "running {}", self.last.target);
@@ -224,7 +228,8 @@ impl<'a> Steps<'a> {
             Material::Value(text) => ("certificate", text.as_bytes().to_vec().into()),
             Material::File(path) => {
                 let hint = "check certificate_file, and that its volume is mounted";
-                let unreadable = |error| Error::config(format!("cannot read {path}: {error}"), hint);
+                let unreadable =
+                    |error| Error::config(format!("cannot read {path}: {error}"), hint);
                 (path, self.read_proof(path).await.map_err(unreadable)?)
             }
             _ => return Err(unsupported().into()),
@@ -239,7 +244,11 @@ impl<'a> Steps<'a> {
         }
     }
 
-    async fn sign(&mut self, scheme: Signature, message: Vec<u8>) -> Result<SecretBytes, WorkError> {
+    async fn sign(
+        &mut self,
+        scheme: Signature,
+        message: Vec<u8>,
+    ) -> Result<SecretBytes, WorkError> {
         if self.has_signer() {
             return Ok(self.ask(CallbackRequest::Signature { scheme, message }).await?);
         }
@@ -277,7 +286,9 @@ impl<'a> Steps<'a> {
 /// The usual advice, to set `ca_file`, would not help: a cluster is trusted by its own CA alone.
 fn not_the_cluster(peer: Peer, host: &str, error: &IoError) -> Error {
     let hint = match peer {
-        Peer::Kubernetes => "check kubernetes_api, and that kubernetes_ca_file is that cluster's CA",
+        Peer::Kubernetes => {
+            "check kubernetes_api, and that kubernetes_ca_file is that cluster's CA"
+        }
         _ => {
             "check AZURE_KUBERNETES_SNI_NAME, and AZURE_KUBERNETES_CA_FILE or AZURE_KUBERNETES_CA_DATA"
         }

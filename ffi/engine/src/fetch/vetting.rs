@@ -54,7 +54,8 @@ async fn vet_token(
     let account = sharing.sign_in.as_ref().map(|it| it.answering_account(principal));
     let responder =
         Responder { tenant: fetch.call.other_tenant(), principal, account: account.as_ref() };
-    if let Some(Err(refusal)) = with_owner(link, fetch, |it| it.check(fetch.generation, responder)) {
+    if let Some(Err(refusal)) = with_owner(link, fetch, |it| it.check(fetch.generation, responder))
+    {
         // A new login or account has a key of its own. Any other change leaves the key as it was,
         // and a new credential would go on getting the first principal's tokens.
         if az_login.is_ok() && account.is_none() {

@@ -147,7 +147,8 @@ impl<'a> Directory<'a> {
                 let digest = "[0-9a-f]".repeat(32);
                 let patterns = [TOKEN, SIGN_IN, DRAFT, LOCK].map(|it| format!("/{digest}*.{it}\n"));
                 let content = patterns.concat() + "/.gitignore\n";
-                let _ = self.perform(Work::Create { path: self.file("", "gitignore"), content }).await;
+                let _ =
+                    self.perform(Work::Create { path: self.file("", "gitignore"), content }).await;
                 return;
             }
         }

@@ -27,7 +27,10 @@ pub(super) enum Kind<'a> {
     /// Version 1 had this digest as `identity`. Its entries are still read.
     Renamed(String),
     /// It has no entries of its own: they belong to the accounts in the file `login`.
-    SignIn { login: String, tenant: &'a str },
+    SignIn {
+        login: String,
+        tenant: &'a str,
+    },
     /// The entries that one account has under the settings with this digest.
     Account(String),
 }
@@ -40,8 +43,12 @@ impl<'a> Store<'a> {
             StorageKind::Plain => Kind::Plain,
             StorageKind::Renamed { former } => Kind::Renamed(digest(&[former.as_bytes()])),
             StorageKind::SignIn { authority, client_id, tenant } => {
-                let [authority, client_id] = [authority, client_id].map(|it| it.to_ascii_lowercase());
-                Kind::SignIn { login: digest(&[authority.as_bytes(), client_id.as_bytes()]), tenant }
+                let [authority, client_id] =
+                    [authority, client_id].map(|it| it.to_ascii_lowercase());
+                Kind::SignIn {
+                    login: digest(&[authority.as_bytes(), client_id.as_bytes()]),
+                    tenant,
+                }
             }
         };
         let directory = Directory { link, path: &storage.directory };

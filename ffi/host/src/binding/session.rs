@@ -114,10 +114,14 @@ impl Session {
 
     fn open(&self) -> &Open {
         self.0.get_or_init(|| {
-            let (queue, (unread_records, dropped_records)) = (Queue::new(|_| ()), Default::default());
+            let (queue, (unread_records, dropped_records)) =
+                (Queue::new(|_| ()), Default::default());
             let messages = Arc::new(Messages { queue, unread_records, dropped_records });
             let outbox = Box::new(WeakOutbox(Arc::downgrade(&messages)));
-            Open { operations: aztoken_session::Session::new(Client::shared().0.link(), outbox), messages }
+            Open {
+                operations: aztoken_session::Session::new(Client::shared().0.link(), outbox),
+                messages,
+            }
         })
     }
 }

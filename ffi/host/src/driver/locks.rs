@@ -25,7 +25,8 @@ pub(super) fn lock_file(path: &Path) -> io::Result<Outcome> {
     let open = || sys::open_private(path, File::options().write(true).create(true));
     let guard = try_lock(path, open)?.filter(|guard| !guard.0.was_removed());
     // So that it is not taken for a leftover.
-    let _ = guard.as_ref().and_then(|it| it.0.file.get()).map(|it| it.set_modified(SystemTime::now()));
+    let _ =
+        guard.as_ref().and_then(|it| it.0.file.get()).map(|it| it.set_modified(SystemTime::now()));
     Ok(outcome(guard))
 }
 
@@ -56,7 +57,9 @@ fn try_lock(path: &Path, open: impl Fn() -> io::Result<File>) -> io::Result<Opti
 }
 
 fn outcome(guard: Option<Guard>) -> Outcome {
-    guard.map_or(Outcome::Busy, |it| Outcome::Locked(Lock { file: it.0.clone(), guard: Box::new(it) }))
+    guard.map_or(Outcome::Busy, |it| {
+        Outcome::Locked(Lock { file: it.0.clone(), guard: Box::new(it) })
+    })
 }
 
 impl OpenFile {

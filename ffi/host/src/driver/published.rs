@@ -65,7 +65,8 @@ impl Published {
     ) -> Option<Token> {
         let (hash, count) = (key.hash(&self.hasher), count_of_this_thread());
         let bucket = self.bucket(hash).get()?.load();
-        let entry = bucket.iter().find(|it| it.hash == hash && key.matches(it.token[count].key()))?;
+        let entry =
+            bucket.iter().find(|it| it.hash == hash && key.matches(it.token[count].key()))?;
         let token = (!now.has_reached(entry.until)).then(|| entry.token[count].clone())?;
         lookup.remember(&token, entry.until);
         Some(token)

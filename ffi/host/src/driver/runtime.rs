@@ -112,7 +112,9 @@ impl Runtime {
             // A visit fires the timers that are due, and the work that follows may set more.
             let before = self.process().threads.jobs_begun();
             self.link().with(|_| ());
-            if self.process().threads.wait_until_idle() == before && self.time_to_timer() != Some(Duration::ZERO) {
+            if self.process().threads.wait_until_idle() == before
+                && self.time_to_timer() != Some(Duration::ZERO)
+            {
                 return;
             }
         }
@@ -123,7 +125,8 @@ impl Runtime {
     }
 
     fn time_to_timer(self: &Arc<Self>) -> Option<Duration> {
-        let millis = self.link().with(|it| Some(it.now().uptime().millis_until(it.poll_timeout()?)));
+        let millis =
+            self.link().with(|it| Some(it.now().uptime().millis_until(it.poll_timeout()?)));
         millis.map(|millis| Duration::from_millis(millis.into()))
     }
 
@@ -167,7 +170,8 @@ impl Runtime {
     fn perform(self: Arc<Self>, id: WaitId, work: Work) {
         let RuntimeOptions { transport, watcher, clocks, .. } = &self.options;
         let (transport, watcher) = (transport.as_deref(), watcher.as_deref());
-        let network = work::Network { pool: &self.process().connections, transport, watcher, clocks };
+        let network =
+            work::Network { pool: &self.process().connections, transport, watcher, clocks };
         let outcome = contain(|| work::perform(work, &network)).unwrap_or_else(|| {
             Err(unavailable("a transport or a callback panicked", "see the panic's own message"))
         });
@@ -194,7 +198,8 @@ impl Driver for Runtime {
         }
         let is_steady = self.tell_time(engine);
         visit(engine);
-        let (actions, now, timer) = (self.publish(engine), engine.now().uptime(), engine.poll_timeout());
+        let (actions, now, timer) =
+            (self.publish(engine), engine.now().uptime(), engine.poll_timeout());
         // Only now, so that no hit trusts a token from before a step back.
         if is_steady {
             self.latest.fetch_max(now.as_millis(), Ordering::Release);

@@ -38,7 +38,10 @@ impl Threads {
         if state.free_threads <= state.jobs.len() {
             let threads = self.clone();
             match sys::spawn("aztoken-work", move || threads.work()) {
-                Ok(()) => (state.threads, state.free_threads) = (state.threads + 1, state.free_threads + 1),
+                Ok(()) => {
+                    (state.threads, state.free_threads) =
+                        (state.threads + 1, state.free_threads + 1)
+                }
                 Err(error) if state.threads == 0 => {
                     drop(state);
                     return Err(error);
@@ -77,7 +80,8 @@ impl Threads {
     }
 
     fn next_job(&self) -> Option<Job> {
-        let waited = self.has_job.wait_timeout_while(lock(&self.state), LINGER, |it| it.jobs.is_empty());
+        let waited =
+            self.has_job.wait_timeout_while(lock(&self.state), LINGER, |it| it.jobs.is_empty());
         let (mut state, _) = waited.unwrap_or_else(|poison| poison.into_inner());
         let job = state.jobs.pop_front();
         state.free_threads -= 1;

@@ -27,15 +27,21 @@ pub(super) fn perform(work: Work, network: &Network<'_>) -> Result<Outcome, Work
         Work::LoadKey { bytes, password, needs_key } => {
             Ok(Outcome::Key(keys::load_key(&bytes, password.as_deref(), needs_key)?))
         }
-        Work::Sign { key, scheme, message } => Ok(Outcome::Bytes(keys::sign(&key, scheme, &message)?)),
+        Work::Sign { key, scheme, message } => {
+            Ok(Outcome::Bytes(keys::sign(&key, scheme, &message)?))
+        }
         Work::Call(code) => Ok(Outcome::Bytes(code()?)),
         Work::Run(it) => program::run(&it).map(Outcome::Exit),
         Work::Read { path, rule } => files::read(&path, rule).map(Outcome::File),
         Work::ReadFileOrDirectory(path) => files::read_file_or_directory(&path),
         Work::Exists(path) => Ok(Outcome::Flag(path.symlink_metadata().is_ok())),
         Work::MakeDirectory(path) => files::make_directory(&path).map(Outcome::Flag),
-        Work::List { directory, older_than } => files::list(&directory, older_than).map(Outcome::Names),
-        Work::Create { path, content } => files::create_private(&path, &content).map(drop).map(done),
+        Work::List { directory, older_than } => {
+            files::list(&directory, older_than).map(Outcome::Names)
+        }
+        Work::Create { path, content } => {
+            files::create_private(&path, &content).map(drop).map(done)
+        }
         Work::Replace { path, draft, content, sync } => {
             let _ = fs::remove_file(&draft);
             files::replace_private(&path, &draft, &content, sync).map(done)

@@ -1,6 +1,6 @@
 //! One connection, through a proxy and TLS where the route says so, under the core's HTTP client.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::net::ToSocketAddrs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -29,10 +29,18 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn open(route: &Route, cache: &Arc<RootCache>, deadline: Instant) -> io::Result<Self> {
+    pub(super) fn open(
+        route: &Route,
+        cache: &Arc<RootCache>,
+        deadline: Instant,
+    ) -> io::Result<Self> {
         // Before anything is sent, so that a bad `ca_file` is reported even in an outage.
         let securer = |server: &Server, roots: &Roots| {
-            let config = server.tls.then(|| tls::config(roots, cache)).transpose().map_err(io::Error::other)?;
+            let config = server
+                .tls
+                .then(|| tls::config(roots, cache))
+                .transpose()
+                .map_err(io::Error::other)?;
             let name = roots.server_name.as_ref().unwrap_or(&server.host).clone();
             io::Result::Ok(move |stream: Box<dyn Stream>| match &config {
                 Some(config) => tls::wrap(stream, config, &name),

@@ -41,7 +41,11 @@ impl RootCache {
         loaded.get(place).cloned()
     }
 
-    pub(super) fn anchor(&self, path: &str, provider: &Arc<CryptoProvider>) -> Result<RootVerifier> {
+    pub(super) fn anchor(
+        &self,
+        path: &str,
+        provider: &Arc<CryptoProvider>,
+    ) -> Result<RootVerifier> {
         let fresh = read(path, provider);
         let mut last = lock(&self.anchors);
         if let Ok(roots) = &fresh {
@@ -56,7 +60,11 @@ pub(super) fn read(path: &str, provider: &Arc<CryptoProvider>) -> Result<RootVer
     parse(&File::open(path).and_then(read_text).map_err(unreadable)?, path, provider)
 }
 
-pub(super) fn parse(pem: &[u8], name: &str, provider: &Arc<CryptoProvider>) -> Result<RootVerifier> {
+pub(super) fn parse(
+    pem: &[u8],
+    name: &str,
+    provider: &Arc<CryptoProvider>,
+) -> Result<RootVerifier> {
     verifier(CertificateDer::pem_slice_iter(pem).flatten().collect(), provider)
         .ok_or_else(|| Error::config(format!("{name} holds no certificate"), HINT))
 }
@@ -72,7 +80,10 @@ fn system_certificates(place: &SystemRoots) -> Vec<CertificateDer<'static>> {
     certificates
 }
 
-fn verifier(roots: Vec<CertificateDer<'_>>, provider: &Arc<CryptoProvider>) -> Option<RootVerifier> {
+fn verifier(
+    roots: Vec<CertificateDer<'_>>,
+    provider: &Arc<CryptoProvider>,
+) -> Option<RootVerifier> {
     let mut store = RootCertStore::empty();
     store.add_parsable_certificates(roots);
     WebPkiServerVerifier::builder_with_provider(store.into(), provider.clone()).build().ok()

@@ -23,8 +23,7 @@ pub fn check_roots(roots: &Roots) -> Result<()> {
 
 /// For one new connection. `ca_file` is read each time, so that it can be rotated.
 pub(super) fn config(trusted: &Roots, cache: &Arc<RootCache>) -> Result<Arc<ClientConfig>> {
-    let no_crypto =
-        |message: &str| Error::config(message, "turn on the feature ring or aws-lc-rs");
+    let no_crypto = |message: &str| Error::config(message, "turn on the feature ring or aws-lc-rs");
     let provider = crypto::tls_provider();
     let provider = provider.ok_or_else(|| no_crypto("this build has no cryptography for TLS"))?;
     let own = match &trusted.anchor {
@@ -50,7 +49,8 @@ pub(super) fn config(trusted: &Roots, cache: &Arc<RootCache>) -> Result<Arc<Clie
         cache: cache.clone(),
         provider: provider.clone(),
     };
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder = builder.map_err(|error| no_crypto(&error.to_string()))?.dangerous();
     Ok(Arc::new(builder.with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth()))
 }
