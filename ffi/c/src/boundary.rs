@@ -1,13 +1,12 @@
-//! The checks and conversions that every export shares.
+//! Checks the arguments of an export, and reports its failure.
 
-use std::ffi::{CStr, CString, c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
 use std::{ptr, slice};
 
 use aztoken::{Error, ErrorKind};
 
+use crate::convert::{boxed, contain};
 use crate::error::aztoken_result::*;
 use crate::error::{aztoken_error, aztoken_result};
 
@@ -33,12 +32,6 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self { code: error.kind().into(), error: Some(error) }
     }
-}
-
-/// The one place where a panic stops.
-#[inline]
-pub(crate) fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
 /// Runs an export that can fail, and hands its error to C.
@@ -116,27 +109,6 @@ pub(crate) unsafe fn fill(
     buffer.copy_from_nonoverlapping(text.as_ptr().cast(), text.len());
     buffer.add(text.len()).write(0);
     Ok(())
-}
-
-pub(crate) fn boxed<T>(value: T) -> *mut T {
-    Box::into_raw(Box::new(value))
-}
-
-pub(crate) fn free<T>(handle: T) {
-    contain(|| drop(handle));
-}
-
-/// Text for C. A NUL inside would cut it short, so it becomes a space.
-pub(crate) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', " ")).unwrap_or_default()
-}
-
-pub(crate) fn lend(text: Option<&CString>) -> *const c_char {
-    text.map_or(ptr::null(), |text| text.as_ptr())
-}
-
-pub(crate) fn millis(duration: Duration) -> u32 {
-    duration.as_millis().try_into().unwrap_or(u32::MAX)
 }
 
 /// Told that no callback will get `userdata` again. That can be after the last handle is freed,

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_char};
 
 use aztoken::AuxiliaryHeader;
 
-use crate::boundary::{Outcome, array, boxed, fill, guard, output, required, text};
+use crate::boundary::{Outcome, array, fill, guard, output, required, text};
+use crate::convert::boxed;
 use crate::credential::aztoken_credential;
 use crate::error::{aztoken_error, aztoken_result};
 use crate::request::aztoken_request;

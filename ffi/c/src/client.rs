@@ -2,7 +2,8 @@
 
 use aztoken::{Client, ClientBuilder};
 
-use crate::boundary::{Failure, boxed, contain, free, guard, output, required};
+use crate::boundary::{Failure, guard, output, required};
+use crate::convert::{boxed, contain, free};
 use crate::error::{aztoken_error, aztoken_result};
 
 /// A bounded cache and kept-alive connections, for any number of credentials. Wherever a function

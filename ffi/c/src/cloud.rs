@@ -2,11 +2,10 @@
 
 use std::ffi::{CString, c_char};
 
-use aztoken::{Cloud, Service, binding};
+use aztoken::{Cloud, Service};
 
-use crate::boundary::{
-    Failure, Outcome, boxed, c_string, free, guard, lend, output, required, text,
-};
+use crate::boundary::{Failure, Outcome, guard, output, required, text};
+use crate::convert::{boxed, c_string, free, lend};
 use crate::error::aztoken_result::{AZTOKEN_CONFIG, AZTOKEN_OUT_OF_RANGE};
 use crate::error::{aztoken_error, aztoken_result};
 
@@ -49,11 +48,7 @@ impl aztoken_cloud {
 }
 
 pub(crate) fn service_named(name: &str) -> Outcome<Service> {
-    Service::from_name(name).ok_or_else(|| {
-        let known: Vec<_> = Service::ALL.iter().map(|service| service.name()).collect();
-        let hint = format!("name one of {}", known.join(", "));
-        Failure::new(AZTOKEN_CONFIG, format!("there is no service {name:.64}"), &hint)
-    })
+    Ok(aztoken_settings::cloud::service_by_name(name)?)
 }
 
 /// Finds a built-in cloud by its name, or by what Terraform, `az` or the SDKs call it.
@@ -65,7 +60,7 @@ pub unsafe extern "C" fn aztoken_cloud_by_name(
 ) -> aztoken_result {
     guard(error, || {
         let (name, out) = (text(name, "name")?, output(out, "out")?);
-        out.write(boxed(aztoken_cloud::new(binding::cloud_by_name(name)?)));
+        out.write(boxed(aztoken_cloud::new(aztoken_settings::cloud::by_name(name)?)));
         Ok(())
     })
 }

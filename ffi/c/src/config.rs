@@ -4,7 +4,8 @@ use std::ffi::{c_char, c_void};
 
 use aztoken::Config;
 
-use crate::boundary::{Outcome, array, boxed, guard, output, text};
+use crate::boundary::{Outcome, array, guard, output, text};
+use crate::convert::boxed;
 use crate::error::{aztoken_error, aztoken_result};
 use crate::settings::aztoken_settings;
 

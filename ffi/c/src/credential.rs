@@ -5,9 +5,10 @@ use std::ptr;
 
 use aztoken::{Credential, Settings, TokenRequest, binding};
 
-use crate::boundary::{boxed, c_string, contain, fill, free, guard, lend, output, required, text};
+use crate::boundary::{fill, guard, output, required, text};
 use crate::client::{self, aztoken_client};
 use crate::cloud::{self, aztoken_cloud};
+use crate::convert::{boxed, c_string, contain, free, lend};
 use crate::error::{aztoken_error, aztoken_result};
 use crate::request::aztoken_request;
 use crate::settings::aztoken_settings;

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 
 use aztoken::{Error, ErrorKind};
 
-use crate::boundary::{c_string, free, lend, millis};
+use crate::convert::{c_string, free, lend, millis};
 use aztoken_result::*;
 
 /// How a call ended. A number never changes its meaning, and later versions may add more.

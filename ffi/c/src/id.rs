@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use aztoken::binding::ids;
+use aztoken_settings::ids;
 
 use crate::boundary::{Failure, fill, guard, text};
 use crate::error::aztoken_result::AZTOKEN_CONFIG;

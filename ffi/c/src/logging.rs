@@ -9,7 +9,8 @@ use std::sync::{PoisonError, RwLock};
 use aztoken::binding::{PerProcess, listen};
 use log::{Level, LevelFilter};
 
-use crate::boundary::{Failure, boxed, c_string, guard};
+use crate::boundary::{Failure, guard};
+use crate::convert::{boxed, c_string};
 use crate::error::aztoken_result::{AZTOKEN_OUT_OF_RANGE, AZTOKEN_WRONG_ORDER};
 use crate::error::{aztoken_error, aztoken_result};
 use aztoken_log_level::*;

@@ -5,7 +5,8 @@ use std::mem;
 
 use aztoken::{Error, Prompt};
 
-use crate::boundary::{Userdata, aztoken_release_callback, c_string, guard, required};
+use crate::boundary::{Userdata, aztoken_release_callback, guard, required};
+use crate::convert::c_string;
 use crate::error::{aztoken_error, aztoken_result};
 use crate::proof::failure_kind;
 use crate::settings::aztoken_settings;

@@ -6,9 +6,8 @@ use std::mem;
 use aztoken::{AssertionRequest, Error, ErrorKind, Signature};
 use zeroize::Zeroizing;
 
-use crate::boundary::{
-    Userdata, array, aztoken_release_callback, c_string, guard, millis, required, text,
-};
+use crate::boundary::{Userdata, array, aztoken_release_callback, guard, required, text};
+use crate::convert::{c_string, millis};
 use crate::error::{aztoken_error, aztoken_result};
 use crate::settings::aztoken_settings;
 

@@ -9,7 +9,8 @@ use aztoken::binding::sys::Readiness;
 use aztoken::binding::{Event, PerProcess, Queue, Refusal};
 use aztoken::{Error, ErrorKind, Token};
 
-use crate::boundary::{Failure, Outcome, boxed, contain, free, guard, output, required};
+use crate::boundary::{Failure, Outcome, guard, output, required};
+use crate::convert::{boxed, contain, free};
 use crate::credential::aztoken_credential;
 use crate::error::aztoken_result::{AZTOKEN_CLOSED, AZTOKEN_EMPTY, AZTOKEN_WRONG_ORDER};
 use crate::error::{aztoken_error, aztoken_result};

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use aztoken::TokenRequest;
 
-use crate::boundary::{Outcome, array, boxed, free, guard, output, required, text};
+use crate::boundary::{Outcome, array, guard, output, required, text};
+use crate::convert::{boxed, free};
 use crate::error::{aztoken_error, aztoken_result};
 
 /// Scopes, and optionally a tenant, claims and a timeout. Make it once and use it for many calls.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use aztoken::binding::{Received, Session};
 use zeroize::Zeroize;
 
-use crate::boundary::{Failure, boxed, contain, free, guard, output, required, text};
+use crate::boundary::{Failure, guard, output, required, text};
+use crate::convert::{boxed, contain, free};
 use crate::error::aztoken_result::{AZTOKEN_CLOSED, AZTOKEN_EMPTY};
 use crate::error::{aztoken_error, aztoken_result};
 use crate::queue::{refused, unknown_id};
@@ -73,7 +74,7 @@ pub unsafe extern "C" fn aztoken_session_next(
         match session.0.receive(timeout_millis.try_into().ok().map(Duration::from_millis)) {
             Received::Message(message) => {
                 // JSON holds no NUL, and this makes one copy of the exact size.
-                out.write(CString::new(message.as_str()).unwrap_or_default().into_raw());
+                out.write(CString::new(&*message).unwrap_or_default().into_raw());
                 Ok(())
             }
             Received::Empty => Err(Failure::bare(AZTOKEN_EMPTY)),

@@ -5,7 +5,8 @@ use std::mem;
 
 use aztoken::Settings;
 
-use crate::boundary::{Failure, array, boxed, free, guard, output, required, text};
+use crate::boundary::{Failure, array, guard, output, required, text};
+use crate::convert::{boxed, free};
 use crate::error::{aztoken_error, aztoken_result};
 
 /// Says who a credential is and how it proves that.

@@ -7,11 +7,9 @@ use std::{io, ptr};
 use aztoken::{HttpRequest, HttpResponse, Transport};
 use zeroize::Zeroizing;
 
-use crate::boundary::{
-    Failure, Userdata, array, aztoken_release_callback, c_string, guard, lend, millis, required,
-    text,
-};
+use crate::boundary::{Failure, Userdata, array, aztoken_release_callback, guard, required, text};
 use crate::client::aztoken_client_options;
+use crate::convert::{c_string, lend, millis};
 use crate::error::aztoken_result::{AZTOKEN_OK, AZTOKEN_OUT_OF_RANGE, AZTOKEN_TIMEOUT};
 use crate::error::{aztoken_error, aztoken_result};
 

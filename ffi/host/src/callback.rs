@@ -32,7 +32,7 @@ impl Settings {
     /// Proves the identity with the JWT that `callback` returns, afresh for every exchange.
     ///
     /// It runs on a thread of this library, and may block. A credential with a callback shares
-    /// its tokens with no other.
+    /// its tokens with no other, unless both have a [`callback_key`](Self::callback_key).
     pub fn assertion_callback(
         mut self,
         callback: impl Fn(&AssertionRequest<'_>) -> Result<String> + Send + Sync + 'static,
@@ -75,6 +75,12 @@ impl Settings {
             show(&Prompt::new(&url, &user_code)).map(|()| Vec::new())
         }));
         self
+    }
+
+    /// Says whose proofs the callbacks give. Credentials with equal settings and an equal key share
+    /// their tokens, which then outlive them, so building one anew costs no request.
+    pub fn callback_key(self, key: impl Into<String>) -> Self {
+        Self { callback_key: Some(key.into()), ..self }
     }
 }
 

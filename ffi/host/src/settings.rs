@@ -20,6 +20,7 @@ pub struct Settings {
     pub(crate) assertion: Option<MakeCallback>,
     pub(crate) signer: Option<MakeCallback>,
     pub(crate) prompt: Option<MakeCallback>,
+    pub(crate) callback_key: Option<String>,
 }
 
 impl Settings {
@@ -78,7 +79,7 @@ impl Settings {
     pub(crate) fn handler(&self, link: &Link) -> CallbackHandler {
         let [assertion, signer, prompt] = [&self.assertion, &self.signer, &self.prompt]
             .map(|make| make.as_ref().map(|make| make(link)));
-        CallbackHandler { assertion, signer, prompt, key: None }
+        CallbackHandler { assertion, signer, prompt, key: self.callback_key.clone() }
     }
 
     fn with(mut self, name: Name, value: Result<Value>) -> Self {

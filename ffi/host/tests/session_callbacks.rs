@@ -1,19 +1,19 @@
 //! A session's callbacks. A program of its own, since it counts the default client's entries.
 
+#[expect(dead_code, reason = "it is shared with other tests")]
+#[path = "host/support/session.rs"]
+mod session;
+
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use aztoken::Client;
 use aztoken::binding::Session;
 use serde_json::{Value, json};
+use session::next;
 
 fn alone() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn next(session: &Session) -> Value {
-    serde_json::from_str(&session.next(Some(Duration::from_secs(60))).unwrap()).unwrap()
 }
 
 /// Starts a fetch, and returns the number of its request. No test lets it reach the authority.

@@ -6,8 +6,17 @@ use std::time::Duration;
 use aztoken::binding::{Event, PerProcess, Queue};
 use aztoken::{Error, ErrorKind};
 
-use crate::credential::{Credential, Token};
+use crate::credential::Credential;
 use crate::failure::Result;
+
+#[derive(uniffi::Record)]
+pub(crate) struct Token {
+    pub(crate) value: String,
+    pub(crate) expires_on: u64,
+    pub(crate) refresh_on: u64,
+    /// For how long serving it is all there is to do, unless a token is withdrawn.
+    pub(crate) lease_seconds: f64,
+}
 
 /// What a call ends with. Each function that returns a call fills one of these.
 #[derive(Default, uniffi::Record)]

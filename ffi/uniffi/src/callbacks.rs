@@ -1,11 +1,12 @@
 //! Asks Python for an assertion, or to show a prompt.
 
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use aztoken::Settings;
-use aztoken::binding::PerProcess;
-use aztoken::binding::questions::{self, Answer, Question, Role};
+use aztoken::binding::{self, PerProcess, Role};
+use aztoken_engine::CallbackRequest;
+use aztoken_session::remote::{self, Question};
+use aztoken_settings::secret::Secret;
 
 /// One object serves all credentials, each of which has a number. So it is never freed, which a
 /// thread of ours might otherwise do after Python has ended.
@@ -37,7 +38,7 @@ fn stop_callbacks() {
 /// Where one question's answer goes. To drop it unanswered cancels the fetch.
 #[derive(uniffi::Object)]
 pub(crate) struct Reply {
-    answer: Sender<Answer>,
+    answer: Mutex<Option<remote::Reply>>,
     seconds: f64,
 }
 
@@ -50,28 +51,36 @@ impl Reply {
 
     /// The assertion, or anything for a prompt.
     fn give(&self, text: String) {
-        let _ = self.answer.send(Ok(text.into()));
+        self.send(Ok(text.into()));
     }
 
     fn fail(&self, words: String) {
-        let _ = self.answer.send(Err(words));
+        self.send(Err(words));
+    }
+}
+
+impl Reply {
+    fn send(&self, answer: Result<Secret, String>) {
+        let first = self.answer.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let _ = first.map(|reply| reply.send(answer));
     }
 }
 
 pub(crate) fn add_to(settings: Settings, role: Role, number: u64) -> Settings {
-    questions::answered_by(settings, role, move |question, timeout| {
-        let (answer, answers) = mpsc::channel();
-        ask(number, question, Reply { answer, seconds: timeout.as_secs_f64() }.into());
-        questions::wait_for(&answers, role, timeout)
-    })
+    binding::answered_by(settings, role, move |question, reply| ask(number, question, reply))
 }
 
-fn ask(number: u64, question: Question, reply: Arc<Reply>) {
+fn ask(number: u64, question: Question, reply: remote::Reply) {
     let has_stopped = HAS_STOPPED.get_or_init(RwLock::default).read();
     let has_stopped = has_stopped.unwrap_or_else(PoisonError::into_inner);
     let Some(callbacks) = CALLBACKS.get().filter(|_| !*has_stopped) else { return };
-    match question {
-        Question::Assertion { audience } => callbacks.assertion(number, audience, reply),
-        Question::Prompt { url, user_code } => callbacks.prompt(number, url, user_code, reply),
+    let reply =
+        Reply { answer: Some(reply).into(), seconds: question.timeout.as_secs_f64() }.into();
+    match question.request {
+        CallbackRequest::Assertion { audience, .. } => callbacks.assertion(number, audience, reply),
+        CallbackRequest::Prompt { url, user_code } => {
+            callbacks.prompt(number, url, user_code, reply)
+        }
+        CallbackRequest::Signature { .. } => {}
     }
 }

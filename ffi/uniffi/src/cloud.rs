@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use aztoken::{Service, binding};
+use aztoken::Service;
 
 use crate::failure::Result;
 
@@ -32,7 +32,7 @@ impl From<&aztoken::Cloud<'_>> for Cloud {
 
 #[uniffi::export]
 fn cloud_by_name(name: &str) -> Result<Cloud> {
-    Ok(binding::cloud_by_name(name)?.into())
+    Ok(aztoken_settings::cloud::by_name(name)?.into())
 }
 
 #[uniffi::export]

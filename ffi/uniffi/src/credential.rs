@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use aztoken::binding::{self, Opened};
-use aztoken::{AuxiliaryHeader, Error, ErrorKind, TokenRequest};
+use aztoken::{Error, ErrorKind, TokenRequest};
 
-use crate::call::{Call, Outcome};
 use crate::cloud::Cloud;
 use crate::failure::Result;
 
@@ -28,15 +27,6 @@ pub(crate) struct Request {
     claims: Option<String>,
     enable_cae: bool,
     timeout_seconds: Option<f64>,
-}
-
-#[derive(uniffi::Record)]
-pub(crate) struct Token {
-    value: String,
-    expires_on: u64,
-    refresh_on: u64,
-    /// For how long serving it is all there is to do, unless a token is withdrawn.
-    lease_seconds: f64,
 }
 
 #[derive(Clone, uniffi::Record)]
@@ -72,41 +62,6 @@ impl Credential {
         }
     }
 
-    /// Ends with a token.
-    fn token(&self, request: Request) -> Result<Call> {
-        let credential = self.open()?;
-        let coming = credential.token_with_async(&request.into());
-        Ok(Call::new(async move {
-            let token = coming.await?;
-            let token = Token {
-                value: token.value().into(),
-                expires_on: binding::unix_seconds(token.expires_on()),
-                refresh_on: binding::unix_seconds(token.refresh_on()),
-                lease_seconds: binding::time_to_deadline(&credential, &token).as_secs_f64(),
-            };
-            Ok(Outcome { token: Some(token), ..Outcome::default() })
-        }))
-    }
-
-    /// Ends with the header's text, if there is another tenant.
-    fn auxiliary_header(&self, request: Request, tenants: Vec<String>) -> Result<Call> {
-        let tenants: Vec<_> = tenants.iter().map(String::as_str).collect();
-        let coming = self.open()?.auxiliary_header_async(&request.into(), &tenants);
-        Ok(Call::new(async move {
-            let text = coming.await?.as_ref().map(AuxiliaryHeader::value).map(Into::into);
-            Ok(Outcome { text, ..Outcome::default() })
-        }))
-    }
-
-    /// Starts a named operation. Its arguments and the text that it ends with are JSON, so that a
-    /// new operation needs nothing here.
-    fn run(&self, operation: &str, arguments: &str) -> Result<Call> {
-        let coming = binding::run_operation(self.open()?, operation, arguments);
-        Ok(Call::new(async move {
-            Ok(Outcome { text: Some(coming.await?.into_string()), ..Outcome::default() })
-        }))
-    }
-
     fn answer_challenge(
         &self,
         request: Request,
@@ -121,12 +76,12 @@ impl Credential {
             www_authenticate,
             host,
         )?;
-        let (scopes, tenant_id, claims) = binding::request_parts(retry);
+        let TokenRequest { scopes, tenant_id, claims, .. } = retry;
         Ok(Request { scopes, tenant_id, claims, enable_cae, timeout_seconds: None })
     }
 
     fn scope_for(&self, service: &str) -> Result<String> {
-        Ok(self.open()?.scope_for(binding::service_by_name(service)?)?)
+        Ok(self.open()?.scope_for(aztoken_settings::cloud::service_by_name(service)?)?)
     }
 
     fn invalidate(&self, token: &str) -> Result<bool> {
@@ -140,7 +95,7 @@ impl Credential {
     /// A JSON object with the `settings` and the `directory` that build it again in another process.
     /// It is an error if they hold a secret.
     fn export(&self) -> Result<String> {
-        self.while_open(|opened| Ok(opened.export()?.into_string()))
+        self.while_open(|opened| Ok(opened.export.clone()?.to_string()))
     }
 
     fn check_open(&self) -> Result<()> {
@@ -165,7 +120,7 @@ impl Credential {
         act(opened)
     }
 
-    fn open(&self) -> Result<aztoken::Credential> {
+    pub(crate) fn open(&self) -> Result<aztoken::Credential> {
         self.while_open(|opened| Ok(opened.credential.clone()))
     }
 }

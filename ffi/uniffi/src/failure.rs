@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use aztoken::{Error, binding};
+use aztoken::Error;
+use aztoken_settings::error::Details;
 
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
@@ -35,7 +36,7 @@ impl From<Error> for Failure {
             correlation_id: error.correlation_id().map(Into::into),
             claims: error.claims().map(Into::into),
             retry_after: error.retry_after().map(|it| it.as_secs_f64()),
-            source_is_absent: binding::source_is_absent(&error),
+            source_is_absent: Details::of(&error).source_is_absent,
         };
         Self::Failed { facts: facts.into() }
     }

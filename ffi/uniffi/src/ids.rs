@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use aztoken::binding::ids;
+use aztoken_settings::ids;
 
 use crate::failure::Result;
 

@@ -8,6 +8,7 @@ mod callbacks;
 mod client;
 mod cloud;
 mod credential;
+mod credential_calls;
 mod failure;
 mod ids;
 mod log_records;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::iter;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use aztoken::binding::questions::Role;
-use aztoken::binding::{self, Given};
+use aztoken::binding::{self, Role};
 use aztoken::{Config, Settings};
+use aztoken_settings::Given;
 
 use crate::call::{Call, Outcome};
 use crate::callbacks;
@@ -23,8 +23,11 @@ impl Variables {
     /// Names and values in turn, with a NUL between. To pass a map would take far longer.
     #[uniffi::constructor]
     fn new(block: &[u8]) -> Self {
-        let mut texts = block.split(|&byte| byte == 0).map(|it| String::from_utf8_lossy(it).into());
-        Self(binding::settings_in_process(iter::from_fn(|| texts.next().zip(texts.next()))))
+        let mut texts = block.split(|&byte| byte == 0).map(String::from_utf8_lossy);
+        let variables = iter::from_fn(|| Some((texts.next()?.into(), texts.next()?.into())));
+        let mut settings = Settings::new();
+        binding::plain_mut(&mut settings).set_process_variables(variables);
+        Self(settings)
     }
 }
 
@@ -116,7 +119,7 @@ impl Builder {
     }
 
     fn set(&self, name: &str, value: Given) -> Result<()> {
-        Ok(binding::set(&mut self.draft().settings, name, value)?)
+        Ok(binding::plain_mut(&mut self.draft().settings).set_given(name, value)?)
     }
 
     fn change(&self, change: impl FnOnce(Settings) -> Settings) {

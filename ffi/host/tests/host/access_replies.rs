@@ -1,12 +1,12 @@
 //! Granting access: bad input, and replies that only a script gives.
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use aztoken::access::{Access, Issuer, Outcome, Principal, service_account_subject};
-use aztoken::{ErrorKind, HttpResponse};
+use aztoken::binding::{Event, Queue, run_operation};
+use aztoken::{Credential, ErrorKind, HttpResponse};
 use serde_json::{Value, json};
 
 use crate::support::hurried::{Waits, hurried};
@@ -26,6 +26,7 @@ type Answer = io::Result<HttpResponse>;
 /// A cloud whose services are a script. Each wait moves the clock past its end.
 struct Scripted {
     rig: Rig,
+    credential: Credential,
     access: Access,
     waits: Waits,
 }
@@ -46,8 +47,8 @@ impl Scripted {
             }
         });
         let settings = secret().cloud_file(file.path()).exchange_audience("api://moon");
-        let (access, waits) = hurried(&rig, settings);
-        Self { rig, access, waits }
+        let (access, waits) = hurried(&rig, settings.clone());
+        Self { credential: rig.credential(settings), rig, access, waits }
     }
 
     fn calls(&self) -> Vec<Sent> {
@@ -173,10 +174,19 @@ fn a_principal_that_never_appears_is_given_up_on() {
 
 #[test]
 fn cancelling_ends_a_wait() {
-    let (cloud, cancelled) = (at_first(1, || reply(503, "")), Arc::new(AtomicBool::new(false)));
-    let access = cloud.access.clone().cancelled_by(cancelled.clone());
-    let access = access.progress(move |_| cancelled.store(true, Ordering::Relaxed));
-    failure(access.list_roles(GROUP), ErrorKind::Cancelled);
+    let cloud = at_first(1, || reply(503, ""));
+    let queue = Queue::<_, ()>::new(|_| ());
+    let args = json!({"scope": GROUP}).to_string();
+    queue.submit(1, run_operation(&cloud.credential, "role_list", &args)).unwrap();
+    // It takes a token, a request and the quoting of its reply to get to the wait.
+    for _ in 0..5 {
+        cloud.rig.client.settle();
+        assert!(matches!(queue.next(Some(Duration::ZERO)), Event::Empty));
+    }
+    queue.cancel(1);
+    let Event::Finished(1, result) = queue.next(None) else { panic!("no result") };
+    failure(result, ErrorKind::Cancelled);
+    cloud.rig.pass(60);
     assert_eq!(cloud.calls().len(), 1);
 }
 

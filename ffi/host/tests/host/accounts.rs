@@ -339,23 +339,26 @@ fn a_sessions_calls_stay_one_principal_until_a_new_credential_is_described() {
         claims["exp"] = json!(4_102_444_800_u64);
         world.home.write(&format!("people/{who}.json"), &jwt(&claims));
     }
-    let call = |op, args| -> serde_json::Value {
+    let session = aztoken::binding::Session::new();
+    let open = || {
         let settings = json!({"source": "token_command", "command": ["print-token"]});
         let environment = json!({"PATH": world.home.path(), "HOME": world.home.path()});
-        let submission =
-            json!({"op": op, "args": args, "settings": settings, "environment": environment});
-        aztoken::binding::Session::call(&submission.to_string()).parse().unwrap()
+        let submission = json!({"op": "open", "settings": settings, "environment": environment});
+        session::call(&session, &submission)["value"]["credential"].clone()
     };
-    let ask = |scope| {
-        let result = call("token", json!({"scopes": [scope]}));
+    let ask = |credential: &serde_json::Value, scope| {
+        let submission =
+            json!({"op": "token", "credential": credential, "args": {"scopes": [scope]}});
+        let result = session::call(&session, &submission);
         let token = result["value"]["access_token"].as_str();
         token.map_or_else(|| result["error"]["kind"].clone(), |it| claims(it)["appid"].clone())
     };
-    assert_eq!(ask(SCOPE), "alice");
+    let first = open();
+    assert_eq!(ask(&first, SCOPE), "alice");
     world.log_in("bob");
-    assert_eq!([ask(OTHER_SCOPE), ask(SCOPE)], ["config", "alice"]);
-    call("describe", json!({}));
-    assert_eq!([ask(SCOPE), ask(OTHER_SCOPE)], ["bob", "bob"]);
+    assert_eq!([ask(&first, OTHER_SCOPE), ask(&first, SCOPE)], ["config", "alice"]);
+    let second = open();
+    assert_eq!([ask(&second, SCOPE), ask(&second, OTHER_SCOPE)], ["bob", "bob"]);
 }
 
 #[test]

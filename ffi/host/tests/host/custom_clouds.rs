@@ -3,9 +3,12 @@
 use std::fs;
 use std::net::TcpListener;
 
-use aztoken::binding::Session;
+use aztoken::Client;
+use aztoken::binding::{self, Session};
 use aztoken::{ErrorKind, Service, Settings};
 use aztoken_emulator::{CLIENT_ID, CLIENT_SECRET, Emulator, TENANT_ID};
+use aztoken_engine::answer_questions;
+use aztoken_settings::resolve_cloud;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -87,7 +90,9 @@ fn what_is_missing_or_contradictory_names_its_setting() {
     fs::write(&path, "{\n\n?").unwrap();
     assert_says(&rig.refusal(from_file()), "line 3");
     fs::write(&path, moon("api://arm")).unwrap();
-    assert_eq!(machine(&[]).cloud_file(&path).resolve_cloud().unwrap().cloud().name(), "Moon");
+    let (settings, link) = (machine(&[]).cloud_file(&path), binding::link(&Client::new()));
+    let attempt = |answers: &_| resolve_cloud(binding::plain(&settings), link.system(), answers);
+    assert_eq!(binding::block_on(answer_questions(&link, attempt)).unwrap().cloud().name(), "Moon");
     assert_says(&rig.refusal(from_file().cloud("china")), "(china)");
     assert_says(&rig.refusal(from_file().metadata_host("localhost:3")), "exclude each other");
     assert_says(&rig.refusal(own_app(&[]).cloud("AzureStackCloud")), "AZURE_ENVIRONMENT_FILEPATH");
@@ -108,9 +113,7 @@ fn a_session_reads_a_config_file_that_names_a_metadata_host() {
         "allowed_hosts": LOOPBACK,
     });
     fs::write(&path, document.to_string()).unwrap();
-    let call = |submission: Value| {
-        serde_json::from_str::<Value>(&Session::call(&submission.to_string())).unwrap()
-    };
+    let call = |submission: Value| session::call(&Session::new(), &submission);
     let read = call(json!({"op": "read_config", "settings": {}, "args": {"path": path}}));
     let described = call(json!({"op": "describe", "settings": read["value"]["settings"]}));
     assert_eq!(described["value"]["cloud"]["name"], "Emulator", "{described}");
@@ -124,7 +127,7 @@ fn a_silent_metadata_host_holds_up_no_other_operation() {
         "tenant_id": "a", "client_id": "b", "client_secret": "c",
     });
     let session = Session::new();
-    let next = || serde_json::from_str::<Value>(&session.next(Some(PATIENCE)).unwrap()).unwrap();
+    let next = || session::next(&session);
     session.submit(1, &json!({"op": "describe", "settings": settings}).to_string()).unwrap();
     session.submit(2, r#"{"op": "clouds"}"#).unwrap();
     assert_eq!(next()["id"], 2);

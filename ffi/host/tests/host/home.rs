@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use aztoken::{Config, ErrorKind, SettingKind, Settings, Source};
+use aztoken::{Config, ErrorKind, Settings, Source};
 use aztoken_emulator::{CLIENT_SECRET, Emulator};
+use aztoken_settings::{Setting, SettingKind};
 use serde_json::json;
 
 use crate::support::stand_in::Home;
@@ -78,7 +79,7 @@ fn without_a_home_a_tilde_is_an_error() {
             ("AZURE_KUBERNETES_CA_FILE", "~/x"),
         ]),
     ];
-    for setting in Settings::catalog().iter().filter(|it| it.kind() == SettingKind::Path) {
+    for setting in Setting::ALL.iter().filter(|it| it.kind() == SettingKind::Path) {
         let base = match setting.name() {
             "cloud_file" | "cache_dir" | "ca_file" => secret(),
             name if name.starts_with("kubernetes") => {

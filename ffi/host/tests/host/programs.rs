@@ -4,7 +4,8 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::{fs, thread};
 
-use aztoken::{ErrorKind, SettingKind, Settings, Source};
+use aztoken::{ErrorKind, Settings, Source};
+use aztoken_settings::{Setting, SettingKind};
 
 use crate::support::stand_in::Home;
 use crate::support::*;
@@ -71,7 +72,7 @@ fn arguments_arrive_as_written_and_no_shell_expands_them() {
 #[test]
 fn a_program_gets_none_of_our_secret_variables() {
     let home = Home::with_program("mint", "env | grep CANARY");
-    let secrets = Settings::catalog().iter().filter(|it| it.kind() == SettingKind::Secret);
+    let secrets = Setting::ALL.iter().filter(|it| it.kind() == SettingKind::Secret);
     let own: Vec<_> = secrets.map(|it| format!("AZTOKEN_{}", it.name().to_uppercase())).collect();
     let others = [
         "AZURE_CLIENT_SECRET",

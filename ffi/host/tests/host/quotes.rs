@@ -1,6 +1,7 @@
 //! Known secrets are struck out of other people's words, whatever the source, and the rest stays.
 
-use aztoken::{Error, ErrorKind, SettingKind, Settings, Source};
+use aztoken::{Error, ErrorKind, Settings, Source};
+use aztoken_settings::{Setting, SettingKind};
 use serde_json::json;
 
 use crate::support::stand_in::Home;
@@ -132,7 +133,7 @@ fn every_kind_of_callback_has_its_error_cleaned_and_keeps_its_kind() {
 
 #[test]
 fn the_variable_of_every_secret_setting_is_known_though_it_is_not_read() {
-    for setting in Settings::catalog().iter().filter(|it| it.kind() == SettingKind::Secret) {
+    for setting in Setting::ALL.iter().filter(|it| it.kind() == SettingKind::Secret) {
         let variable = format!("AZTOKEN_{}", setting.name().to_uppercase());
         let settings = callback_saying("saw hunter-1").environment([(variable, "hunter-1")]);
         assert_struck(&error_of(settings), "hunter-1");

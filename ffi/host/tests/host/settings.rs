@@ -1,6 +1,7 @@
 //! Settings that are given outright, and values that must not change a request's shape.
 
-use aztoken::{ErrorKind, SettingKind, Settings, Source, TokenRequest};
+use aztoken::{ErrorKind, Settings, Source, TokenRequest};
+use aztoken_settings::{Setting, SettingKind};
 use serde_json::json;
 
 use crate::support::*;
@@ -55,7 +56,7 @@ fn a_document_of_the_wrong_shape_is_refused() {
 #[test]
 fn every_empty_setting_is_refused_by_name() {
     let rig = Rig::scripted();
-    for setting in Settings::catalog() {
+    for setting in Setting::ALL {
         for blank in ["", " "] {
             let result =
                 secret().set(setting.name(), blank).and_then(|it| rig.client.credential(it));
@@ -66,7 +67,7 @@ fn every_empty_setting_is_refused_by_name() {
 
 #[test]
 fn every_setting_has_help_and_no_secret_has_a_flag() {
-    for setting in Settings::catalog() {
+    for setting in Setting::ALL {
         assert!(!setting.help().is_empty(), "{}", setting.name());
         assert!(setting.kind() != SettingKind::Secret || !setting.has_flag(), "{}", setting.name());
     }

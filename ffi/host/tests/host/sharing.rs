@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aztoken::{Settings, Source, TokenRequest};
 use aztoken_emulator::Emulator;
+use aztoken_settings::Setting;
 use serde_json::json;
 
 use crate::support::stand_in::Home;
@@ -33,7 +34,7 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
     let [proofs, roots] = [&proofs, &roots].map(|[a, b]| [a.as_str(), b.as_str()]);
     let clouds = files("cloud", &json!({"activeDirectoryEndpoint": AUTHORITY}).to_string());
     let system = || imds().system_assigned(true);
-    let signed = || app().signer(|_, _| Ok(vec![1; 256])).callback_identity("same");
+    let signed = || app().signer(|_, _| Ok(vec![1; 256])).callback_key("same");
     let certified = || signed().certificate_file(roots[0]);
     let cluster = || {
         let account = app().service_account("same/same").kubernetes_api("https://localhost:3");
@@ -51,7 +52,7 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
         reply(200, &body.to_string())
     });
 
-    for setting in Settings::catalog() {
+    for setting in Setting::ALL {
         let name = setting.name();
         let differ = |base: Settings, values: [&str; 2]| {
             values.map(|value| base.clone().set(name, value).unwrap())

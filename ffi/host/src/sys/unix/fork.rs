@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
-use super::close_on_fork;
+use super::descriptors;
 use crate::sys::per_process;
 
 static FORKS_BEGUN: AtomicUsize = AtomicUsize::new(0);
@@ -71,5 +71,5 @@ extern "C" fn in_child() {
     // A thread may have been about to give way to this fork.
     HOLDERS.store(0, SeqCst);
     per_process::start_generation();
-    close_on_fork::close_all();
+    descriptors::close_all();
 }

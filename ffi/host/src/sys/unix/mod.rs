@@ -1,6 +1,7 @@
 //! Linux, macOS and their kin.
 
 mod close_on_fork;
+mod descriptors;
 mod files;
 mod fork;
 mod programs;

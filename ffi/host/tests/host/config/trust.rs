@@ -1,6 +1,6 @@
 //! A tenant's document gets nothing that belongs to the process.
 
-use aztoken::SettingKind;
+use aztoken_settings::{Setting, SettingKind};
 
 use super::formats::spellings;
 use super::*;
@@ -57,7 +57,7 @@ fn documents(name: &str, value: &str) -> Vec<Config> {
 
 #[test]
 fn every_setting_but_ids_and_inline_secrets_is_refused_by_name_in_every_syntax() {
-    for setting in Settings::catalog() {
+    for setting in Setting::ALL {
         let name = setting.name();
         let value = match setting.kind() {
             SettingKind::Flag => "true",

@@ -5,6 +5,7 @@ mod clock;
 pub(crate) mod hurried;
 pub(crate) mod logs;
 mod script;
+pub(crate) mod session;
 #[cfg(unix)]
 pub(crate) mod sources;
 pub(crate) mod stand_in;
