@@ -3,7 +3,7 @@
 DIST := $(abspath $(TARGET))/dist
 DIST_WORK := $(abspath $(TARGET))/dist-work
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-CRATES := aztoken-core aztoken-keys aztoken aztoken-cli
+CRATES := $(addprefix aztoken-,core keys settings engine access session) aztoken aztoken-cli
 STATIC_TARGET := x86_64-unknown-linux-musl
 STATIC_NAME := aztoken-$(VERSION)-x86_64-linux-musl
 C_ARCHIVE_NAME := libaztoken-$(VERSION)-x86_64-linux-gnu

@@ -77,17 +77,7 @@ func (c *callback) close() {
 	}
 }
 
-// releaseCallback never waits, and starts no backend: a new one would have nothing to wipe.
-func releaseCallback(name string) {
-	if _, known := callbacks.LoadAndDelete(name); !known {
-		return
-	}
-	shared.Lock()
-	defer shared.Unlock()
-	if shared.session != nil {
-		go shared.session.release(name)
-	}
-}
+func releaseCallback(name string) { callbacks.Delete(name) }
 
 func (s *session) release(name string) {
 	// This fails only when the backend has ended, and its cache with it.

@@ -3,17 +3,12 @@ package aztoken
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
 	"slices"
 	"sync/atomic"
-	"time"
 )
-
-// rewarmPause keeps a backend that cannot run from being started in a tight loop.
-const rewarmPause = time.Second
 
 // Credential gets tokens for one identity. It is safe for concurrent use.
 //
@@ -21,16 +16,16 @@ const rewarmPause = time.Second
 // without Close leaks nothing.
 type Credential struct {
 	// A pointer, which package fmt does not follow.
-	identity *identity
+	handle   *handle
 	callback *callback
 	about    description
 	memo     memo
 	closed   atomic.Bool
-	// done ends the calls in flight, and keeping warm.
-	done chan struct{}
+	cleanup  runtime.Cleanup
 }
 
 type description struct {
+	Number            uint64   `json:"credential"`
 	Source            Source   `json:"source"`
 	Reason            string   `json:"reason"`
 	TenantID          string   `json:"tenant_id"`
@@ -65,35 +60,22 @@ func build(from envelope, callback *callback) (*Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Credential{identity: identity, callback: callback, done: make(chan struct{})}
-	if err := callLocal(operation{name: "describe", identity: identity}, &c.about); err != nil {
+	c := &Credential{handle: newHandle(identity), callback: callback}
+	err = locally(func(ctx context.Context) error {
+		opened, err := c.handle.open(ctx)
+		if err == nil {
+			c.about = opened.description
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
+	c.cleanup = runtime.AddCleanup(c, (*handle).close, c.handle)
 	if c.about.KeepWarm {
-		// Only this goroutine outlives a call. It must not refer to c, or c would never be dropped.
-		dropped, drop := context.WithCancel(context.Background())
-		runtime.AddCleanup(c, func(drop context.CancelFunc) { drop() }, drop)
-		go keepWarm(dropped, operation{name: "keep_warm", identity: identity, closed: c.done})
+		go c.handle.keepOpen()
 	}
 	return c, nil
-}
-
-// keepWarm holds the operation open, across restarts of the backend.
-func keepWarm(ctx context.Context, op operation) {
-	for {
-		err := call(ctx, op, nil)
-		if ctx.Err() != nil || errors.Is(err, ErrClosed) {
-			return
-		}
-		record(slog.LevelWarn, fmt.Sprint("keep_warm stopped, and will start again: ", err))
-		select {
-		case <-time.After(rewarmPause):
-		case <-ctx.Done():
-			return
-		case <-op.closed:
-			return
-		}
-	}
 }
 
 // Invalidate reports that a server refused the token with this value, so that the next call
@@ -136,8 +118,9 @@ func (c *Credential) scope(ctx context.Context, key, value string) (string, erro
 // stay cached for equal credentials; [Credential.Forget] wipes them. Those of a credential with
 // a callback are wiped. The result is always nil.
 func (c *Credential) Close() error {
-	if c != nil && c.identity != nil && c.closed.CompareAndSwap(false, true) {
-		close(c.done)
+	if c != nil && c.handle != nil && c.closed.CompareAndSwap(false, true) {
+		c.cleanup.Stop()
+		c.handle.close()
 		c.callback.close()
 		c.memo.clear()
 	}
@@ -189,7 +172,7 @@ func (c *Credential) summary() Config {
 
 func (c *Credential) usable(ctx context.Context) error {
 	switch {
-	case c == nil || c.identity == nil:
+	case c == nil || c.handle == nil:
 		return configError("the credential was never built", "get one from New or FromEnv, and check their error")
 	case c.closed.Load():
 		return closedError()
@@ -205,7 +188,7 @@ func (c *Credential) call(ctx context.Context, name string, args, reply any) err
 	if err := c.usable(ctx); err != nil {
 		return err
 	}
-	// Dropping the credential would release its callback under the call.
+	// Dropping the credential would close it under the call.
 	defer runtime.KeepAlive(c)
-	return call(ctx, operation{name: name, identity: c.identity, args: args, closed: c.done}, reply)
+	return c.handle.call(ctx, name, args, reply)
 }

@@ -12,7 +12,7 @@ import (
 // longer one belonged to.
 const maxMessage = 2 << 20
 
-// envelope says whose operation it is. The backend holds no handles, so every submit carries it.
+// envelope is all that a credential is built from.
 type envelope struct {
 	Settings    json.RawMessage   `json:"settings,omitempty"`
 	Environment map[string]string `json:"environment"`
@@ -47,7 +47,9 @@ func (e envelope) capture() (*identity, error) {
 type operation struct {
 	name     string
 	identity *identity
-	args     any
+	// credential is a handle's number, or 0.
+	credential uint64
+	args       any
 	// closed, if it is not nil, ends the wait with ErrClosed.
 	closed <-chan struct{}
 }
@@ -60,6 +62,9 @@ func (op operation) encode(id uint64) ([]byte, error) {
 			return nil, configError("the request cannot be written as JSON", "check its values")
 		}
 		message = append(append(message, `,"args":`...), args...)
+	}
+	if op.credential != 0 {
+		message = fmt.Appendf(message, `,"credential":%d`, op.credential)
 	}
 	if op.identity != nil {
 		message = append(append(message, ','), op.identity.members()...)

@@ -66,20 +66,26 @@ func sharedSession() *session {
 	return shared.session
 }
 
-// call runs an operation and decodes its value into reply, unless that is nil. Every operation
-// may be repeated, so one whose backend dies is given to the next, once.
-func call(ctx context.Context, op operation, reply any) error {
-	err := sharedSession().call(ctx, op, reply)
+// inSession gives run the shared session. Every operation may be repeated, so if that backend dies
+// run gets the next, once.
+func inSession(run func(*session) error) error {
+	err := run(sharedSession())
 	if errors.Is(err, errLost) {
-		err = sharedSession().call(ctx, op, reply)
+		err = run(sharedSession())
 	}
 	return err
 }
 
 func callLocal(op operation, reply any) error {
+	return locally(func(ctx context.Context) error {
+		return inSession(func(s *session) error { return s.call(ctx, op, reply) })
+	})
+}
+
+func locally(run func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), localLimit)
 	defer cancel()
-	err := call(ctx, op, reply)
+	err := run(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return &Error{Kind: KindTimeout, Message: "the backend did not answer in " + localLimit.String(), Hint: "check whether it is stopped or starved"}
 	}
@@ -166,6 +172,8 @@ func (s *session) read(b backend) error {
 		case "result":
 			if result := s.take(e.ID); result != nil {
 				result <- e
+			} else {
+				go s.discard(e)
 			}
 		case "callback", "prompt":
 			go s.serveCallback(e)
@@ -189,6 +197,7 @@ func (s *session) take(id uint64) chan<- event {
 	return result
 }
 
+// call runs an operation and decodes its value into reply, unless that is nil.
 func (s *session) call(ctx context.Context, op operation, reply any) error {
 	id := lastID.Add(1)
 	message, err := op.encode(id)
@@ -200,10 +209,12 @@ func (s *session) call(ctx context.Context, op operation, reply any) error {
 	s.waiting[id] = result
 	s.mutex.Unlock()
 
-	unsent := s.outbox
+	unsent, collected := s.outbox, false
 	defer func() {
-		if s.take(id) != nil && unsent == nil {
+		if waiting := s.take(id) != nil; waiting && unsent == nil {
 			go s.cancel(id)
+		} else if !waiting && !collected {
+			go func() { s.discard(<-result) }()
 		}
 	}()
 	for {
@@ -211,6 +222,7 @@ func (s *session) call(ctx context.Context, op operation, reply any) error {
 		case unsent <- outgoing{id, message}:
 			unsent = nil
 		case e := <-result:
+			collected = true
 			if e.Error != nil {
 				return e.Error.public()
 			}
@@ -226,6 +238,19 @@ func (s *session) call(ctx context.Context, op operation, reply any) error {
 			return contextError(ctx)
 		}
 	}
+}
+
+// discard closes the credential of an open whose caller has given up.
+func (s *session) discard(result event) {
+	var value struct{ Credential uint64 }
+	if json.Unmarshal(result.Value, &value) == nil && value.Credential != 0 {
+		s.close(value.Credential)
+	}
+}
+
+func (s *session) close(credential uint64) {
+	// This fails only when the backend has ended, and its credentials with it.
+	_ = s.call(context.Background(), operation{name: "close", credential: credential}, nil)
 }
 
 func (s *session) cancel(id uint64) {

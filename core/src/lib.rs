@@ -31,7 +31,6 @@ pub mod cloud;
 pub mod diagnosis;
 pub mod http;
 /// For the crates of this project; not covered by the promise of compatibility.
-#[doc(hidden)]
 pub mod json;
 pub mod jwt;
 pub mod source;

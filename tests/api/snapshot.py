@@ -14,9 +14,10 @@ SNAPSHOTS = Path("tests/api")
 
 
 def read_all(target: Path) -> dict[str, Iterable[str]]:
+    parts = [target / f"doc/aztoken_{name}.json" for name in ("settings", "engine", "access")]
     return {
         "rust-core": rust.read(target / "doc/aztoken_core.json", Path("core/Cargo.toml")),
-        "rust": rust.read(target / "doc/aztoken.json", Path("ffi/host/Cargo.toml")),
+        "rust": rust.read(target / "doc/aztoken.json", Path("ffi/host/Cargo.toml"), parts),
         "c": c.read(Path("bindings/c/include/aztoken.h"), structs_grow=False),
         "c-bare": c.read(Path("bindings/c/include/aztoken_bare.h"), structs_grow=True),
         "python": python.read("aztoken"),

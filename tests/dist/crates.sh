@@ -8,6 +8,8 @@ for crate in "$DIST"/*.crate; do
   cmp "$SOURCE/README.md" "$(basename "$crate" .crate)/README.md"
 done
 
+libraries=(aztoken aztoken-{core,keys,settings,engine,access,session})
+
 # The patches stand in for a registry.
 cat > Cargo.toml <<END
 [package]
@@ -19,12 +21,10 @@ aztoken = "$VERSION"
 
 [workspace]
 members = ["aztoken-cli-$VERSION"]
-exclude = ["aztoken-$VERSION", "aztoken-core-$VERSION", "aztoken-keys-$VERSION"]
+exclude = [$(printf '"%s", ' "${libraries[@]/%/-$VERSION}")]
 
 [patch.crates-io]
-aztoken = { path = "aztoken-$VERSION" }
-aztoken-core = { path = "aztoken-core-$VERSION" }
-aztoken-keys = { path = "aztoken-keys-$VERSION" }
+$(for name in "${libraries[@]}"; do echo "$name = { path = \"$name-$VERSION\" }"; done)
 
 # As in the checkout, so that the dependencies are not compiled again.
 [profile.dev]

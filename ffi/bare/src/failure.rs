@@ -18,7 +18,7 @@ pub struct aztoken_bare_failure {
     pub aadsts: u32,
     /// How long the server asked to be left alone, or 0.
     pub retry_after_ms: u32,
-    /// With `AZTOKEN_BARE_BUFFER_TOO_SMALL`, the least size that gets further.
+    /// With `AZTOKEN_BARE_BUFFER_TOO_SMALL`, a size that is enough to get further.
     pub needed: usize,
     /// What happened. It is static, and is empty for a bad argument or handle.
     pub message: aztoken_bare_text,

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
-use std::{ptr, slice};
+use std::slice;
 
 use aztoken::{Error, ErrorKind};
 

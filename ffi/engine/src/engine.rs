@@ -13,6 +13,9 @@ use crate::queues::Queues;
 use crate::waits::{Signal, WaitId};
 use crate::work::{Outcome, WorkError};
 
+/// Enough for 10,000 identities with six scopes each.
+const DEFAULT_MAX_ENTRIES: usize = 65_536;
+
 /// What a driver chooses for its engine.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -23,8 +26,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// Its bound is enough for 10,000 identities with six scopes each.
-    pub const DEFAULT: Self = Self { max_entries: 65_536, has_transport: false };
+    /// Those of a client that chooses nothing.
+    pub const DEFAULT: Self = Self { max_entries: DEFAULT_MAX_ENTRIES, has_transport: false };
 }
 
 /// One client's cache, queues and timers. It never blocks, and runs none of the application's code.

@@ -16,12 +16,15 @@ Json = Any
 _STANDARD = {"core", "alloc", "std"}
 # The compiler's other markers are unstable, or follow from the insides of dependencies.
 _AUTO_TRAITS = {"Send", "Sync", "Unpin"}
+# For our own crates, which depend on each other's exact version.
+_UNSTABLE = {"aztoken::binding", "aztoken_core::json"}
 
 
-def read(rustdoc_json: Path, manifest: Path) -> Iterator[str]:
-    crate = json.loads(rustdoc_json.read_text())
+def read(rustdoc_json: Path, manifest: Path, parts: Iterable[Path] = ()) -> Iterator[str]:
+    """What the crate re-exports from the crates in `parts` is described as its own."""
+    crate, *others = (json.loads(path.read_text()) for path in (rustdoc_json, *parts))
     try:
-        yield from _Crate(crate).lines()
+        yield from _lines([crate, *others])
     except (LookupError, TypeError, ValueError) as error:
         version = crate.get("format_version")
         sys.exit(f"Teach {__file__} to read this in format {version} of rustdoc's JSON: {error!r}")
@@ -30,31 +33,54 @@ def read(rustdoc_json: Path, manifest: Path) -> Iterator[str]:
     yield from (f"feature default has {name}" for name in features.get("default", ()))
 
 
-class _Crate:
-    def __init__(self, crate: Json) -> None:
-        self._crate = crate
-        root = self._item(crate["root"])
-        self._exports = dict(self._exported(root["name"], root))
-        self._public = {item["id"] for item in self._exports.values()}
+def _lines(documents: list[Json]) -> Iterator[str]:
+    crates: dict[str, _Crate] = {}
+    public: set[tuple[str, ...]] = set()
+    for document in documents:
+        crate = _Crate(document, crates, public)
+        crates[crate.root["name"]] = crate
+    name, main = next(iter(crates.items()))
+    exports = list(main.exported(name, main.root))
+    public.update(crate.definition(item["id"]) for _, crate, item in exports)
+    for path, crate, item in exports:
+        yield from crate.describe(path, item)
 
-    def lines(self) -> Iterator[str]:
-        for path, item in self._exports.items():
-            yield from self._describe(path, item)
+
+class _Crate:
+    def __init__(
+        self, crate: Json, ours: dict[str, "_Crate"], public: set[tuple[str, ...]]
+    ) -> None:
+        self._crate, self._ours, self._public = crate, ours, public
+        self.root = self._item(crate["root"])
+
+    def definition(self, number: int) -> tuple[str, ...]:
+        """The path at which an item is defined, which is the same in every crate's JSON."""
+        return tuple(self._crate["paths"].get(str(number), {}).get("path", ()))
 
     def _item(self, number: int) -> Json:
         return self._crate["index"][str(number)]
 
-    def _exported(self, path: str, item: Json) -> Iterator[tuple[str, Json]]:
-        yield path, item
+    def exported(self, path: str, item: Json) -> Iterator[tuple[str, "_Crate", Json]]:
+        yield path, self, item
         for child in map(self._item, item["inner"].get("module", {}).get("items", ())):
             use = child["inner"].get("use")
             if use and use["is_glob"]:
                 raise ValueError(f"{path} has a glob re-export")
             name = use["name"] if use else child["name"]
-            target = self._crate["index"].get(str(use["id"]), child) if use else child
-            yield from self._exported(f"{path}::{name}", target)
+            if f"{path}::{name}" not in _UNSTABLE:
+                crate, target = use and self._follow(use["id"]) or (self, child)
+                yield from crate.exported(f"{path}::{name}", target)
 
-    def _describe(self, path: str, item: Json) -> Iterator[str]:
+    def _follow(self, number: int) -> tuple["_Crate", Json] | None:
+        if str(number) in self._crate["index"]:
+            return self, self._item(number)
+        wanted = self.definition(number)
+        if crate := self._ours.get(wanted[0]):
+            items = crate._crate["index"].values()
+            return crate, next(it for it in items if crate.definition(it["id"]) == wanted)
+        return None
+
+    def describe(self, path: str, item: Json) -> Iterator[str]:
         kind, it = _variant(item["inner"])
         members: list[Json] = []
         match kind:
@@ -92,7 +118,7 @@ class _Crate:
                 raise ValueError(f"{path} is a {kind}")
         yield f"{path}: {text}"
         for member in members:
-            yield from self._describe(f"{path}::{member['name']}", member)
+            yield from self.describe(f"{path}::{member['name']}", member)
         for number in it.get("impls", ()) if kind in ("struct", "enum") else ():
             yield from self._impl(path, self._item(number)["inner"]["impl"])
 
@@ -100,7 +126,7 @@ class _Crate:
         items = [self._item(number) for number in impl["items"]]
         if impl["trait"] is None:
             for item in items:
-                yield from self._describe(f"{path}::{item['name']}", item)
+                yield from self.describe(f"{path}::{item['name']}", item)
             return
         if impl["blanket_impl"] or impl["is_negative"]:
             return
@@ -152,11 +178,10 @@ class _Crate:
 
     def _path(self, path: Json) -> str:
         """Names the crate of a dependency's item, and marks ours if users cannot name it."""
-        own = self._item(self._crate["root"])["name"]
-        known = self._crate["paths"].get(str(path["id"]))
-        crate, *_, name = known["path"] if known else [own, *path["path"].split("::")]
-        if crate == own:
-            name = name if path["id"] in self._public else f"HIDDEN::{name}"
+        known = self.definition(path["id"])
+        crate, *_, name = known or [self.root["name"], *path["path"].split("::")]
+        if crate in self._ours:
+            name = name if known and known in self._public else f"HIDDEN::{name}"
         elif crate not in _STANDARD:
             name = f"{crate}::{name}"
         if not path.get("args"):

@@ -1,7 +1,7 @@
 //! Granting access: bad input, and replies that only a script gives.
 
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use aztoken::access::{Access, Issuer, Outcome, Principal, service_account_subject};
