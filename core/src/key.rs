@@ -9,6 +9,11 @@ use crate::TokenRequest;
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
+    /// The fingerprint that gave these [bytes](Self::as_bytes).
+    pub const fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
     /// The digest. A weak secret can be guessed from it, so keep it out of logs.
     pub const fn as_bytes(&self) -> &[u8; 32] {
         &self.0

@@ -7,18 +7,19 @@ use aztoken::binding::{Received, Session};
 use zeroize::Zeroize;
 
 use crate::boundary::{Failure, guard, output, required, text};
+use crate::client::{aztoken_client, or_default};
 use crate::convert::{boxed, contain, free};
 use crate::error::aztoken_result::{AZTOKEN_CLOSED, AZTOKEN_EMPTY};
 use crate::error::{aztoken_error, aztoken_result};
 use crate::queue::{refused, unknown_id};
 
-/// The operations of `aztoken serve --stdio` inside this process, on the default client. It is for
+/// The operations of `aztoken serve --stdio` inside this process. It is for
 /// the bindings of other languages: docs/stdio.md describes the JSON.
 ///
 /// In the child after fork() a session is empty and open, and its log level is off.
 pub struct aztoken_session(Session);
 
-/// Makes an open session.
+/// Makes an open session on the default client.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aztoken_session_new(
     out: *mut *mut aztoken_session,
@@ -26,6 +27,19 @@ pub unsafe extern "C" fn aztoken_session_new(
 ) -> aztoken_result {
     guard(error, || {
         output(out, "out")?.write(boxed(aztoken_session(Session::new())));
+        Ok(())
+    })
+}
+
+/// Makes an open session that uses `client`, or the process's default client if that is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_session_with_client(
+    client: Option<&aztoken_client>,
+    out: *mut *mut aztoken_session,
+    error: *mut *mut aztoken_error,
+) -> aztoken_result {
+    guard(error, || {
+        output(out, "out")?.write(boxed(aztoken_session(Session::on(or_default(client)))));
         Ok(())
     })
 }

@@ -8,14 +8,14 @@ use aztoken_settings::secret::Secret;
 use serde::{Deserialize, Serialize};
 
 /// Unlike a principal, an account is the same in every tenant.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Account {
     pub(crate) id: String,
     /// For messages.
     pub(crate) name: String,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SignedIn {
     pub(crate) account: Account,
     /// A server need not give one.

@@ -37,6 +37,7 @@ pub struct Fetch {
     pub(crate) id: u64,
     pub(crate) call: Arc<Call>,
     pub(crate) cached: Option<Arc<IssuedToken>>,
+    pub(crate) began: Uptime,
     pub(crate) deadline: Uptime,
     pub(crate) epoch: Epoch,
     /// The owner's, when the fetch began.

@@ -63,6 +63,18 @@ impl Cache {
         self.entries.len()
     }
 
+    pub(crate) fn token(&self, key: &Key) -> Option<&IssuedToken> {
+        self.entries.get(key)?.token.as_deref()
+    }
+
+    /// Caches a token that an earlier engine had.
+    pub(crate) fn restore(&mut self, cx: &mut Context, token: Arc<IssuedToken>) {
+        let schedule = Schedule::restored(Some(token.lifetime), Default::default());
+        let (key, entry) = (token.key.clone(), Entry { schedule, token: Some(token), ..Entry::default() });
+        entry.publish(cx);
+        self.entries.insert(key, entry);
+    }
+
     /// Decides one call, and starts a fetch if one is due.
     pub(crate) fn look_up(&mut self, cx: &mut Context, call: &Arc<Call>) -> Lookup {
         let Some(entry) = self.entries.get(&call.key) else {
@@ -112,6 +124,7 @@ impl Cache {
             id: self.last_fetch,
             call: call.clone(),
             cached: entry.token.clone(),
+            began: cx.uptime(),
             deadline: cx.uptime().plus_millis(millis),
             epoch: cx.epoch,
             generation: owner.map(|it| cx.owners.state(it).generation).unwrap_or_default(),

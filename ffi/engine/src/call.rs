@@ -68,6 +68,16 @@ impl Call {
         self.key.tenant.as_deref()
     }
 
+    /// The tenant and the client id, as far as the settings or the first token tell them.
+    pub(crate) fn ids(&self) -> (Option<&str>, Option<&str>) {
+        let (identity, first) = (self.identity(), self.requester.first_principal());
+        let tenant_id = self.other_tenant().or(identity.tenant_id());
+        (
+            tenant_id.or_else(|| first?.tenant_id.as_deref()),
+            identity.client_id().or_else(|| first?.client_id.as_deref()),
+        )
+    }
+
     pub(crate) fn has_claims(&self) -> bool {
         self.claims_id != ClaimsId::NONE
     }

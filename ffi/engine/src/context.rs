@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 
 use aztoken_core::{Fingerprint, Fingerprinter, Now, Uptime};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::action::{Action, Epoch};
 use crate::owner::Owners;
 use crate::waits::{WaitId, Waits};
 
 /// A client's counters. Hits are not counted: a shared counter would slow them down.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// Fetches begun, refreshes included.

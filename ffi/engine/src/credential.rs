@@ -13,6 +13,7 @@ use aztoken_settings::{Callbacks, Error, Identity, Result, Source};
 
 use crate::action::{Action, Epoch};
 use crate::cache::Lookup;
+use crate::cache_id::CacheId;
 use crate::call::{Call, Requester};
 use crate::callback::CallbackHandler;
 use crate::engine::Engine;
@@ -37,6 +38,12 @@ pub struct Credential {
 impl Credential {
     /// Decides with which other credentials it shares its tokens. Nothing is sent.
     pub fn new(link: &Link, identity: Identity, handler: CallbackHandler) -> Result<Arc<Self>> {
+        Self::resume(link, identity, handler, None)
+    }
+
+    /// With the id of an `earlier` credential, this is that credential again, in an engine that was
+    /// restored from a [`Backup`](crate::Backup).
+    pub fn resume(link: &Link, identity: Identity, handler: CallbackHandler, earlier: Option<CacheId>) -> Result<Arc<Self>> {
         let (present, key) = (handler.present(), handler.key.as_ref());
         let shared_id = if needs_callback_key(&identity, present) {
             let mut digest = Fingerprinter::default();
@@ -47,11 +54,11 @@ impl Credential {
             (identity.evidence() != Evidence::None).then(|| identity.fingerprint())
         };
         let (cache_id, owner) = link.with(|Engine { cx, .. }| {
-            let unused = cx.random_id();
+            let unused = earlier.map_or_else(|| cx.random_id(), |it| it.0);
             if identity.evidence() == Evidence::Settings {
                 return Ok((shared_id.unwrap_or(unused), None));
             }
-            let owner = cx.owners.join(shared_id, unused);
+            let owner = cx.owners.find(&unused).unwrap_or_else(|| cx.owners.join(shared_id, unused));
             let (state, principal) = (cx.owners.state(&owner), identity.supplied_principal());
             state.bind(state.generation, Responder { tenant: None, principal, account: None })?;
             Result::<_>::Ok((owner.cache_id, Some(owner)))

@@ -48,6 +48,10 @@ impl Key {
         KeyRef { identity, tenant, scopes: &self.scopes, cae: self.cae }
     }
 
+    pub(crate) fn digest(&self) -> Fingerprint {
+        self.add_to(Fingerprinter::default().add(self.identity.as_bytes())).finish()
+    }
+
     /// Adds all but the identity, for the name of a file.
     pub(crate) fn add_to<'a>(&self, digest: &'a mut Fingerprinter) -> &'a mut Fingerprinter {
         digest.add(&[self.cae.into()]).add(self.tenant.as_deref().unwrap_or_default().as_bytes());

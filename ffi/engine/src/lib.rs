@@ -7,7 +7,9 @@
 mod account;
 mod action;
 mod auxiliary;
+mod backup;
 mod cache;
+mod cache_id;
 mod call;
 mod callback;
 mod challenge;
@@ -23,6 +25,7 @@ mod link;
 mod owner;
 mod questions;
 mod queues;
+mod report;
 mod request;
 mod store;
 mod token;
@@ -32,6 +35,8 @@ mod work;
 
 pub use action::{Action, Fetch};
 pub use auxiliary::{AuxiliaryHeader, auxiliary_header};
+pub use backup::Backup;
+pub use cache_id::CacheId;
 pub use callback::{BoxFuture, Callback, CallbackHandler, CallbackRequest};
 pub use challenge::answer_challenge;
 pub use context::Stats;
@@ -41,12 +46,13 @@ pub use fetch::run_fetch;
 pub use http::{Exchange, HttpResponse};
 pub use key::{Key, KeyRef};
 pub use link::{Driver, Link};
-pub use questions::answer_questions;
+pub use questions::{answer_questions, answer_questions_from};
+pub use report::FetchReport;
 pub use request::TokenRequest;
 pub use store::{Record, clear_cache_dir};
 pub use token::IssuedToken;
 pub use waits::WaitId;
-pub use work::{BlockingCall, FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError};
+pub use work::{BlockingCall, FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError, key_error};
 
 /// The target of every log record, whichever of our crates writes it.
 pub const LOG: &str = "aztoken";

@@ -13,6 +13,7 @@ use crate::action::Action;
 use crate::context::Stats;
 use crate::engine::Engine;
 use crate::queues::Resource;
+use crate::report::FetchReport;
 use crate::waits::{Signal, WaitId};
 use crate::work::{BlockingCall, Outcome, Work, WorkError, unexpected};
 
@@ -20,6 +21,9 @@ use crate::work::{BlockingCall, Outcome, Work, WorkError, unexpected};
 pub trait Driver: Send + Sync {
     /// The process and the machine.
     fn system(&self) -> &dyn System;
+
+    /// Hears of each fetch that has ended. It is called outside the engine.
+    fn report_fetch(&self, _report: &FetchReport<'_>) {}
 
     /// Gives the engine the time, lends it to `visit` alone, and then does its actions.
     ///
@@ -114,6 +118,10 @@ impl Link {
     ) -> Result<Outcome, WorkError> {
         let _turn = self.turn(&resource, None).await;
         self.perform(work).await
+    }
+
+    pub(crate) fn report_fetch(&self, report: &FetchReport<'_>) {
+        self.0.report_fetch(report);
     }
 
     pub(crate) fn wait(&self, id: WaitId) -> Waiting {

@@ -8,8 +8,10 @@ use aztoken_settings::principal::{Principal, someone_else};
 use aztoken_settings::{Error, Result};
 use foldhash::HashMap;
 use once_cell::race::OnceBox;
+use serde::{Deserialize, Serialize};
 
 use crate::account::{Account, SignOuts, SignedIn};
+use crate::cache_id::CacheId;
 use crate::work::LockFile;
 
 /// Whose tokens are cached under one id. Credentials that share tokens share this, and a token is
@@ -28,11 +30,17 @@ pub(crate) struct Owner {
 pub(crate) struct Owners {
     by_settings: HashMap<Fingerprint, Weak<Owner>>,
     states: HashMap<Fingerprint, OwnerState>,
+    /// Those of an earlier engine, whose credentials may be rebuilt at any time.
+    restored: Vec<Arc<Owner>>,
+    /// The owners whose state may have changed, if a backup is kept.
+    pub(crate) changed: Option<Vec<Fingerprint>>,
 }
 
 #[derive(Default)]
 pub(crate) struct OwnerState {
     owner: Weak<Owner>,
+    /// Its key in `by_settings`.
+    settings: Option<Fingerprint>,
     /// Equal settings may lead to someone else by now, so a new credential must not share this owner.
     pub(crate) is_outdated: bool,
     pub(crate) generation: Generation,
@@ -50,6 +58,18 @@ pub(crate) struct UnsavedSignIn {
     pub(crate) lock_file: Option<LockFile>,
     /// Those from before its last fetch.
     pub(crate) sign_outs: SignOuts,
+}
+
+/// An owner in a [`Backup`](crate::Backup).
+#[derive(Serialize, Deserialize)]
+pub(crate) struct OwnerRecord {
+    cache_id: CacheId,
+    /// `None` if no new credential may share it.
+    settings: Option<CacheId>,
+    first: Option<Principal>,
+    account: Option<Account>,
+    principals: Vec<(Option<String>, Principal)>,
+    unsaved: Option<(SignedIn, SignOuts)>,
 }
 
 /// Counts sign-outs, so that a fetch which began before one is known when it ends.
@@ -80,17 +100,54 @@ impl Owners {
         // Sweeping only when the map would have to grow keeps the cost for each owner constant.
         if self.states.len() == self.states.capacity() {
             self.by_settings.retain(|_, owner| owner.strong_count() > 0);
-            self.states.retain(|_, state| state.owner.strong_count() > 0);
+            let gone = self.states.extract_if(|_, state| state.owner.strong_count() == 0);
+            gone.for_each(|(id, _)| self.changed.iter_mut().for_each(|changed| changed.push(id)));
             self.states.reserve(self.states.len());
         }
-        let owner = Arc::new(Owner { cache_id: unused, first: OnceBox::new() });
-        self.state(&owner).owner = Arc::downgrade(&owner);
+        self.add(settings, unused)
+    }
+
+    fn add(&mut self, settings: Option<Fingerprint>, cache_id: Fingerprint) -> Arc<Owner> {
+        let owner = Arc::new(Owner { cache_id, first: OnceBox::new() });
+        let state = self.state(&owner);
+        (state.owner, state.settings) = (Arc::downgrade(&owner), settings);
         self.by_settings.extend(settings.map(|it| (it, Arc::downgrade(&owner))));
         owner
     }
 
     pub(crate) fn state(&mut self, owner: &Owner) -> &mut OwnerState {
+        self.changed.iter_mut().for_each(|changed| changed.push(owner.cache_id));
         self.states.entry(owner.cache_id).or_default()
+    }
+
+    pub(crate) fn find(&self, cache_id: &Fingerprint) -> Option<Arc<Owner>> {
+        self.states.get(cache_id)?.owner.upgrade()
+    }
+
+    pub(crate) fn record(&self, cache_id: &Fingerprint) -> Option<OwnerRecord> {
+        let (state, owner) = self.states.get(cache_id).zip(self.find(cache_id))?;
+        // A lock file does not outlive its engine, and without it a sign-out would go unnoticed.
+        let unsaved = state.unsaved.as_ref().filter(|it| it.lock_file.is_none());
+        Some(OwnerRecord {
+            cache_id: CacheId(*cache_id),
+            settings: state.settings.filter(|_| !state.is_outdated).map(CacheId),
+            first: owner.first.get().cloned(),
+            account: state.account.clone(),
+            principals: state.principals.clone(),
+            unsaved: unsaved.map(|it| (it.signed_in.clone(), it.sign_outs.clone())),
+        })
+    }
+
+    pub(crate) fn restore(&mut self, record: OwnerRecord) {
+        let OwnerRecord { cache_id, settings, first, account, principals, unsaved } = record;
+        let owner = self.add(settings.map(|it| it.0), cache_id.0);
+        if let Some(first) = first {
+            owner.first.get_or_init(|| Box::new(first));
+        }
+        let state = self.state(&owner);
+        (state.account, state.principals) = (account, principals);
+        state.unsaved = unsaved.map(|(signed_in, sign_outs)| UnsavedSignIn { signed_in, lock_file: None, sign_outs });
+        self.restored.push(owner);
     }
 }
 

@@ -13,7 +13,17 @@ pub async fn answer_questions<T>(
     link: &Link,
     attempt: impl Fn(&Answers) -> Result<T>,
 ) -> Result<T> {
-    let mut answers = Answers::default();
+    answer_questions_from(link, &mut Vec::new(), attempt).await
+}
+
+/// The same, but it takes the answers in `transcript` first, and adds the others to it. So with an
+/// earlier call's transcript it gets that call's result, whatever the files hold by now.
+pub async fn answer_questions_from<T>(
+    link: &Link,
+    transcript: &mut Vec<Answer>,
+    attempt: impl Fn(&Answers) -> Result<T>,
+) -> Result<T> {
+    let (mut answers, mut count) = (Answers::default(), 0);
     loop {
         let questions = {
             let result = attempt(&answers);
@@ -24,8 +34,11 @@ pub async fn answer_questions<T>(
             questions
         };
         for question in questions {
-            let answer = answer(link, &question).await;
-            answers.insert(question, answer);
+            if count == transcript.len() {
+                transcript.push(answer(link, &question).await);
+            }
+            answers.insert(question, transcript[count].clone());
+            count += 1;
         }
     }
 }

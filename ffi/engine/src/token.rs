@@ -26,7 +26,8 @@ pub struct IssuedToken {
 
 impl IssuedToken {
     pub(crate) fn new(
-        token: aztoken_core::Token<'_>,
+        value: &str,
+        lifetime: Lifetime,
         source: Source,
         key: Arc<Key>,
         now: Now,
@@ -35,10 +36,10 @@ impl IssuedToken {
             now.wall_at(moment).and_then(|time| time.as_seconds().try_into().ok()).unwrap_or(0)
         };
         Arc::new(Self {
-            value: [token.value, "\0"].concat().into(),
-            lifetime: token.lifetime,
-            expires_on: on_wall(token.lifetime.expires_at()),
-            refresh_on: on_wall(token.lifetime.refresh_at()),
+            value: [value, "\0"].concat().into(),
+            lifetime,
+            expires_on: on_wall(lifetime.expires_at()),
+            refresh_on: on_wall(lifetime.refresh_at()),
             source,
             key,
         })

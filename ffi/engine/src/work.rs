@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aztoken_core::{Fault, Signature};
-use aztoken_keys::KeyMaterial;
+use aztoken_keys::{KeyMaterial, Problem};
 use aztoken_settings::launcher::Launcher;
 use aztoken_settings::secret::{Secret, SecretBytes};
 use aztoken_settings::system::{File, IoError};
@@ -124,6 +124,11 @@ pub enum WorkError {
     Io(IoError),
     /// One that no retry mends, with its own message and hint.
     Fatal(Error),
+}
+
+/// Why [`Work::LoadKey`] or [`Work::Sign`] failed.
+pub fn key_error(problem: Problem) -> Error {
+    Error::new(problem.kind(), problem.message(), problem.hint())
 }
 
 /// For an outcome that does not belong to the work that was asked for.

@@ -51,6 +51,12 @@ impl KeyMaterial {
         Ok(Self { chain: x509::chain(certificates, leaf), key: Some(key) })
     }
 
+    /// What [`chain`](Self::chain) and [`PrivateKey::pkcs1`] gave, for a file that was loaded elsewhere.
+    pub fn from_parts(chain: &[u8], pkcs1: Option<&[u8]>) -> Result<Self, Problem> {
+        let key = pkcs1.map(|der| PrivateKey::from_pkcs1(der.to_vec().into())).transpose()?;
+        Ok(Self { chain: chain.to_vec(), key })
+    }
+
     /// The DER certificates back to back, the leaf first.
     pub fn chain(&self) -> &[u8] {
         &self.chain

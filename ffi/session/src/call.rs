@@ -5,10 +5,10 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
 
-use aztoken_engine::{CallbackHandler, Credential, answer_questions};
+use aztoken_engine::{CacheId, CallbackHandler, Credential, answer_questions_from};
 use aztoken_settings::secret::Secret;
-use aztoken_settings::{Error, Resolved, Result, Settings, resolve};
-use serde::Deserialize;
+use aztoken_settings::{Answer, Error, Resolved, Result, Settings, resolve};
+use serde::{Deserialize, Serialize};
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
@@ -30,6 +30,7 @@ struct Submission<'a> {
     directory: Option<String>,
     callback: Option<String>,
     prompt: Option<String>,
+    callback_key: Option<String>,
     #[serde(borrow)]
     args: Option<&'a RawValue>,
 }
@@ -59,6 +60,14 @@ pub(crate) enum Target {
 pub(crate) struct CallbackName {
     pub(crate) name: String,
     is_prompt: bool,
+    key: Option<String>,
+}
+
+/// With its settings and variables, this is all that made a credential what it is.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Resumption {
+    answers: Vec<Answer>,
+    cache_id: Option<CacheId>,
 }
 
 impl Call {
@@ -66,8 +75,8 @@ impl Call {
         let it: Submission<'_> =
             fields::read("the submission", messages::parse(text.as_bytes())?.raw())?;
         // With an assertion callback the source is not one that prompts.
-        let callback = (it.callback.map(|name| CallbackName { name, is_prompt: false }))
-            .or(it.prompt.map(|name| CallbackName { name, is_prompt: true }));
+        let (is_prompt, key) = (it.callback.is_none(), it.callback_key);
+        let callback = it.callback.or(it.prompt).map(|name| CallbackName { name, is_prompt, key });
         let has_extras = callback.is_some() || it.environment.is_some() || it.directory.is_some();
         let target = match (it.credential, it.settings) {
             (None, None) => Target::Nobody,
@@ -78,9 +87,10 @@ impl Call {
             }
             (None, Some(json)) => {
                 let settings = Settings::from_json(json.get()).map(|mut settings| {
-                    it.environment
-                        .into_iter()
-                        .for_each(|it| settings.set_variables(it.into_iter()));
+                    match it.environment {
+                        Some(variables) => settings.set_variables(variables.into_iter()),
+                        None => state.lend_variables(&mut settings),
+                    }
                     it.directory.into_iter().for_each(|it| settings.set_directory(it.into()));
                     settings.callbacks.prompt = callback.as_ref().is_some_and(|it| it.is_prompt);
                     settings.callbacks.assertion =
@@ -119,28 +129,31 @@ impl Call {
         match &self.target {
             Target::Handle(handle) => self.state.credential(*handle),
             Target::Held(credential) => Ok(credential.clone()),
-            _ => Box::pin(self.build(|_| ())).await,
+            _ => Box::pin(self.build(|_| (), &mut Resumption::default())).await,
         }
     }
 
-    /// A credential from its settings. `inspect` sees what they were resolved to.
-    pub(crate) async fn build(&self, inspect: fn(&Resolved)) -> Result<Arc<Credential>> {
+    /// A credential from its settings. `inspect` sees what they were resolved to. It obeys what
+    /// `resumption` holds, and fills in the rest.
+    pub(crate) async fn build(&self, inspect: fn(&Resolved), resumption: &mut Resumption) -> Result<Arc<Credential>> {
         let (link, (settings, callback)) = (&self.state.link, self.settings()?);
         let mut handler = CallbackHandler::default();
-        if let Some(CallbackName { name, is_prompt }) = callback {
+        if let Some(CallbackName { name, is_prompt, key }) = callback {
             if name.is_empty() {
                 let hint = "give each credential's its own name";
                 return Err(Error::config("callback is empty", hint));
             }
-            let (callback, key) = self.state.callback(name);
+            let (callback, key) = self.state.callback(name, key.as_deref());
             *(if *is_prompt { &mut handler.prompt } else { &mut handler.assertion }) =
                 Some(callback);
             handler.key = Some(key);
         }
-        let resolved = answer_questions(link, |it| resolve(settings, link.system(), it)).await?;
+        let attempt = |answers: &_| resolve(settings, link.system(), answers);
+        let resolved = answer_questions_from(link, &mut resumption.answers, attempt).await?;
         inspect(&resolved);
-        let credential = Credential::new(link, resolved.identity, handler)?;
-        if let Some(callback) = callback.filter(|_| credential.uses_callback_key()) {
+        let credential = Credential::resume(link, resolved.identity, handler, resumption.cache_id)?;
+        resumption.cache_id = Some(CacheId(*credential.cache_id()));
+        if let Some(callback) = callback.filter(|it| it.key.is_none() && credential.uses_callback_key()) {
             self.state.add_user(&callback.name, &credential);
         }
         Ok(credential)

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use aztoken_engine::answer_questions;
-use aztoken_settings::secret::{Secret, SecretBytes};
+use aztoken_settings::secret::{Secret, SecretBytes, base64};
 use aztoken_settings::{Config, Error, Result, resolve};
-use base64ct::{Base64, Encoding};
 use serde::Deserialize;
 
 use crate::call::Call;
@@ -46,11 +45,8 @@ pub(crate) async fn read_config(call: Call) -> Result<Secret> {
     single("settings", resolved.without_document())
 }
 
-fn decode(base64: &Secret) -> Result<SecretBytes> {
-    let mut bytes = base64.to_bytes();
-    let wrong =
-        |_| Error::config("the document is not in base64", "encode its bytes, with padding");
-    let len = Base64::decode_in_place(&mut bytes).map_err(wrong)?.len();
-    bytes.truncate(len);
-    Ok(bytes)
+fn decode(text: &Secret) -> Result<SecretBytes> {
+    base64::decode(text).ok_or_else(|| {
+        Error::config("the document is not in base64", "encode its bytes, with padding")
+    })
 }

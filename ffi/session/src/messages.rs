@@ -2,10 +2,10 @@
 
 use aztoken_core::cloud::{Cloud, Service};
 use aztoken_core::{ResourceId, Uptime, json as scanner};
-use aztoken_engine::CallbackRequest;
+use aztoken_engine::{CallbackRequest, FetchReport};
 use aztoken_settings::secret::Secret;
 use aztoken_settings::{Error, Result, ids, json};
-use log::Level;
+use log::{Level, Record};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -37,13 +37,41 @@ enum Message<'a> {
         user_code: &'a str,
         timeout_ms: u32,
     },
-    Log {
-        level: &'a str,
-        message: &'a str,
+    Log(&'a LogRecord),
+    Fetched(&'a FetchReport<'a>),
+    Released {
+        callback: &'a str,
     },
     Error {
         error: &'a Error,
     },
+}
+
+/// A record of the log, with the ids of the credential that it is about.
+#[derive(Clone, Serialize)]
+pub struct LogRecord {
+    /// `warn`, `info` or `debug`.
+    pub level: &'static str,
+    /// Its text.
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tenant_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_id: Option<String>,
+}
+
+impl LogRecord {
+    /// A copy of `record`.
+    pub fn of(record: &Record<'_>) -> Self {
+        let id = |name: &str| Some(record.key_values().get(name.into())?.to_borrowed_str()?.into());
+        let (level, message) = (level_name(record.level()), record.args().to_string());
+        Self { level, message, tenant_id: id("tenant_id"), client_id: id("client_id") }
+    }
+
+    /// A warning about no credential.
+    pub fn warning(message: String) -> Self {
+        Self { level: level_name(Level::Warn), message, tenant_id: None, client_id: None }
+    }
 }
 
 /// Checks that a message is JSON, and does not nest too deeply.
@@ -79,8 +107,18 @@ pub fn question(request: u64, callback: &str, question: &Question, now: Uptime) 
 }
 
 /// A `log` record.
-pub fn log(level: Level, message: &str) -> Secret {
-    json::write(&Message::Log { level: level_name(level), message })
+pub fn log(record: &LogRecord) -> Secret {
+    json::write(&Message::Log(record))
+}
+
+/// The `fetched` that tells how a fetch ended.
+pub fn fetched(report: &FetchReport<'_>) -> Secret {
+    json::write(&Message::Fetched(report))
+}
+
+/// The `released` that says that this callback will not be asked again.
+pub(crate) fn released(callback: &str) -> Secret {
+    json::write(&Message::Released { callback })
 }
 
 /// The `error` for a line that began no operation.

@@ -1,6 +1,8 @@
 //! The table of operations, and those that need no credential. A new one is an `async` function and
 //! a line in [`ALL`].
 
+use std::collections::BTreeMap;
+
 use aztoken_core::cloud::Cloud;
 use aztoken_engine::BoxFuture;
 use aztoken_settings::secret::Secret;
@@ -37,6 +39,8 @@ const ALL: &[(&str, Operation)] = table! {
     "id" => id,
     "stats" => stats,
     "log" => log,
+    "watch" => watch,
+    "set_environment" => set_environment,
 };
 
 #[cfg(feature = "access")]
@@ -150,5 +154,21 @@ async fn log(call: Call) -> Result<Secret> {
         level: String,
     }
     call.state.outbox.set_log_level(messages::level_filter(&call.args::<Args>()?.level)?);
+    empty()
+}
+
+async fn watch(call: Call) -> Result<Secret> {
+    call.args::<NoArgs>()?;
+    call.state.watch();
+    empty()
+}
+
+async fn set_environment(call: Call) -> Result<Secret> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Args {
+        variables: BTreeMap<String, Secret>,
+    }
+    call.state.set_variables(call.args::<Args>()?.variables);
     empty()
 }

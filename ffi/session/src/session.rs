@@ -18,7 +18,14 @@ pub struct Session(Arc<State>);
 impl Session {
     /// An open session.
     pub fn new(link: Link, outbox: Box<dyn Outbox>) -> Self {
-        Self(Arc::new(State::new(link, outbox)))
+        Self(Arc::new(State::new(link, outbox, false)))
+    }
+
+    /// A session for an engine of which a [`Backup`](aztoken_engine::Backup) is kept. The value of its
+    /// `open` has a member `resume`. With that among its arguments, and the same settings and variables,
+    /// `open` gives the same credential in a restored engine.
+    pub fn resumable(link: Link, outbox: Box<dyn Outbox>) -> Self {
+        Self(Arc::new(State::new(link, outbox, true)))
     }
 
     /// Starts the operation that a `submit` object names, and does all of it that needs no wait.

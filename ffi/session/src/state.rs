@@ -1,14 +1,15 @@
 //! What a session remembers between operations: its open credentials and its callbacks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::mem;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use aztoken_engine::{Callback, Credential, KeepWarm, Link};
 use aztoken_settings::secret::Secret;
-use aztoken_settings::{Error, Result};
+use aztoken_settings::{Error, Result, Settings};
 use log::LevelFilter;
 
+use crate::messages;
 use crate::remote::{self, Question, Reply};
 
 /// Where a session's owner takes what is no result.
@@ -18,11 +19,19 @@ pub trait Outbox: Send + Sync {
 
     /// From now on, send the log's records up to this level.
     fn set_log_level(&self, level: LevelFilter);
+
+    /// From now on, send [`messages::fetched`](crate::messages::fetched) for each fetch that ends.
+    fn watch_fetches(&self);
+
+    /// Send this message.
+    fn send(&self, message: Secret);
 }
 
 pub(crate) struct State {
     pub(crate) link: Link,
     pub(crate) outbox: Box<dyn Outbox>,
+    /// Whether `open` gives, and takes, what rebuilds a credential in a restored engine.
+    pub(crate) is_resumable: bool,
     /// Keeps equal callback names in two sessions apart.
     salt: u128,
     /// Nothing is dropped or woken while this is locked, since that could come back here.
@@ -32,6 +41,9 @@ pub(crate) struct State {
 #[derive(Default)]
 struct Tables {
     is_closed: bool,
+    is_watched: bool,
+    /// Holds the variables for submissions that bring none.
+    environment: Settings,
     last_handle: u64,
     handles: HashMap<u64, Handle>,
     callbacks: HashMap<String, NamedCallback>,
@@ -59,9 +71,45 @@ impl Drop for NamedCallback {
     }
 }
 
+/// Lives as long as anything may ask a callback.
+struct CallbackUse {
+    state: Weak<State>,
+    name: String,
+    /// Its fetches are for other credentials too, so they go on after a release.
+    is_shared: bool,
+}
+
+impl Drop for CallbackUse {
+    fn drop(&mut self) {
+        if let Some(state) = self.state.upgrade().filter(|state| state.is_watched()) {
+            state.outbox.send(messages::released(&self.name));
+        }
+    }
+}
+
 impl State {
-    pub(crate) fn new(link: Link, outbox: Box<dyn Outbox>) -> Self {
-        Self { salt: u128::from_le_bytes(link.random()), link, outbox, tables: Mutex::default() }
+    pub(crate) fn new(link: Link, outbox: Box<dyn Outbox>, is_resumable: bool) -> Self {
+        Self { salt: u128::from_le_bytes(link.random()), link, outbox, is_resumable, tables: Mutex::default() }
+    }
+
+    pub(crate) fn watch(&self) {
+        if !mem::replace(&mut self.tables().is_watched, true) {
+            self.outbox.watch_fetches();
+        }
+    }
+
+    pub(crate) fn is_watched(&self) -> bool {
+        self.tables().is_watched
+    }
+
+    pub(crate) fn set_variables(&self, variables: BTreeMap<String, Secret>) {
+        let mut environment = Settings::default();
+        environment.set_variables(variables.into_iter());
+        self.tables().environment = environment;
+    }
+
+    pub(crate) fn lend_variables(&self, settings: &mut Settings) {
+        settings.share_variables(&self.tables().environment);
     }
 
     /// Holds `credential`, and keeps its scopes warm, until the handle is closed.
@@ -100,15 +148,18 @@ impl State {
         }
     }
 
-    /// The callback with this name, and the key under which its credentials share their tokens.
-    pub(crate) fn callback(self: &Arc<Self>, name: &str) -> (Callback, String) {
-        let (state, own_name) = (Arc::downgrade(self), name.to_owned());
+    /// The callback with this name, and the key under which its credentials share their tokens: the
+    /// caller's `key`, or else one that only this name in this session has.
+    pub(crate) fn callback(self: &Arc<Self>, name: &str, key: Option<&str>) -> (Callback, String) {
+        let (state, is_shared) = (Arc::downgrade(self), key.is_some());
+        let callback = CallbackUse { state, name: name.into(), is_shared };
         let ask = move |question, reply| {
-            if let Some(state) = state.upgrade() {
-                state.ask(&own_name, question, reply);
+            if let Some(state) = callback.state.upgrade() {
+                state.ask(&callback, question, reply);
             }
         };
-        (remote::callback(&self.link, ask), format!("{} {name}", self.salt))
+        let key = key.map_or_else(|| format!("{} {name}", self.salt), Into::into);
+        (remote::callback(&self.link, ask), key)
     }
 
     /// Notes that `credential` uses the callback `name`, until that is released.
@@ -122,9 +173,9 @@ impl State {
         }
     }
 
-    fn ask(&self, name: &str, question: Question, reply: Reply) {
-        let mut tables = self.tables();
-        if !tables.callbacks.contains_key(name) {
+    fn ask(&self, callback: &CallbackUse, question: Question, reply: Reply) {
+        let (mut tables, name) = (self.tables(), &*callback.name);
+        if tables.is_closed || !(callback.is_shared || tables.callbacks.contains_key(name)) {
             return;
         }
         tables.last_request += 1;

@@ -38,6 +38,8 @@ pub(crate) async fn token(call: Call) -> Result<Secret> {
         refresh_on: u64,
         source: &'a str,
         lease_ms: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        serve_ms: Option<u32>,
     }
     let Args { scopes, tenant_id, claims, enable_cae, timeout_ms } = call.args()?;
     let request = request(scopes, tenant_id, enable_cae, timeout_ms);
@@ -45,12 +47,14 @@ pub(crate) async fn token(call: Call) -> Result<Secret> {
     let coming = credential.token(&request.claims(claims.unwrap_or_default()));
     until_collected().await;
     let token = coming.await?;
+    let now = credential.link().now().uptime();
     Ok(json::write(&Value {
         access_token: token.value(),
         expires_on: token.expires_on,
         refresh_on: token.refresh_on,
         source: token.source.name(),
-        lease_ms: token.lifetime.lease_millis(credential.link().now().uptime()),
+        lease_ms: token.lifetime.lease_millis(now),
+        serve_ms: call.state.is_watched().then(|| token.lifetime.millis_to_deadline(now)),
     }))
 }
 

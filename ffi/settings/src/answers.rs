@@ -5,6 +5,8 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::cloud::CloudQuery;
 use crate::error::{Error, Result};
 use crate::system::{File, IoError};
@@ -23,7 +25,7 @@ pub enum Question {
 }
 
 /// The reply to a [`Question`].
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Answer {
     /// A file, or why it or a directory cannot be read.
     File(Result<File, IoError>),

@@ -6,12 +6,13 @@ use std::fmt;
 use aztoken_core::is_tenant;
 use aztoken_core::jwt::Claims;
 use aztoken_core::source::supplied;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::secret::SecretBytes;
 
 /// The person or app that a token's claims name.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Principal {
     /// Its `tid`.
     pub tenant_id: Option<String>,

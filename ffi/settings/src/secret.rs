@@ -96,3 +96,31 @@ impl io::Write for SecretWriter {
         Ok(())
     }
 }
+
+/// For `#[serde(with)]`: bytes as a base64 string, of which no unwiped copy is made. `null` is none.
+pub mod base64 {
+    use base64ct::{Base64, Encoding};
+    use serde::{Deserialize, Deserializer, Serializer, de, ser};
+
+    use super::{Secret, SecretBytes};
+
+    /// Writes the string.
+    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+        let mut room = SecretBytes::new(vec![0; Base64::encoded_len(bytes)]);
+        out.serialize_str(Base64::encode(bytes, &mut room).map_err(ser::Error::custom)?)
+    }
+
+    /// Reads the string.
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<SecretBytes, D::Error> {
+        let text = Option::<Secret>::deserialize(input)?.unwrap_or_default();
+        decode(&text).ok_or_else(|| de::Error::custom("not base64"))
+    }
+
+    /// `None` unless `text` is padded base64.
+    pub fn decode(text: &Secret) -> Option<SecretBytes> {
+        let mut bytes = text.to_bytes();
+        let len = Base64::decode_in_place(&mut bytes).ok()?.len();
+        bytes.truncate(len);
+        Some(bytes)
+    }
+}

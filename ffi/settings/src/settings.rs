@@ -92,6 +92,13 @@ impl Settings {
         self.environment.set_variables(variables.collect());
     }
 
+    /// Takes the variables that `other` was given, without copying them.
+    pub fn share_variables(&mut self, other: &Self) {
+        let directory = self.environment.directory.take();
+        self.environment.clone_from(&other.environment);
+        self.environment.directory = directory;
+    }
+
     /// Gives a copy of the process's variables, so that the [`System`] is never asked for any.
     pub fn set_process_variables(&mut self, variables: impl Iterator<Item = (String, Secret)>) {
         self.set_variables(variables);

@@ -16,6 +16,7 @@ use crate::engine::Engine;
 use crate::link::{Link, Turn};
 use crate::owner::signed_out;
 use crate::queues::Resource;
+use crate::report::FetchReport;
 use crate::token::IssuedToken;
 use crate::{LOG, io};
 
@@ -58,7 +59,21 @@ impl Drop for Report {
             Err(Error::new(ErrorKind::Unavailable, "the fetch was abandoned", hint))
         });
         let files = std::mem::take(&mut self.files);
-        self.link.with(|engine| engine.cache.finish(&mut engine.cx, &self.fetch, result, files));
+        let (Fetch { call, began, .. }, error) = (&self.fetch, result.as_ref().err().cloned());
+        let ended = self.link.with(|engine| {
+            engine.cache.finish(&mut engine.cx, &self.fetch, result, files);
+            engine.cx.uptime()
+        });
+        let (tenant_id, client_id) = call.ids();
+        self.link.report_fetch(&FetchReport {
+            source: call.identity().source().name(),
+            tenant_id,
+            client_id,
+            scopes: &call.key.scopes,
+            had_claims: call.has_claims(),
+            elapsed_ms: began.millis_until(ended),
+            error,
+        });
     }
 }
 
@@ -88,9 +103,10 @@ async fn get_token(
         }
     };
     let (source, scopes) = (fetch.call.identity().source(), fetch.call.key.scopes.join(" "));
+    let (tenant_id, client_id) = fetch.call.ids();
     match &result {
-        Ok(_) => log::debug!(target: LOG, "{source} gave a token for {scopes}"),
-        Err(error) => log::warn!(target: LOG, "{source} gave no token for {scopes}: {error}"),
+        Ok(_) => log::debug!(target: LOG, tenant_id, client_id; "{source} gave a token for {scopes}"),
+        Err(error) => log::warn!(target: LOG, tenant_id, client_id; "{source} gave no token for {scopes}: {error}"),
     }
     run.sharing.store_result(&result).await;
     result
@@ -169,7 +185,7 @@ impl Run<'_> {
         self.with_flow(now, |flow| match flow.poll(now) {
             Step::Wait(until) => Next::Pause(now.uptime().millis_until(until)),
             Step::Done(token) => Next::Token(IssuedToken::new(
-                token,
+                token.value, token.lifetime,
                 call.identity().source(),
                 call.key.clone(),
                 now,

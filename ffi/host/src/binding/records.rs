@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use aztoken_session::messages::LogRecord;
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use crate::blocking::lock;
 use crate::sys::PerProcess;
 
 pub(super) trait Subscriber: Send + Sync {
-    fn record(&self, level: Level, message: &str);
+    fn record(&self, record: &LogRecord);
 }
 
 type Subscribers = Vec<(Arc<dyn Subscriber>, LevelFilter)>;
@@ -68,12 +69,12 @@ impl Log for Router {
         if !self.enabled(record.metadata()) {
             return;
         }
-        let (level, message) = (record.level(), record.args().to_string());
+        let (level, record) = (record.level(), LogRecord::of(record));
         for (subscriber, _) in lock(subscribers()).iter().filter(|(_, wanted)| level <= *wanted) {
-            subscriber.record(level, &message);
+            subscriber.record(&record);
         }
         if let Some(listener) = LISTENER.get().filter(|_| level <= listener_level()) {
-            listener(level, &message);
+            listener(level, &record.message);
         }
     }
 

@@ -4,26 +4,32 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use aztoken_engine::BoxFuture;
+use aztoken_engine::{BoxFuture, FetchReport};
+use aztoken_session::messages::LogRecord;
 use aztoken_session::remote::Question;
 use aztoken_session::{Outbox, messages};
 use aztoken_settings::Result;
 use aztoken_settings::secret::Secret;
-use log::{Level, LevelFilter};
+use log::LevelFilter;
 
 use super::queue::{Event, Queue, Refusal};
 use super::records::{self, Subscriber};
 use crate::client::Client;
 use crate::credential::Credential;
+use crate::driver::FetchListener;
 use crate::sys::PerProcess;
 
 /// How many log records wait for a reader. Later ones are counted and dropped.
 const MAX_UNREAD_RECORDS: usize = 1024;
 
-/// Operations in flight on the process's default client, and the messages that they yield.
+/// Operations in flight on one client, and the messages that they yield.
 ///
 /// In the child after a `fork` it is empty and open, and its log level is off.
-pub struct Session(PerProcess<Open>);
+pub struct Session {
+    /// `None` for the process's default one.
+    client: Option<Client>,
+    open: PerProcess<Open>,
+}
 
 /// What [`Session::receive`] found.
 pub enum Received {
@@ -41,6 +47,7 @@ struct Open {
 }
 
 struct Messages {
+    client: Client,
     queue: Queue<Secret, Notice>,
     unread_records: AtomicUsize,
     dropped_records: AtomicUsize,
@@ -49,7 +56,8 @@ struct Messages {
 /// A message that is no result.
 enum Notice {
     /// `None` stands where records were dropped.
-    Record(Option<(Level, String)>),
+    Record(Option<LogRecord>),
+    Json(Secret),
     Question(u64, String, Question),
 }
 
@@ -57,7 +65,12 @@ impl Session {
     /// An open session. It starts no thread.
     #[expect(clippy::new_without_default, reason = "it is made in constants")]
     pub const fn new() -> Self {
-        Self(PerProcess::new())
+        Self { client: None, open: PerProcess::new() }
+    }
+
+    /// The same, on `client` in place of the default one.
+    pub fn on(client: Client) -> Self {
+        Self { client: Some(client), open: PerProcess::new() }
     }
 
     /// Starts an operation without blocking. Unless it is refused, it yields exactly one `result`,
@@ -80,12 +93,10 @@ impl Session {
         let unread = &self.open().messages;
         Received::Message(match unread.queue.next(timeout) {
             Event::Finished(id, result) => messages::result(id, &result),
-            Event::Pushed(Notice::Record(record)) => {
-                let (level, message) = unread.read(record);
-                messages::log(level, &message)
-            }
+            Event::Pushed(Notice::Record(record)) => messages::log(&unread.read(record)),
+            Event::Pushed(Notice::Json(message)) => message,
             Event::Pushed(Notice::Question(request, callback, question)) => {
-                let now = Client::shared().0.link().now().uptime();
+                let now = unread.client.0.link().now().uptime();
                 messages::question(request, &callback, &question, now)
             }
             Event::Empty => return Received::Empty,
@@ -103,8 +114,8 @@ impl Session {
     pub fn next_record(&self) -> Option<(&'static str, String)> {
         let unread = &self.open().messages;
         let Event::Pushed(Notice::Record(record)) = unread.queue.next(None) else { return None };
-        let (level, message) = unread.read(record);
-        Some((messages::level_name(level), message))
+        let LogRecord { level, message, .. } = unread.read(record);
+        Some((level, message))
     }
 
     /// Cancels every operation and takes no more. Their results can still be collected.
@@ -113,13 +124,14 @@ impl Session {
     }
 
     fn open(&self) -> &Open {
-        self.0.get_or_init(|| {
+        self.open.get_or_init(|| {
+let client = self.client.clone().unwrap_or_else(Client::shared);
             let (queue, (unread_records, dropped_records)) =
                 (Queue::new(|_| ()), Default::default());
-            let messages = Arc::new(Messages { queue, unread_records, dropped_records });
+            let messages = Arc::new(Messages { client, queue, unread_records, dropped_records });
             let outbox = Box::new(WeakOutbox(Arc::downgrade(&messages)));
             Open {
-                operations: aztoken_session::Session::new(Client::shared().0.link(), outbox),
+                operations: aztoken_session::Session::new(messages.client.0.link(), outbox),
                 messages,
             }
         })
@@ -163,13 +175,27 @@ impl Outbox for WeakOutbox {
     fn set_log_level(&self, level: LevelFilter) {
         self.0.upgrade().into_iter().for_each(|messages| records::subscribe(messages, level));
     }
+
+    fn watch_fetches(&self) {
+        if let Some(messages) = self.0.upgrade() { messages.client.0.watch_fetches(self.0.clone()); }
+    }
+
+    fn send(&self, message: Secret) {
+        self.0.upgrade().map(|messages| messages.queue.push(Notice::Json(message)));
+    }
+}
+
+impl FetchListener for Messages {
+    fn fetch_ended(&self, report: &FetchReport<'_>) {
+        self.queue.push(Notice::Json(messages::fetched(report)));
+    }
 }
 
 impl Subscriber for Messages {
-    fn record(&self, level: Level, message: &str) {
+    fn record(&self, record: &LogRecord) {
         let count = |unread| (unread < MAX_UNREAD_RECORDS).then_some(unread + 1);
         if self.unread_records.fetch_update(Relaxed, Relaxed, count).is_ok() {
-            self.queue.push(Notice::Record(Some((level, message.into()))));
+            self.queue.push(Notice::Record(Some(record.clone())));
         } else if self.dropped_records.fetch_add(1, Relaxed) == 0 {
             self.queue.push(Notice::Record(None));
         }
@@ -177,10 +203,10 @@ impl Subscriber for Messages {
 }
 
 impl Messages {
-    fn read(&self, record: Option<(Level, String)>) -> (Level, String) {
+    fn read(&self, record: Option<LogRecord>) -> LogRecord {
         record.inspect(|_| _ = self.unread_records.fetch_sub(1, Relaxed)).unwrap_or_else(|| {
             let dropped = self.dropped_records.swap(0, Relaxed);
-            (Level::Warn, format!("{dropped} unread log records were dropped"))
+            LogRecord::warning(format!("{dropped} unread log records were dropped"))
         })
     }
 }

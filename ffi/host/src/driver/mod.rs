@@ -17,5 +17,5 @@ pub(crate) use files::answer_here;
 pub use files::replace_private;
 pub use keys::load_key;
 pub use runtime::withdrawals;
-pub(crate) use runtime::{Runtime, RuntimeOptions};
+pub(crate) use runtime::{FetchListener, Runtime, RuntimeOptions};
 pub use system::ThisProcess;

@@ -1,12 +1,12 @@
 //! One client's engine behind its lock, and what happens to the actions that come out of it.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use aztoken_core::{ErrorKind, Uptime};
 use aztoken_engine::{
-    Action, Driver, Engine, KeyRef, LOG, Link, Options, Outcome, WaitId, Work, WorkError, run_fetch,
+    Action, Driver, Engine, FetchReport, KeyRef, LOG, Link, Options, Outcome, WaitId, Work, WorkError, run_fetch,
 };
 use aztoken_settings::Error;
 use aztoken_settings::system::System;
@@ -66,6 +66,11 @@ struct Process {
     tasks: Arc<Tasks>,
     alarm: Arc<Alarm>,
     connections: Pool,
+    listeners: Mutex<Vec<Weak<dyn FetchListener>>>,
+}
+
+pub(crate) trait FetchListener: Send + Sync {
+    fn fetch_ended(&self, report: &FetchReport<'_>);
 }
 
 impl Runtime {
@@ -118,6 +123,12 @@ impl Runtime {
                 return;
             }
         }
+    }
+
+    pub(crate) fn watch_fetches(&self, listener: Weak<dyn FetchListener>) {
+        let mut listeners = lock(&self.process().listeners);
+        listeners.retain(|it| it.strong_count() > 0);
+        listeners.push(listener);
     }
 
     fn process(&self) -> &Process {
@@ -186,6 +197,11 @@ impl Runtime {
 impl Driver for Runtime {
     fn system(&self) -> &dyn System {
         &ThisProcess
+    }
+
+    fn report_fetch(&self, report: &FetchReport<'_>) {
+        let listeners = lock(&self.process().listeners).clone();
+        listeners.iter().filter_map(Weak::upgrade).for_each(|it| it.fetch_ended(report));
     }
 
     fn enter(self: Arc<Self>, visit: &mut dyn FnMut(&mut Engine)) {

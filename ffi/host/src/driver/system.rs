@@ -36,8 +36,8 @@ impl System for ThisProcess {
         env::split_paths(list).collect()
     }
 
-    fn unix_time_of_local(&self, seconds: i64) -> Option<i64> {
-        sys::from_local_time(seconds)
+    fn utc_offset_at(&self, seconds: i64) -> Option<i64> {
+        sys::offset_from_utc(seconds)
     }
 
     fn boot_id(&self) -> Option<String> {

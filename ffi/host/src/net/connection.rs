@@ -52,9 +52,7 @@ impl Connection {
             let socket = connect(&route.server, deadline)?;
             return Ok(Self { stream: secure(Box::new(socket.clone()))?, socket });
         };
-        // What vouches for one server alone says nothing of the proxy on the way to it.
-        let usual_roots = Roots { anchor: None, server_name: None, ..route.roots.clone() };
-        let secure_proxy = securer(&proxy.server, &usual_roots)?;
+        let secure_proxy = securer(&proxy.server, &route.proxy_roots())?;
         let tunnel = connect(&proxy.server, deadline).and_then(|socket| {
             let mut connection = Self { stream: secure_proxy(Box::new(socket.clone()))?, socket };
             proxy::tunnel(proxy, &mut connection.stream, &route.server).map(|()| connection)
@@ -111,13 +109,11 @@ impl Connection {
 
 fn connect(server: &Server, deadline: Instant) -> io::Result<Socket> {
     let mut last = io::Error::new(ErrorKind::NotFound, "the name has no address");
-    // Plain http is allowed to this name, so no resolver may take it off the machine.
-    let stays_local = server.host == "localhost";
     let addresses = (server.host.as_str(), server.port).to_socket_addrs().map_err(|error| {
         let words = format!("neither DNS nor the hosts file gave an address for it: {error}");
         io::Error::new(error.kind(), words)
     })?;
-    for address in addresses.filter(|address| !stays_local || address.ip().is_loopback()) {
+    for address in addresses.filter(|address| !server.stays_local() || address.ip().is_loopback()) {
         match sys::connect(address, time_left(deadline)?.min(LONGEST_CONNECT)) {
             Ok(tcp) => return Socket::new(tcp, deadline),
             Err(error) => last = error,

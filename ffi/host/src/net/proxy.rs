@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use aztoken_core::Fault;
 use aztoken_core::http::MAX_HEAD;
 use aztoken_settings::Error;
-use aztoken_settings::egress::{Proxy, Server};
+use aztoken_settings::egress::{Proxy, RouteError, Server};
 use aztoken_settings::secret::Secret;
 
 use super::fault::fault;
@@ -17,7 +17,7 @@ pub(super) fn blame(proxy: &Proxy, error: io::Error) -> io::Error {
     match (error.get_ref().is_some_and(|inner| inner.is::<Error>()), fault(&error)) {
         (true, _) => error,
         (_, Fault::Untrusted) => {
-            io::Error::other(Error::config(words, "name the proxy's CA in ca_file"))
+            io::Error::other(Error::from(RouteError::UntrustedProxy { cause: words }))
         }
         _ => io::Error::new(error.kind(), words),
     }
@@ -51,10 +51,9 @@ pub fn tunnel(proxy: &Proxy, stream: &mut (impl Read + Write), server: &Server) 
     let _ = parsed.parse(&reply);
     match parsed.code {
         Some(200..300) => Ok(()),
-        Some(407) => Err(io::Error::other(Error::config(
-            format!("the proxy {} answered 407", proxy.server.host),
-            "put USER:PASSWORD@ in the proxy's URL",
-        ))),
+        Some(407) => {
+            Err(io::Error::other(Error::from(RouteError::ProxyLogin { host: proxy.server.host.clone() })))
+        }
         Some(status) => Err(io::Error::other(format!("it answered {status}"))),
         None => Err(io::Error::new(io::ErrorKind::InvalidData, "it does not speak HTTP")),
     }

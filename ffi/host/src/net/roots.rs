@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::sync::{Arc, Mutex};
 
-use aztoken_settings::egress::SystemRoots;
-use aztoken_settings::{Error, Result};
+use aztoken_settings::egress::{RouteError, SystemRoots};
+use aztoken_settings::Result;
 use rustls::RootCertStore;
 use rustls::client::WebPkiServerVerifier;
 use rustls::crypto::CryptoProvider;
@@ -15,8 +15,6 @@ use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
 use crate::blocking::lock;
 use crate::reading::read_text;
-
-const HINT: &str = "ca_file, like a cluster's CA, must be a readable file of PEM certificates";
 
 pub(super) type RootVerifier = Arc<WebPkiServerVerifier>;
 
@@ -56,7 +54,7 @@ impl RootCache {
 }
 
 pub(super) fn read(path: &str, provider: &Arc<CryptoProvider>) -> Result<RootVerifier> {
-    let unreadable = |error| Error::config(format!("cannot read {path}: {error}"), HINT);
+    let unreadable = |error: std::io::Error| RouteError::UnreadableRoots { name: path.into(), cause: error.to_string() };
     parse(&File::open(path).and_then(read_text).map_err(unreadable)?, path, provider)
 }
 
@@ -66,7 +64,7 @@ pub(super) fn parse(
     provider: &Arc<CryptoProvider>,
 ) -> Result<RootVerifier> {
     verifier(CertificateDer::pem_slice_iter(pem).flatten().collect(), provider)
-        .ok_or_else(|| Error::config(format!("{name} holds no certificate"), HINT))
+        .ok_or_else(|| RouteError::NoCertificate { name: name.into() }.into())
 }
 
 fn system_certificates(place: &SystemRoots) -> Vec<CertificateDer<'static>> {

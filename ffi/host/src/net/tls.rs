@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 
-use aztoken_settings::egress::{Anchor, Roots};
+use aztoken_settings::egress::{Anchor, OwnRoots, Roots, RouteError};
 use aztoken_settings::{Error, Result};
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection, StreamOwned};
@@ -26,21 +26,14 @@ pub(super) fn config(trusted: &Roots, cache: &Arc<RootCache>) -> Result<Arc<Clie
     let no_crypto = |message: &str| Error::config(message, "turn on the feature ring or aws-lc-rs");
     let provider = crypto::tls_provider();
     let provider = provider.ok_or_else(|| no_crypto("this build has no cryptography for TLS"))?;
-    let own = match &trusted.anchor {
-        None => trusted.ca_file.as_ref().map(|path| roots::read(path, &provider)),
-        Some(Anchor::File(path)) => Some(cache.anchor(path, &provider)),
-        Some(Anchor::Pem(pem)) => {
-            Some(roots::parse(pem.as_bytes(), "AZURE_KUBERNETES_CA_DATA", &provider))
-        }
-        Some(Anchor::Pin(_)) => None,
-    };
+    let own = trusted.own().map(|own| match own {
+        OwnRoots::File { path, keeps_last: true } => cache.anchor(path, &provider),
+        OwnRoots::File { path, .. } => roots::read(path, &provider),
+        OwnRoots::Pem { name, text } => roots::parse(text.as_bytes(), name, &provider),
+    });
     let has_only_the_system = trusted.anchor.is_none() && own.is_none();
     if has_only_the_system && cache.system(&trusted.system, &provider).is_none() {
-        return Err(Error::config(
-            "the system has no CA certificates, so no server can be trusted",
-            "install them (often the package ca-certificates), correct SSL_CERT_FILE and \
-             SSL_CERT_DIR, or name a CA in ca_file",
-        ));
+        return Err(RouteError::NoSystemRoots {}.into());
     }
     let verifier = Verifier {
         own: own.transpose()?,

@@ -21,7 +21,7 @@ pub(crate) fn uptime_millis() -> u64 {
 }
 
 /// The zone is unknown, so a token from an `az` before 2.54 counts as short-lived.
-pub(crate) fn from_local_time(_: i64) -> Option<i64> {
+pub(crate) fn offset_from_utc(_: i64) -> Option<i64> {
     None
 }
 

@@ -67,6 +67,7 @@ pub(crate) enum Group {
     FederatedToken,
     AccessToken,
     CloudDocument,
+    Roots,
     /// The ways to name a managed identity.
     Selector,
 }

@@ -167,7 +167,14 @@ catalog! {
     /// A private directory in which tokens, sign-ins and back-off outlive the process.
     CacheDir cache_dir: Path { is_in_key: false }
     /// A PEM file of roots to trust beside the system's.
-    CaFile ca_file: Path { describes_network: true }
+    CaFile ca_file: Path { group: Some(Group::Roots), describes_network: true }
+    /// The PEM text of such roots.
+    CaData ca_data: Text {
+        format: Format::Lines,
+        group: Some(Group::Roots),
+        describes_network: true,
+        has_flag: false,
+    }
     /// An HTTP proxy's URL, or `none`, in place of `HTTPS_PROXY` and `NO_PROXY`.
     Proxy proxy: Text { format: Format::ProxyUrl, describes_network: true }
     /// The only hosts that may be contacted.

@@ -2,13 +2,16 @@
 
 mod proxy;
 mod roots;
+mod route_error;
 mod server;
 
 pub use proxy::{Proxy, exempts};
-pub use roots::{Anchor, Roots, SystemRoots};
+pub use roots::{Anchor, OwnRoots, Roots, SystemRoots};
+pub use route_error::RouteError;
 pub use server::Server;
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use aztoken_core::http::{Peer, Request, Url};
 
@@ -26,6 +29,7 @@ pub struct Egress {
     /// A host must be on every list. Each is comma-separated, beside the name of what set it.
     allowed: Box<[(&'static str, Box<str>)]>,
     ca_file: Option<Box<str>>,
+    ca_data: Option<Arc<str>>,
     // These three are boxed, since most credentials have none of them.
     proxy: Option<Box<ProxyRule>>,
     system: Option<Box<SystemRoots>>,
@@ -60,6 +64,14 @@ pub struct Route {
     pub roots: Roots,
 }
 
+impl Route {
+    /// What the proxy's certificate is checked against. What vouches for one server alone says nothing
+    /// of the proxy on the way to it.
+    pub fn proxy_roots(&self) -> Roots {
+        Roots { anchor: None, server_name: None, ..self.roots.clone() }
+    }
+}
+
 impl Egress {
     pub(crate) fn new(
         values: &Values,
@@ -88,6 +100,7 @@ impl Egress {
         Ok(Self {
             allowed: allowed.into(),
             ca_file: values.text(Name::CaFile).map(Box::from),
+            ca_data: values.text(Name::CaData).map(Arc::from),
             proxy: proxy.map(|url| Box::new(ProxyRule { url, no_proxy })),
             system: (system != SystemRoots::default()).then(|| Box::new(system)),
             rule: rule.map(Box::new),
@@ -114,6 +127,7 @@ impl Egress {
         }
         let roots = Roots {
             ca_file: self.ca_file.as_deref().map(str::to_owned),
+            ca_data: self.ca_data.clone(),
             system: self.system.as_deref().cloned().unwrap_or_default(),
             anchor: rule.and_then(|rule| rule.anchor.clone()),
             server_name: rule.and_then(|rule| rule.server_name.clone()),

@@ -14,6 +14,12 @@ pub struct Server {
 }
 
 impl Server {
+    /// Whether only loopback addresses may be dialled for it. Plain http is allowed to this name, so
+    /// no resolver may take it off the machine.
+    pub fn stays_local(&self) -> bool {
+        self.host == "localhost"
+    }
+
     /// The server that `url` names.
     pub fn of(url: &Url<'_>) -> Self {
         Self { host: url.host().to_ascii_lowercase(), port: url.port(), tls: url.is_https() }

@@ -82,6 +82,7 @@ fn at_host(base: String, values: &Values, environment: &Environment<'_>) -> Resu
         &base,
         &values.list(Name::AllowedHosts).join(","),
         text(Name::CaFile),
+        text(Name::CaData),
         text(Name::Proxy),
     ];
     let mut key = Fingerprinter::default();

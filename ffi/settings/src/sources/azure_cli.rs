@@ -7,6 +7,7 @@ use aztoken_core::source::{self, AzureAccount, Holder};
 use aztoken_core::{ErrorKind, UnixTime};
 use once_cell::race::OnceBox;
 
+use super::common::local_time::earliest_reading;
 use super::common::{
     AzProfile, CLOUD_NAME, CoreSource, Evidence, Fetch, Persistence, ResolvedSource, Resolver,
     Rules, Subscription, tool_launcher,
@@ -75,7 +76,7 @@ impl ResolvedSource for AzureCli {
 
     fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let from_local_time = |local| {
-            let seconds = fetch.system.unix_time_of_local(local);
+            let seconds = earliest_reading(local, |time| fetch.system.utc_offset_at(time));
             seconds.filter(|_| self.has_our_time_zone).map(UnixTime::from_seconds)
         };
         let (tenant, subscription) = (self.tenant.as_deref(), self.subscription_id.as_deref());

@@ -5,6 +5,7 @@ mod developer_tool;
 mod endpoint;
 mod interface;
 mod job_issuer;
+pub(super) mod local_time;
 mod material;
 mod resolver;
 

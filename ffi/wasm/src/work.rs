@@ -1,0 +1,157 @@
+//! The engine's work, as the driver reads it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use aztoken_core::Signature;
+use aztoken_core::http::{MAX_BODY, MAX_HEAD};
+use aztoken_engine::{Exchange, FileRule, Outcome, Program, Work, WorkError, key_error};
+use aztoken_keys::Problem;
+use aztoken_settings::json;
+use aztoken_settings::secret::{Secret, base64};
+use aztoken_settings::text::MAX_FILE;
+use serde::Serialize;
+
+use crate::go::{self, Handle};
+use crate::keys::KeyFile;
+use crate::route::{self, RouteJson};
+use crate::{outcome, tasks};
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+enum WorkJson<'a> {
+    Send {
+        caller: u64,
+        method: &'a str,
+        url: &'a str,
+        headers: Vec<(&'a str, &'a str)>,
+        #[serde(with = "base64")]
+        bytes: &'a [u8],
+        route: &'a RouteJson,
+        millis: u64,
+        head_limit: usize,
+        limit: usize,
+    },
+    Read { path: &'a Path, rule: &'static str, limit: usize },
+    ReadFileOrDirectory { path: &'a Path, limit: usize },
+    Exists { path: &'a Path },
+    Run {
+        arguments: &'a [String],
+        variables: Vec<Secret>,
+        search_path: Vec<&'a Path>,
+        path: &'a Path,
+        millis: u64,
+        limit: usize,
+    },
+    LoadKey { key_file: KeyFile },
+    Sign {
+        #[serde(with = "base64")]
+        pkcs1: &'a [u8],
+        is_pss: bool,
+        #[serde(with = "base64")]
+        bytes: &'a [u8],
+    },
+    MakeDirectory { path: &'a Path },
+    List { path: &'a Path, millis: Option<u64> },
+    Create { path: &'a Path, content: &'a str },
+    Replace { path: &'a Path, draft: &'a Path, content: &'a str, sync: bool },
+    Remove { path: &'a Path },
+    LockFile { path: &'a Path },
+    LockDirectory { path: &'a Path, millis: u64 },
+    WasRemoved { file: u64 },
+}
+
+pub(crate) async fn perform(work: Work) -> Result<Outcome, WorkError> {
+    match work {
+        Work::Send(exchange) => send(&exchange).await,
+        other => perform_locally(other).await,
+    }
+}
+
+async fn send(exchange: &Exchange) -> Result<Outcome, WorkError> {
+    let deadline = go::now().uptime().as_millis() + millis(&exchange.timeout);
+    let route = exchange.route.as_ref().expect("this engine has no transport of its own");
+    let (route, request) = (route::describe(route, perform_locally).await, exchange.request());
+    let text = |bytes| str::from_utf8(bytes).unwrap_or_default();
+    let work = WorkJson::Send {
+        caller: tasks::caller(),
+        method: request.method,
+        url: request.url.as_str(),
+        headers: request.headers.iter().map(|(name, value)| (text(name), text(value))).collect(),
+        bytes: request.body,
+        route: &route,
+        millis: deadline.saturating_sub(go::now().uptime().as_millis()),
+        head_limit: MAX_HEAD,
+        limit: MAX_BODY,
+    };
+    ask_driver(work).await
+}
+
+async fn perform_locally(work: Work) -> Result<Outcome, WorkError> {
+    let limit = MAX_FILE;
+    let described = match &work {
+        Work::Read { path, rule } => WorkJson::Read { path, rule: rule_name(*rule), limit },
+        Work::ReadFileOrDirectory(path) => WorkJson::ReadFileOrDirectory { path, limit },
+        Work::Exists(path) => WorkJson::Exists { path },
+        Work::Run(program) => run(program),
+        Work::LoadKey { bytes, password, needs_key } => {
+            let (bytes, password, needs_key) = (bytes.clone(), password.clone(), *needs_key);
+            WorkJson::LoadKey { key_file: KeyFile { bytes, password, needs_key } }
+        }
+        Work::Sign { key, scheme: scheme @ (Signature::Ps256 | Signature::Rs256), message } => {
+            let pkcs1 = key.private_key().map_err(key_error)?.pkcs1();
+            WorkJson::Sign { pkcs1, is_pss: *scheme == Signature::Ps256, bytes: message }
+        }
+        Work::Sign { .. } => return Err(key_error(Problem::CannotSign).into()),
+        Work::MakeDirectory(path) => WorkJson::MakeDirectory { path },
+        Work::List { directory, older_than } => {
+            WorkJson::List { path: directory, millis: older_than.as_ref().map(millis) }
+        }
+        Work::Create { path, content } => WorkJson::Create { path, content },
+        Work::Replace { path, draft, content, sync } => {
+            WorkJson::Replace { path, draft, content, sync: *sync }
+        }
+        Work::Remove(path) => WorkJson::Remove { path },
+        Work::LockFile(path) => WorkJson::LockFile { path },
+        Work::LockDirectory { path, patience } => {
+            WorkJson::LockDirectory { path, millis: millis(patience) }
+        }
+        Work::WasRemoved(file) => {
+            WorkJson::WasRemoved { file: file.downcast_ref().map_or(0, |it: &Handle| it.0) }
+        }
+        Work::Send(_) | Work::Call(_) => unreachable!("a session's callbacks are messages"),
+    };
+    ask_driver(described).await
+}
+
+async fn ask_driver(work: WorkJson<'_>) -> Result<Outcome, WorkError> {
+    let outcome = go::begin_work(&json::write(&work));
+    outcome::read(&outcome.await.expect("the driver finishes all work"))
+}
+
+fn run(Program { launcher, arguments, timeout }: &Program) -> WorkJson<'_> {
+    let variables = launcher.variables.iter().map(|(name, value)| {
+        [name.to_string_lossy(), "=".into(), value.to_string_lossy()].concat().into()
+    });
+    WorkJson::Run {
+        arguments,
+        variables: variables.collect(),
+        search_path: launcher.search_path.iter().map(AsRef::as_ref).collect(),
+        path: &launcher.directory,
+        millis: millis(timeout),
+        limit: MAX_FILE,
+    }
+}
+
+fn rule_name(rule: FileRule) -> &'static str {
+    match rule {
+        FileRule::Any => "any",
+        FileRule::Regular => "regular",
+        FileRule::NoLink => "no_link",
+        FileRule::Private => "private",
+    }
+}
+
+fn millis(time: &Duration) -> u64 {
+    time.as_millis().try_into().unwrap_or(u64::MAX)
+}
