@@ -37,7 +37,9 @@ pub use catalog::{Name, Setting, SettingKind};
 pub use config::Config;
 pub use error::{Error, Result};
 pub use identity::Identity;
-pub use resolution::{Resolved, given_layers, known_variables, resolve, resolve_cloud};
+pub use resolution::{
+    Resolved, given_layers, known_variables, resolve, resolve_cloud, sources_switched_on,
+};
 pub use settings::{Callbacks, Settings, cache_directory};
 pub use source::Source;
 pub use sources::{AzureCli, audiences_in};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use aztoken_engine::{IssuedToken, Link};
-use aztoken_settings::Result;
+use aztoken_engine::{CallbackHandler, IssuedToken, Link};
+use aztoken_settings::{Identity, Resolved, Result};
 
 use crate::client::{Client, ClientBuilder};
 use crate::config::Config;
@@ -50,6 +50,25 @@ pub fn plain(settings: &Settings) -> &aztoken_settings::Settings {
 /// The same, to change them.
 pub fn plain_mut(settings: &mut Settings) -> &mut aztoken_settings::Settings {
     &mut settings.plain
+}
+
+/// The callbacks of `settings`, for a credential on this engine.
+pub fn handler(settings: &Settings, link: &Link) -> CallbackHandler {
+    settings.handler(link)
+}
+
+/// The first half of [`Client::credential`], for a caller who needs the settings in use. It logs nothing.
+pub async fn resolve(client: &Client, settings: &Settings) -> Result<Resolved> {
+    client.resolve(settings).await
+}
+
+/// The second half. `settings` are those that `identity` was resolved from.
+pub fn credential_of(
+    client: &Client,
+    identity: Identity,
+    settings: &Settings,
+) -> Result<Credential> {
+    client.credential_of(identity, settings)
 }
 
 /// A client that shows each of its requests to `watcher`.

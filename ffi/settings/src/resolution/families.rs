@@ -16,6 +16,20 @@ const USE_MSI: &str = "ARM_USE_MSI";
 /// Variables that choose a source, and set nothing.
 pub(super) const SWITCHES: [&str; 4] = [SDK_SELECTION, USE_AKS, USE_OIDC, USE_MSI];
 
+/// The sources that `variable` can choose, if it is one of Terraform's switches and is on.
+pub fn sources_switched_on(
+    variable: &str,
+    environment: &Environment<'_>,
+) -> Option<&'static [Source]> {
+    let sources: &[Source] = match variable {
+        USE_AKS => &[Source::WorkloadIdentity],
+        USE_OIDC => &[Source::WorkloadIdentity, Source::AzurePipelines, Source::GithubActions],
+        USE_MSI => &[Source::ManagedIdentity],
+        _ => return None,
+    };
+    flag(environment, variable).ok()??.then_some(sources)
+}
+
 /// The source that these variables, or else the machine, point to.
 pub(super) fn choose(layers: &Layers, environment: &Environment<'_>) -> Result<Option<Choice>> {
     let selection = environment.get(SDK_SELECTION).map(|name| name.trim().to_ascii_lowercase());

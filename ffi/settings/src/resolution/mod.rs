@@ -14,6 +14,7 @@ mod layers;
 mod overrides;
 mod resolved;
 
+pub use families::sources_switched_on;
 pub(crate) use interpretation::interpret;
 pub use interpretation::known_variables;
 pub use resolved::Resolved;
