@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use aztoken::Credential;
 use aztoken::access::{Access, Change, Outcome};
-use aztoken::binding::json::{self, Encode};
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use serde::Serialize;
 
 use crate::failure::Failure;
 use crate::{options, output};
@@ -40,30 +40,27 @@ pub(crate) fn writer(matches: &ArgMatches) -> Result<Access, Failure> {
 /// Prints `value` as JSON, or else as `table` does.
 pub(crate) fn print(
     matches: &ArgMatches,
-    value: &(impl Encode + ?Sized),
+    value: &(impl Serialize + ?Sized),
     table: impl FnOnce() -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     match options::output_format(matches) {
-        "json" => output::json(&json::to_string(value)),
+        "json" => output::json(value),
         _ => table(),
     }
 }
 
-pub(crate) fn print_change<T>(
+pub(crate) fn print_change<T: Serialize>(
     matches: &ArgMatches,
     change: &Change<T>,
     fields: &[(&str, &str)],
-) -> Result<(), Failure>
-where
-    Change<T>: Encode,
-{
+) -> Result<(), Failure> {
     let is_dry_run = matches.get_flag(DRY_RUN);
     if options::output_format(matches) == "json" {
-        let mut object = output::to_amend(&json::to_string(change));
+        let mut object = output::to_amend(change);
         if is_dry_run {
             object["dry_run"] = true.into();
         }
-        return output::json(&object.to_string());
+        return output::json(&object);
     }
     let tense = if is_dry_run && change.outcome != Outcome::Unchanged { "would be " } else { "" };
     let outcome = [tense, change.outcome.name()].concat();

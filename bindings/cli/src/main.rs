@@ -4,8 +4,10 @@ mod access;
 mod arguments;
 mod broker;
 mod commands;
+mod doctor;
 mod exec;
 mod failure;
+mod identity_variables;
 mod kubectl;
 mod logger;
 mod options;
@@ -56,7 +58,7 @@ fn run() -> Result<(), Failure> {
     if options::is_verbose(&matches) {
         logger::install();
     }
-    commands::run(&matches)
+    commands::run(&matches, cli)
 }
 
 fn main() -> ExitCode {

@@ -3,8 +3,10 @@
 use std::array;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::time::{SystemTime, UNIX_EPOCH};
 
-pub(crate) use aztoken::binding::unix_seconds;
+use aztoken_settings::json;
+use serde::Serialize;
 use serde_json::Value;
 use time::OffsetDateTime;
 
@@ -20,14 +22,14 @@ pub(crate) fn line(text: impl Display) -> Result<(), Failure> {
 }
 
 /// One line of valid JSON, with escapes for all that a terminal would obey.
-pub(crate) fn json(json: &str) -> Result<(), Failure> {
+pub(crate) fn json(value: &(impl Serialize + ?Sized)) -> Result<(), Failure> {
     // Unescaped, these three can only stand between values.
-    line(printable(&json.replace(['\n', '\r', '\t'], "")))
+    line(printable(&json::write(value).replace(['\n', '\r', '\t'], "")))
 }
 
-/// The library's JSON, for adding keys to it.
-pub(crate) fn to_amend(json: &str) -> Value {
-    serde_json::from_str(json).expect("the library writes JSON")
+/// One of the library's objects, for adding keys to it.
+pub(crate) fn to_amend(object: impl Serialize) -> Value {
+    serde_json::to_value(object).expect("its keys are strings")
 }
 
 /// An empty cell would shift the columns for `awk`.
@@ -67,6 +69,11 @@ fn is_invisible(letter: char) -> bool {
         letter,
         '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
     )
+}
+
+/// A time before 1970 gives 0.
+pub(crate) fn unix_seconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
 }
 
 /// The date and the time of day in UTC. `None` after the year 9999.

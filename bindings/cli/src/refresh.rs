@@ -4,6 +4,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use aztoken::binding::in_engine;
 use aztoken::{Client, Credential, Token, TokenRequest};
 use clap::ArgMatches;
 
@@ -23,7 +24,7 @@ pub(crate) fn if_due(
     request: &TokenRequest,
     token: &Token,
 ) {
-    if credential.cache_dir().is_some() && is_due(token) {
+    if in_engine(credential).identity().storage().is_some() && is_due(token) {
         let (matches, request) = (matches.clone(), request.clone());
         let (done, ended) = mpsc::channel();
         let _ =

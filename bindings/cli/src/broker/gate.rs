@@ -3,11 +3,12 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
-use super::TOKEN_PATH;
 use super::counters::Outcome;
 use super::http::{Request, Response, Status};
 use super::tokens::Identity;
 
+/// The SDKs ask here. Terraform can send no secret header, so it adds `/SECRET`.
+pub(super) const TOKEN_PATH: &str = "/token";
 /// A browser or a proxy adds these, so the request was made for someone else.
 const RELAY_HEADERS: [&str; 3] = ["Origin", "X-Forwarded-For", "Forwarded"];
 /// Where go-autorest's adal sends `MSI_SECRET`, as version 2017-09-01 of the protocol says.

@@ -16,27 +16,16 @@ use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
-use aztoken::Credential;
-
 use self::counters::Counters;
+use self::gate::TOKEN_PATH;
 pub(crate) use self::resources::{Resources, USUAL_SERVICES};
 pub(crate) use self::secret::Secret;
 use self::server::Server;
-use self::tokens::Identity;
+pub(crate) use self::tokens::Route;
+use self::tokens::{Identity, MAX_CONNECTIONS};
 use crate::failure::Failure;
 
-/// The SDKs ask here. Terraform can send no secret header, so it adds `/SECRET`.
-const TOKEN_PATH: &str = "/token";
-/// With the sockets for fetching tokens, these fit the usual limit of 1024 open files.
-const MAX_CONNECTIONS: usize = 512;
 const MAX_STATUS_CONNECTIONS: usize = 32;
-
-/// An identity, the secret that unlocks it, and what it may get tokens for.
-pub(crate) struct Route {
-    pub(crate) credential: Credential,
-    pub(crate) secret: Secret,
-    pub(crate) allowed: Resources,
-}
 
 /// Serves on its own threads until it is dropped.
 pub(crate) struct Broker {

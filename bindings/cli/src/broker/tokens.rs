@@ -9,10 +9,13 @@ use serde_json::json;
 
 use super::counters::Outcome;
 use super::http::{Answer, Request, Response, Status};
-use super::{MAX_CONNECTIONS, Resources, Route, Secret};
+use super::resources::Resources;
+use super::secret::Secret;
 use crate::failure::Failure;
 use crate::output;
 
+/// With the sockets for fetching tokens, these fit the usual limit of 1024 open files.
+pub(super) const MAX_CONNECTIONS: usize = 512;
 /// One identity whose source hangs leaves room for the others.
 const MAX_WAITING: usize = MAX_CONNECTIONS / 2;
 
@@ -26,6 +29,13 @@ const SELECTORS: [(&str, &[&str]); 6] = [
     ("mi_res_id", &["xms_mirid"]),
     ("msi_res_id", &["xms_mirid"]),
 ];
+
+/// An identity, the secret that unlocks it, and what it may get tokens for.
+pub(crate) struct Route {
+    pub(crate) credential: Credential,
+    pub(crate) secret: Secret,
+    pub(crate) allowed: Resources,
+}
 
 pub(super) struct Identity {
     pub(super) secret: Secret,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, ValueHint};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::failure::Failure;
 use crate::{arguments, output};
 

@@ -1,11 +1,15 @@
 //! `aztoken cloud`
 
-use aztoken::binding::{cloud_by_name, json};
-use aztoken::{Cloud, Service};
+use aztoken::binding::{ThisProcess, block_on, link, plain};
+use aztoken::{Client, Cloud, Service};
+use aztoken_engine::answer_questions;
+use aztoken_session::messages;
+use aztoken_settings::cloud::by_name;
+use aztoken_settings::{Answers, resolve_cloud};
 use clap::{Arg, ArgMatches, Command};
 use serde_json::Value;
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::failure::Failure;
 use crate::{arguments, options, output};
 
@@ -45,7 +49,7 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
 fn list(matches: &ArgMatches) -> Result<(), Failure> {
     if options::output_format(matches) == "json" {
         let clouds = Cloud::built_in().map(|cloud| as_json(cloud, cloud.authority_host()));
-        return output::json(&clouds.collect::<Value>().to_string());
+        return output::json(&clouds.collect::<Value>());
     }
     let mut rows = vec![["NAME", "AUTHORITY", "RESOURCE MANAGER"].map(String::from)];
     rows.extend(Cloud::built_in().map(|cloud| {
@@ -57,20 +61,22 @@ fn list(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn show(matches: &ArgMatches) -> Result<(), Failure> {
     let print = |cloud: &Cloud<'_>, authority: &str| match options::output_format(matches) {
-        "json" => output::json(&as_json(cloud, authority).to_string()),
+        "json" => output::json(&as_json(cloud, authority)),
         _ => print_tables(cloud, authority),
     };
     if let Some(name) = matches.get_one::<String>("name") {
-        let cloud = cloud_by_name(name)?;
+        let cloud = by_name(name)?;
         return print(cloud, cloud.authority_host());
     }
-    let resolved = options::settings(matches)?.resolve_cloud()?;
+    let settings = options::settings(matches)?;
+    let attempt = |answers: &Answers| resolve_cloud(plain(&settings), &ThisProcess, answers);
+    let resolved = block_on(answer_questions(&link(&Client::shared()), attempt))?;
     print(&resolved.cloud(), resolved.authority_host())
 }
 
 /// `authority` is the cloud's own, unless a setting has moved it.
 fn as_json(cloud: &Cloud<'_>, authority: &str) -> Value {
-    let mut object = output::to_amend(json::cloud(cloud).as_str());
+    let mut object = output::to_amend(messages::cloud(cloud));
     object["authority_host"] = authority.into();
     object["names"] = cloud.names_in_tools().into_iter().collect();
     object

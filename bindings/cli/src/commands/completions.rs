@@ -3,19 +3,18 @@
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
-use super::Subcommand;
 use crate::failure::Failure;
 use crate::output;
 
-pub(super) const SUBCOMMAND: Subcommand = Subcommand { name: "completions", define, run };
+pub(super) const NAME: &str = "completions";
 
 const EXAMPLES: &str = "\
 Examples:
   source <(aztoken completions bash)
   aztoken completions fish > ~/.config/fish/completions/aztoken.fish";
 
-fn define(command: Command) -> Command {
-    command.about("Print a shell's completion script").after_help(EXAMPLES).arg(
+pub(super) fn define() -> Command {
+    Command::new(NAME).about("Print a shell's completion script").after_help(EXAMPLES).arg(
         Arg::new("shell")
             .value_name("SHELL")
             .help("The shell to write for")
@@ -24,10 +23,10 @@ fn define(command: Command) -> Command {
     )
 }
 
-fn run(matches: &ArgMatches) -> Result<(), Failure> {
+pub(super) fn run(matches: &ArgMatches, mut cli: Command) -> Result<(), Failure> {
     let shell: Shell = *matches.get_one("shell").expect("the parser requires a shell");
     // The generator panics when a write fails, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut crate::cli(), "aztoken", &mut script);
+    clap_complete::generate(shell, &mut cli, "aztoken", &mut script);
     output::line(String::from_utf8_lossy(&script).trim_end())
 }

@@ -8,8 +8,10 @@ use aztoken::{Error, ErrorKind};
 use aztoken_core::json::{self, Value};
 use aztoken_core::jwt::Claims;
 use clap::{Arg, ArgMatches, Command};
+use serde::Serialize;
+use serde_json::value::RawValue;
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::failure::Failure;
 use crate::{options, output};
 
@@ -33,6 +35,13 @@ const TIMES: [(&str, &str, &str); 4] = [
     ("auth_time", "signed in", "signed in"),
 ];
 
+#[derive(Serialize)]
+struct Decoded<'a> {
+    signature_verified: bool,
+    /// As the issuer wrote them: in its order, and with numbers of any size.
+    claims: &'a RawValue,
+}
+
 fn define(command: Command) -> Command {
     command.about("Show the claims of the token on stdin, unverified").after_help(EXAMPLES).args([
         options::output_flag(&["table", "json"]),
@@ -51,15 +60,11 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let token = find_token(&read_stdin()?)?;
     let mut scratch = vec![0; token.len()];
     let claims = Claims::decode(token.as_bytes(), &mut scratch).ok();
-    let claims = claims.and_then(|it| json::parse(it.json().as_bytes()).ok()).ok_or_else(|| {
-        Failure::usage(
-            "the input is not a JWT",
-            "give one whole token of three parts; an opaque or encrypted one shows no claims",
-        )
-    })?;
+    let claims =
+        claims.and_then(|it| json::parse(it.json().as_bytes()).ok()).ok_or_else(not_a_jwt)?;
     if options::output_format(matches) == "json" {
-        let claims = claims.raw();
-        return output::json(&format!(r#"{{"signature_verified":false,"claims":{claims}}}"#));
+        let claims = serde_json::from_str(claims.raw()).map_err(|_| not_a_jwt())?;
+        return output::json(&Decoded { signature_verified: false, claims });
     }
     let now = output::unix_seconds(SystemTime::now());
     let rows = claims.members().map(|(name, value)| {
@@ -69,6 +74,13 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
     });
     output::line("The signature was not verified: anyone could have written these claims.\n")?;
     output::table(&rows.collect::<Vec<_>>())
+}
+
+fn not_a_jwt() -> Failure {
+    Failure::usage(
+        "the input is not a JWT",
+        "give one whole token of three parts; an opaque or encrypted one shows no claims",
+    )
 }
 
 fn read_stdin() -> Result<String, Failure> {

@@ -3,11 +3,12 @@
 use std::env;
 use std::io::{self, IsTerminal};
 
-use aztoken::diagnosis::{Check, Doctor, Status};
+use aztoken::{Client, Cloud};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Value, json};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
+use crate::doctor::{Check, Doctor, Status};
 use crate::failure::Failure;
 use crate::{options, output};
 
@@ -52,7 +53,8 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let doctor = Doctor {
         offline: matches.get_flag("offline"),
         scopes: matches.get_many("scope").into_iter().flatten().cloned().collect(),
-        ..Doctor::default()
+        client: Client::builder(),
+        authorities: Cloud::built_in().map(|cloud| cloud.authority_host().into()).collect(),
     };
     let checks = doctor.examine(settings);
     let failure = checks.iter().find_map(|check| check.kind);

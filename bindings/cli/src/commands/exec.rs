@@ -4,11 +4,12 @@ use std::ffi::OsString;
 use std::net::{Ipv4Addr, TcpListener};
 use std::process;
 
-use aztoken::{Credential, Error, ErrorKind};
+use aztoken::binding::{block_on, credential_of, resolve};
+use aztoken::{Client, Error, ErrorKind};
 use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
 use tempfile::TempDir;
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::broker::{Broker, Resources, Route, Secret};
 use crate::exec::environment::{self, Endpoint};
 use crate::exec::{identity, logins};
@@ -45,7 +46,10 @@ fn define(command: Command) -> Command {
 fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let mut words = matches.get_many::<OsString>("program").into_iter().flatten();
     let name = words.next().expect("the parser requires a program");
-    let credential = Credential::new(options::settings(matches)?)?;
+    let (client, settings) = (Client::shared(), options::settings(matches)?);
+    let resolved = block_on(resolve(&client, &settings))?;
+    resolved.log();
+    let credential = credential_of(&client, resolved.identity, &settings)?;
     let allowed = options::allowed_resources(matches);
     let identity = identity::check(&credential, allowed.as_deref())?;
 
@@ -62,7 +66,7 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
         secret: secret.expose(),
     };
     let mut command = process::Command::new(name);
-    environment::prepare(command.args(words), &credential, &identity, &endpoint);
+    environment::prepare(command.args(words), &credential, &resolved.values, &identity, &endpoint);
     let logins = logins::hide(&mut command, &credential);
     let status = sys::run_program(&mut command, logins.as_ref().map(TempDir::path))
         .map_err(|error| Failure::Program { name: name.clone(), error })?;

@@ -3,7 +3,7 @@
 use aztoken::access::{FederatedCredential, Issuer, service_account_subject};
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::access;
 use crate::arguments::{flag, operand, optional, required};
 use crate::failure::Failure;

@@ -3,7 +3,7 @@
 use aztoken::access::Group;
 use clap::{ArgMatches, Command};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::access;
 use crate::arguments::{self, operand, required};
 use crate::failure::Failure;

@@ -1,9 +1,10 @@
 //! `aztoken id`
 
-use aztoken::binding::ids;
+use aztoken_session::messages;
+use aztoken_settings::ids;
 use clap::{ArgMatches, Command};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::arguments::{operand, required};
 use crate::failure::Failure;
 use crate::{options, output};
@@ -26,7 +27,7 @@ fn define(command: Command) -> Command {
 fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let id = ids::parse(required(matches, "id"))?;
     if options::output_format(matches) == "json" {
-        return output::json(ids::object(id).as_str());
+        return output::json(&messages::id(id));
     }
     output::table(
         &ids::parts(id).map(|(key, part)| [key.replace('_', " "), part.unwrap_or("-".into())]),

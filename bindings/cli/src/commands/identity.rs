@@ -3,7 +3,7 @@
 use aztoken::access::Identity;
 use clap::{ArgMatches, Command};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::access;
 use crate::arguments::{self, flag, operand, required};
 use crate::failure::Failure;

@@ -12,19 +12,15 @@ mod id;
 mod identity;
 mod role;
 mod serve;
+mod subcommand;
 mod token;
 
 use clap::{ArgMatches, Command};
 
+use self::subcommand::Subcommand;
 use crate::failure::Failure;
 
-struct Subcommand {
-    name: &'static str,
-    define: fn(Command) -> Command,
-    run: fn(&ArgMatches) -> Result<(), Failure>,
-}
-
-/// In the order of the help.
+/// In the order of the help. `completions` follows them, and stands apart since it describes them.
 const ALL: &[Subcommand] = &[
     token::SUBCOMMAND,
     exec::SUBCOMMAND,
@@ -38,14 +34,18 @@ const ALL: &[Subcommand] = &[
     federate::SUBCOMMAND,
     serve::SUBCOMMAND,
     cache::SUBCOMMAND,
-    completions::SUBCOMMAND,
 ];
 
 pub(crate) fn definitions() -> impl Iterator<Item = Command> {
-    ALL.iter().map(|subcommand| (subcommand.define)(Command::new(subcommand.name)))
+    let all = ALL.iter().map(|subcommand| (subcommand.define)(Command::new(subcommand.name)));
+    all.chain([completions::define()])
 }
 
-pub(crate) fn run(matches: &ArgMatches) -> Result<(), Failure> {
+/// `cli` makes the parser that `matches` came from.
+pub(crate) fn run(matches: &ArgMatches, cli: fn() -> Command) -> Result<(), Failure> {
+    if let Some(matches) = matches.subcommand_matches(completions::NAME) {
+        return completions::run(matches, cli());
+    }
     ALL.iter()
         .find_map(|subcommand| matches.subcommand_matches(subcommand.name).map(subcommand.run))
         .expect("the parser requires one of these subcommands")

@@ -5,7 +5,7 @@ use std::iter;
 use aztoken::access::{Principal, RoleAssignment};
 use clap::{ArgGroup, ArgMatches, Command};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::arguments::{self, flag, optional, required};
 use crate::failure::Failure;
 use crate::{access, output};

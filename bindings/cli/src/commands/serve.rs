@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use aztoken::{Credential, Settings};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::broker::secret_file::SecretFile;
 use crate::broker::{self, Broker, Resources, Route, Secret};
 use crate::failure::Failure;
@@ -104,7 +104,7 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn secret_file(matches: &ArgMatches) -> Result<Option<SecretFile>, Failure> {
     match matches.get_one::<PathBuf>("secret-file") {
-        Some(path) => SecretFile::read(&Settings::new().locate(path)?).map(Some),
+        Some(path) => SecretFile::read(&options::locate(path)?).map(Some),
         None if io::stdout().is_terminal() => Ok(None),
         None => Err(Failure::usage(
             "secrets are printed only to a terminal, and stdout is not one",

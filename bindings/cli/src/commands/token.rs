@@ -5,7 +5,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
 use serde_json::json;
 
-use super::Subcommand;
+use super::subcommand::Subcommand;
 use crate::failure::Failure;
 use crate::{kubectl, options, output, refresh};
 

@@ -1,10 +1,10 @@
 //! One line of the checklist.
 
-use crate::{Error, ErrorKind};
+use aztoken::{Error, ErrorKind};
 
 /// How a check ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub(crate) enum Status {
     /// Nothing is wrong.
     Ok,
     /// Worth a look, though a token may still be issued.
@@ -17,7 +17,7 @@ pub enum Status {
 
 impl Status {
     /// In lower case.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Ok => "ok",
             Self::Warn => "warn",
@@ -29,20 +29,19 @@ impl Status {
 
 /// One finding.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Check {
+pub(crate) struct Check {
     /// What was checked. No two in a checklist share it.
-    pub name: &'static str,
+    pub(crate) name: &'static str,
     /// How it ended.
-    pub status: Status,
+    pub(crate) status: Status,
     /// What was found, in one line.
-    pub summary: String,
+    pub(crate) summary: String,
     /// The facts behind it, each with a label.
-    pub details: Vec<(String, String)>,
+    pub(crate) details: Vec<(String, String)>,
     /// What to change.
-    pub hint: Option<String>,
+    pub(crate) hint: Option<String>,
     /// The kind of error, if it failed.
-    pub kind: Option<ErrorKind>,
+    pub(crate) kind: Option<ErrorKind>,
 }
 
 impl Check {

@@ -1,29 +1,32 @@
 //! The token request, and what it shows of the network and the clock.
 
+use std::sync::Arc;
+
+use aztoken::binding::block_on;
+use aztoken::{Result, Service, TokenRequest};
 use aztoken_core::UnixTime;
-use aztoken_core::http::{Headers, Request, Url};
+use aztoken_core::http::{Peer, Url};
 use aztoken_core::jwt::Claims;
+use aztoken_engine::{Credential, IssuedToken};
+use aztoken_settings::secret::SecretBytes;
+use aztoken_settings::{Identity, Name, Values};
 
-use super::witness::Seen;
-use super::{Check, Status};
-use crate::binding::unix_seconds;
-use crate::plan::Plan;
-use crate::secret::SecretBytes;
-use crate::settings::Name;
-use crate::{Credential, Result, Service, Token, TokenRequest};
+use super::check::{Check, Status};
+use super::recorder::{Host, Traffic};
+use super::route;
 
-/// The token, with the scopes that it is for.
-pub(super) fn ask(credential: &Credential, scopes: &[String]) -> Result<(String, Token)> {
+/// Asks for a token. The check says for whom it was issued.
+pub(super) fn ask(credential: &Arc<Credential>, scopes: &[String]) -> Result<Check> {
     let scopes = match scopes {
-        [] => vec![credential.scope_for(Service::ResourceManager)?],
+        [] => vec![block_on(credential.scope_for(Service::ResourceManager))?],
         scopes => scopes.to_vec(),
     };
-    Ok((scopes.join(" "), credential.token_with(&TokenRequest::new(scopes))?))
+    let token = block_on(credential.token(&TokenRequest::new(&scopes)))?;
+    Ok(issued(&scopes.join(" "), &token))
 }
 
-pub(super) fn issued(scopes: &str, token: &Token) -> Check {
-    let expiry = unix_seconds(token.expires_on());
-    let expiry = UnixTime::from_seconds(expiry.try_into().unwrap_or(i64::MAX));
+fn issued(scopes: &str, token: &IssuedToken) -> Check {
+    let expiry = UnixTime::from_seconds(token.expires_on.try_into().unwrap_or(i64::MAX));
     let mut scratch = SecretBytes::new(vec![0; token.value().len()]);
     let claims = Claims::decode(token.value().as_bytes(), &mut scratch).ok();
     let ids = [("tenant", "tid"), ("object id", "oid")].into_iter().filter_map(|(label, claim)| {
@@ -35,34 +38,38 @@ pub(super) fn issued(scopes: &str, token: &Token) -> Check {
 }
 
 /// The way to the authority, for a source that goes there itself.
-pub(super) fn planned_way(plan: &Plan) -> Option<Check> {
-    let is_app = Name::UserAssertion.setting().is_used_by(plan.source);
-    let url =
-        Url::parse(plan.authority()).filter(|_| is_app && !plan.values.has(Name::UseTokenProxy))?;
-    Some(match plan.egress.describe(&Request::new("POST", url, Headers::default(), &[])) {
+pub(super) fn planned_way(identity: &Identity, values: &Values) -> Option<Check> {
+    let goes_there = identity.proves_app() && !values.has(Name::UseTokenProxy);
+    let url = Url::parse(identity.authority()).filter(|_| goes_there)?;
+    Some(match route::describe(identity.egress(), Peer::Service, url) {
         Ok(way) => Check::new("network", Status::Ok, "the way is set up, and was not tried")
             .details([(url.authority(), way)]),
         Err(error) => Check::failed("network", &error),
     })
 }
 
-pub(super) fn network(plan: &Plan, planned: Option<Check>, seen: &Seen) -> Check {
-    if seen.hosts.is_empty() || planned.as_ref().is_some_and(|it| it.status == Status::Fail) {
-        let why = match plan.launcher() {
+pub(super) fn network(identity: &Identity, planned: Option<Check>, traffic: &Traffic) -> Check {
+    if traffic.hosts.is_empty() || planned.as_ref().is_some_and(|it| it.status == Status::Fail) {
+        let why = match identity.launcher() {
             Some(_) => "the tool makes its own connections",
             None => "nothing was sent",
         };
         return planned.unwrap_or_else(|| Check::new("network", Status::Skip, why));
     }
-    let check = match seen.hosts.iter().find(|host| !host.answered) {
+    let check = match traffic.hosts.iter().find(|host| !host.answered) {
         Some(host) => Check::new("network", Status::Warn, format!("no answer from {}", host.name)),
         None => Check::new("network", Status::Ok, "every host answered"),
     };
-    check.details(seen.hosts.iter().map(|host| (&host.name, &host.way)))
+    check.details(traffic.hosts.iter().filter_map(|host| Some((&host.name, way(identity, host)?))))
 }
 
-pub(super) fn clock(seen: &Seen) -> Check {
-    let Some((host, skew)) = &seen.skew else {
+fn way(identity: &Identity, host: &Host) -> Option<String> {
+    let described = route::describe(identity.egress(), host.peer, Url::parse(&host.url)?);
+    Some(described.unwrap_or_else(|error| error.message().into()))
+}
+
+pub(super) fn clock(traffic: &Traffic) -> Check {
+    let Some((host, skew)) = &traffic.skew else {
         return Check::new("clock", Status::Skip, "no server's time to compare it with");
     };
     let summary = match skew.seconds_ahead() {

@@ -1,103 +1,96 @@
-//! The findings behind `aztoken doctor`. Not a stable interface.
+//! The checks of `aztoken doctor`.
 
 mod censor;
 mod check;
 mod exchange;
 mod proof;
+mod recorder;
+mod route;
 mod setup;
 mod tenant;
-mod witness;
-
-pub use check::{Check, Status};
+#[cfg(test)]
+mod tests;
+mod variables;
 
 use std::sync::Arc;
 
-use crate::{Client, ClientBuilder, Cloud, Credential, Result, Settings};
-use censor::Censor;
-use witness::Witness;
+use aztoken::binding::{block_on, handler, link, plain, resolve, watched};
+use aztoken::{Client, ClientBuilder, Result, Settings};
+use aztoken_engine::Credential;
+
+use self::censor::Censor;
+pub(crate) use self::check::{Check, Status};
+use self::recorder::Recorder;
 
 /// How to examine an identity.
-pub struct Doctor {
+pub(crate) struct Doctor {
     /// Send nothing and run no program.
-    pub offline: bool,
+    pub(crate) offline: bool,
     /// What to ask a token for, in place of Resource Manager.
-    pub scopes: Vec<String>,
+    pub(crate) scopes: Vec<String>,
     /// Its transport and clock are used.
-    pub client: ClientBuilder,
+    pub(crate) client: ClientBuilder,
     /// Where a tenant is looked for, after the credential's own authority.
-    pub authorities: Vec<String>,
-}
-
-impl Default for Doctor {
-    fn default() -> Self {
-        Self {
-            offline: false,
-            scopes: Vec::new(),
-            client: Client::builder(),
-            authorities: Cloud::built_in().map(|cloud| cloud.authority_host().into()).collect(),
-        }
-    }
+    pub(crate) authorities: Vec<String>,
 }
 
 impl Doctor {
     /// The checklist, in order. It holds no secret and no control character.
-    pub fn examine(&self, settings: Result<Settings>) -> Vec<Check> {
-        let mut censor = Censor::new(settings.as_ref().unwrap_or(&Settings::new()));
-        let witness = Arc::new(Witness::new(self.client.clocks.clone(), self.offline));
-        let client =
-            ClientBuilder { watcher: Some(witness.clone()), ..self.client.clone() }.build();
-        let mut checks = match &settings {
-            Err(error) => setup::unresolved(error, None),
-            Ok(settings) => match Credential::transient(client, settings) {
-                Err(error) => setup::unresolved(&error, Some(settings)),
-                Ok(credential) => {
-                    self.examine_credential(&credential, settings, &witness, &mut censor)
-                }
-            },
-        };
+    pub(crate) fn examine(&self, settings: Result<Settings>) -> Vec<Check> {
+        let given = settings.as_ref().map(plain).cloned().unwrap_or_default();
+        let mut censor = Censor::new(&given);
+        let recorder = Arc::new(Recorder::new(self.offline));
+        let client = watched(self.client.clone(), recorder.clone());
+        let mut checks = settings
+            .and_then(|settings| self.check_all(&client, &settings, &recorder, &mut censor))
+            .unwrap_or_else(|error| setup::unresolved(&error, &given, &link(&client)));
         checks.iter_mut().for_each(|check| censor.clean(check));
         checks
     }
 
-    fn examine_credential(
+    /// It fails only if the settings give no credential.
+    fn check_all(
         &self,
-        credential: &Credential,
+        client: &Client,
         settings: &Settings,
-        witness: &Witness,
+        recorder: &Recorder,
         censor: &mut Censor,
-    ) -> Vec<Check> {
-        let plan = credential.plan();
-        let now = self.client.clocks.now().wall();
-        let stored = proof::stored(plan, now, self.offline, censor);
-        let way = exchange::planned_way(plan);
+    ) -> Result<Vec<Check>> {
+        let (link, resolved) = (link(client), block_on(resolve(client, settings))?);
+        let variables = variables::ignored(&resolved, &plain(settings).environment(link.system()));
+        // The engine's credential, since the Rust API's would fetch the scopes of `keep_warm`.
+        let credential = Credential::new(&link, resolved.identity, handler(settings, &link))?;
+        let (identity, values, now) = (credential.identity(), &resolved.values, link.now().wall());
+
+        let stored = proof::stored(identity.source(), values, now, self.offline, censor);
+        let way = exchange::planned_way(identity, values);
         let obstacle = if self.offline {
             Some("--offline sends nothing")
         } else {
             let is_broken = stored.iter().chain(&way).any(|check| check.status == Status::Fail);
             is_broken.then_some("an earlier check failed")
         };
-        let outcome = obstacle.map_or_else(|| Ok(exchange::ask(credential, &self.scopes)), Err);
-        let seen = witness.take();
+        let token = match obstacle {
+            Some(why) => Ok(Check::new("token", Status::Skip, format!("not asked for: {why}"))),
+            None => exchange::ask(&credential, &self.scopes),
+        };
+        let traffic = recorder.take();
 
         let mut checks = vec![
-            setup::source(plan),
-            setup::settings(plan),
-            setup::variables(plan, &settings.environment),
-            setup::cloud(plan),
+            setup::source(identity),
+            setup::settings(values),
+            variables,
+            setup::cloud(identity),
         ];
-        checks.extend(stored.or_else(|| proof::sent(plan, seen.assertion.as_deref(), now)));
-        checks.push(exchange::clock(&seen));
-        checks.push(exchange::network(plan, way, &seen));
-        checks.push(match &outcome {
-            Err(obstacle) => {
-                Check::new("token", Status::Skip, format!("not asked for: {obstacle}"))
+        checks.extend(stored.or_else(|| proof::sent(identity, traffic.assertion.as_deref(), now)));
+        checks.extend([exchange::clock(&traffic), exchange::network(identity, way, &traffic)]);
+        match token {
+            Ok(check) => checks.push(check),
+            Err(error) => {
+                checks.push(Check::failed("token", &error));
+                checks.extend(tenant::locate(&credential, &error, &self.authorities));
             }
-            Ok(Ok((scopes, token))) => exchange::issued(scopes, token),
-            Ok(Err(error)) => Check::failed("token", error),
-        });
-        if let Ok(Err(error)) = &outcome {
-            checks.extend(tenant::locate(credential, error, &self.authorities));
         }
-        checks
+        Ok(checks)
     }
 }

@@ -2,46 +2,47 @@
 
 use std::fs;
 
+use aztoken::binding::{load_key, read_text};
+use aztoken::{Error, ErrorKind, Result, Source};
 use aztoken_core::UnixTime;
 use aztoken_core::jwt::Claims;
+use aztoken_settings::secret::SecretBytes;
+use aztoken_settings::text::join;
+use aztoken_settings::{Identity, Name, Values};
 
 use super::censor::Censor;
-use super::{Check, Status};
-use crate::keys::KeyMaterial;
-use crate::plan::Plan;
-use crate::secret::SecretBytes;
-use crate::settings::Name;
-use crate::{Error, ErrorKind, Result, Source, files, join};
+use super::check::{Check, Status};
 
 /// Checks a proof that is in a setting or a file.
 pub(super) fn stored(
-    plan: &Plan,
+    source: Source,
+    values: &Values,
     now: Option<UnixTime>,
     offline: bool,
     censor: &mut Censor,
 ) -> Option<Check> {
-    let (name, inline, file) = match plan.source {
+    let (name, inline, file) = match source {
         Source::ClientSecret => ("secret", Name::ClientSecret, Name::ClientSecretFile),
         Source::ClientCertificate => ("certificate", Name::Certificate, Name::CertificateFile),
         Source::WorkloadIdentity => ("assertion", Name::FederatedToken, Name::FederatedTokenFile),
         _ => return None,
     };
-    let content = match plan.values.text(file) {
+    let content = match values.text(file) {
         // A pipe can be read only once, and the token request needs it.
         Some(path) if fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir()) => {
             return None;
         }
         Some(path) => read(path, file),
         None if inline == Name::ClientSecret => return None,
-        None => Ok(plan.values.text(inline)?.as_bytes().to_vec().into()),
+        None => Ok(values.text(inline)?.as_bytes().to_vec().into()),
     };
     let checked = content.and_then(|content| {
         censor.learn(inline, &content);
-        match plan.source {
+        match source {
             Source::WorkloadIdentity => Ok(assertion(content.trim_ascii(), now, offline)),
             Source::ClientCertificate => {
-                let password = plan.values.text(Name::CertificatePassword);
-                KeyMaterial::load(&content, password, plan.callbacks().signer.is_none())?;
+                // The command has no signer, so the key must be there too.
+                load_key(&content, values.text(Name::CertificatePassword), true)?;
                 Ok(Check::new(name, Status::Ok, "it can be read"))
             }
             _ => Ok(Check::new(name, Status::Ok, "its file can be read")),
@@ -51,10 +52,10 @@ pub(super) fn stored(
 }
 
 /// Checks an assertion that an issuer or a program made for the token request.
-pub(super) fn sent(plan: &Plan, jwt: Option<&str>, now: Option<UnixTime>) -> Option<Check> {
-    let is_app = Name::UserAssertion.setting().is_used_by(plan.source);
-    let has_own_proof = matches!(plan.source, Source::ClientSecret | Source::ClientCertificate);
-    (is_app && !has_own_proof).then(|| match jwt {
+pub(super) fn sent(identity: &Identity, jwt: Option<&str>, now: Option<UnixTime>) -> Option<Check> {
+    let has_own_proof =
+        matches!(identity.source(), Source::ClientSecret | Source::ClientCertificate);
+    (identity.proves_app() && !has_own_proof).then(|| match jwt {
         Some(jwt) => assertion(jwt.as_bytes(), now, false),
         None => Check::new("assertion", Status::Skip, "none was obtained"),
     })
@@ -62,7 +63,7 @@ pub(super) fn sent(plan: &Plan, jwt: Option<&str>, now: Option<UnixTime>) -> Opt
 
 fn read(path: &str, setting: Name) -> Result<SecretBytes> {
     let hint = format!("check {setting}, and that its volume is mounted");
-    match files::read(path) {
+    match fs::File::open(path).and_then(read_text) {
         Ok(content) if !content.trim_ascii().is_empty() => Ok(content),
         Ok(_) => Err(Error::config(format!("{path} is empty"), hint)),
         Err(error) => Err(Error::config(format!("cannot read {path}: {error}"), hint)),

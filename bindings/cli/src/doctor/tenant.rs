@@ -2,24 +2,26 @@
 
 use std::time::Duration;
 
+use aztoken::binding::block_on;
+use aztoken::{Cloud, Error, ErrorKind};
 use aztoken_core::diagnosis::{configuration_url, home_cloud, suggests_another_cloud};
 use aztoken_core::http::{Headers, Request, Url};
+use aztoken_engine::{Credential, WorkError};
+use aztoken_settings::text::join;
 
-use super::{Check, Status};
-use crate::settings::Name;
-use crate::{Cloud, Credential, Error, ErrorKind, clock};
+use super::check::{Check, Status};
 
 /// A firewall may silently drop what goes to other clouds.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) fn locate(credential: &Credential, refusal: &Error, others: &[String]) -> Option<Check> {
     refusal.aadsts().filter(|&code| suggests_another_cloud(code))?;
-    let plan = credential.plan();
-    let (tenant, ours) = (plan.values.text(Name::TenantId)?, plan.cloud());
+    let identity = credential.identity();
+    let (tenant, ours) = (identity.tenant_id()?, identity.cloud());
     let mut answers: Vec<(String, String)> = Vec::new();
     let (mut is_here, mut is_complete) = (false, true);
     // One cloud may know of another's tenant, and then no third needs to hear of it.
-    for authority in [plan.authority()].into_iter().chain(others.iter().map(String::as_str)) {
+    for authority in [identity.authority()].into_iter().chain(others.iter().map(String::as_str)) {
         if answers.iter().any(|(asked, _)| asked == authority) {
             continue;
         }
@@ -56,7 +58,7 @@ pub(super) fn locate(credential: &Credential, refusal: &Error, others: &[String]
 fn elsewhere(tenant: &str, home: &Cloud<'_>, ours: &Cloud<'_>, kind: ErrorKind) -> Check {
     let message = format!("{tenant} is in cloud {}, not {}", home.name(), ours.name());
     let alike = Cloud::built_in().filter(|cloud| cloud.authority_host() == home.authority_host());
-    let names = crate::join(alike.map(Cloud::name), " or ");
+    let names = join(alike.map(Cloud::name), " or ");
     let hint = format!("set cloud to {names}, and remove any authority_host of another cloud");
     Check::failed("tenant", &Error::new(kind, message, hint))
 }
@@ -67,15 +69,13 @@ fn ask(
     authority: &str,
     tenant: &str,
 ) -> Result<Option<&'static Cloud<'static>>, String> {
-    let plan = credential.plan();
     let url = configuration_url(authority, tenant).to_string();
     let url = Url::parse(&url).ok_or("not asked: it is not a URL")?;
     let request = Request::new("GET", url, Headers::default(), &[]);
-    let timeout = PATIENCE.min(clock::duration(plan.timeout_millis));
-    let reply = credential.engine().network.send(request, &plan.egress, timeout);
-    let reply = reply.map_err(|error| match error.downcast::<Error>() {
-        Ok(refusal) => refusal.message().to_owned(),
-        Err(error) => format!("no answer: {error}"),
+    let reply = block_on(credential.send(&request, PATIENCE.min(credential.timeout())));
+    let reply = reply.map_err(|error| match error {
+        WorkError::Fatal(refusal) => refusal.message().to_owned(),
+        WorkError::Io(error) => format!("no answer: {error}"),
     })?;
     match reply.borrowed() {
         reply if matches!(reply.status, 200 | 400 | 404) => Ok(home_cloud(&reply)),

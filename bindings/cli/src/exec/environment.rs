@@ -4,9 +4,11 @@ use std::env;
 use std::process::Command;
 
 use aztoken::Credential;
-use aztoken::binding::variables;
+use aztoken_settings::Values;
 
+use super::cloud;
 use super::identity::Identity;
+use crate::identity_variables;
 
 const LOOPBACK: [&str; 2] = ["127.0.0.1", "localhost"];
 
@@ -16,16 +18,18 @@ pub(crate) struct Endpoint<'a> {
     pub(crate) secret: &'a str,
 }
 
+/// `values` are the settings that `credential` was built from.
 pub(crate) fn prepare(
     command: &mut Command,
     credential: &Credential,
+    values: &Values,
     identity: &Identity,
     endpoint: &Endpoint<'_>,
 ) {
-    for variable in variables::of_identity() {
+    for variable in identity_variables::all() {
         command.env_remove(variable);
     }
-    command.envs(variables::of_cloud(credential)).envs([
+    command.envs(cloud::variables(credential, values)).envs([
         ("ARM_USE_MSI", "true"),
         ("ARM_MSI_ENDPOINT", endpoint.terraform_url),
         ("IDENTITY_ENDPOINT", endpoint.sdk_url),

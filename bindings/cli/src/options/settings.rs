@@ -2,9 +2,11 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use aztoken::{Config, ErrorKind, Prompt, Setting, SettingKind, Settings};
+use aztoken::binding::{ThisProcess, plain};
+use aztoken::{Config, ErrorKind, Prompt, Settings};
+use aztoken_settings::{Name, Setting, SettingKind};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 
 use crate::failure::Failure;
@@ -73,36 +75,38 @@ pub(crate) fn with_flags(
     Ok(settings)
 }
 
+/// Where `path` leads, by the rules for a path setting.
+pub(crate) fn locate(path: &Path) -> aztoken::Result<PathBuf> {
+    plain(&Settings::new()).locate(path, &ThisProcess)
+}
+
 /// Runs before the parser, whose errors quote what they refuse.
 pub(crate) fn refuse_secrets(arguments: &[OsString]) -> Result<(), Failure> {
     let ours = arguments.iter().take_while(|argument| *argument != "--");
     for argument in ours.map(|argument| argument.to_string_lossy()) {
         let flag = argument.split('=').next().and_then(|flag| flag.strip_prefix("--"));
-        let setting = flag.and_then(|flag| find(&flag.replace('-', "_")));
-        if let Some(secret) = setting.filter(|setting| setting.kind() == SettingKind::Secret) {
+        let setting = flag.and_then(|flag| Name::find(&flag.replace('-', "_")).ok());
+        if let Some(secret) = setting.filter(|name| name.setting().kind() == SettingKind::Secret) {
             return Err(secret_has_no_flag(secret));
         }
     }
     Ok(())
 }
 
-fn secret_has_no_flag(secret: &Setting) -> Failure {
-    let variable = format!("set AZTOKEN_{}", secret.name().to_ascii_uppercase());
+fn secret_has_no_flag(secret: Name) -> Failure {
+    let variable = format!("set {}", secret.variable());
+    let flag = long_name(secret.setting());
     Failure::usage(
-        format!("there is no --{}, because other users can read a command line", long_name(secret)),
-        match find(&format!("{}_file", secret.name())) {
-            Some(file) => format!("use --{} FILE, or {variable}", long_name(file)),
-            None => variable,
+        format!("there is no --{flag}, because other users can read a command line"),
+        match Name::find(&format!("{secret}_file")) {
+            Ok(file) => format!("use --{} FILE, or {variable}", long_name(file.setting())),
+            Err(_) => variable,
         },
     )
 }
 
-fn find(name: &str) -> Option<&'static Setting> {
-    Settings::catalog().iter().find(|setting| setting.name() == name)
-}
-
 fn settings_with_flags() -> impl Iterator<Item = &'static Setting> {
-    Settings::catalog().iter().filter(|setting| setting.has_flag())
+    Setting::ALL.iter().filter(|setting| setting.has_flag())
 }
 
 fn long_name(setting: &Setting) -> String {

@@ -1,8 +1,9 @@
 //! What the parent's lines mean.
 
-use aztoken::binding::{Session, parse};
-use aztoken::{Error, ErrorKind};
+use aztoken::Error;
+use aztoken::binding::Session;
 use aztoken_core::json::Value;
+use aztoken_session::messages::parse;
 
 pub(super) const VERSION: u64 = 1;
 
@@ -10,13 +11,13 @@ pub(super) fn check_hello(line: &[u8]) -> Result<(), Error> {
     let message = parse(line)?;
     match number(message, "version").filter(|_| has_type(message, "hello")) {
         Some(VERSION) => Ok(()),
-        Some(other) => Err(mistake(
-            &format!("this aztoken speaks protocol version {VERSION}, not {other}"),
+        Some(other) => Err(Error::config(
+            format!("this aztoken speaks protocol version {VERSION}, not {other}"),
             "install an aztoken that is as new as the program that starts it",
         )),
-        None => Err(mistake(
+        None => Err(Error::config(
             "the first line is not a hello",
-            &format!(r#"begin with {{"type":"hello","version":{VERSION}}}"#),
+            format!(r#"begin with {{"type":"hello","version":{VERSION}}}"#),
         )),
     }
 }
@@ -24,18 +25,18 @@ pub(super) fn check_hello(line: &[u8]) -> Result<(), Error> {
 pub(super) fn obey(line: &[u8], session: &Session) -> Result<(), Error> {
     let message = parse(line)?;
     let id = number(message, "id")
-        .ok_or_else(|| mistake("the message has no id", "give a whole number, 0 or more"));
+        .ok_or_else(|| Error::config("the message has no id", "give a whole number, 0 or more"));
     if has_type(message, "submit") {
         let id = id?;
         // The session is never closed, so that is the only refusal.
-        let in_use = |_| mistake(&format!("id {id} is in use"), "wait for its result first");
+        let in_use = |_| Error::config(format!("id {id} is in use"), "wait for its result first");
         session.submit(id, message.raw()).map_err(in_use)
     } else if has_type(message, "cancel") {
         // An unknown id is no mistake: its result may be in the pipe.
         session.cancel(id?);
         Ok(())
     } else {
-        Err(mistake("the message has no known type", "use submit or cancel"))
+        Err(Error::config("the message has no known type", "use submit or cancel"))
     }
 }
 
@@ -45,8 +46,4 @@ fn has_type(message: Value<'_>, name: &str) -> bool {
 
 fn number(message: Value<'_>, key: &str) -> Option<u64> {
     message.get(key)?.raw().parse().ok()
-}
-
-fn mistake(message: &str, hint: &str) -> Error {
-    Error::new(ErrorKind::Config, message, hint)
 }

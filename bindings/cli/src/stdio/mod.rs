@@ -7,9 +7,10 @@ use std::io::{self, Write};
 use std::sync::mpsc;
 use std::thread;
 
-use aztoken::binding::json::{self, Object};
 use aztoken::binding::{Received, Session};
 use aztoken::{Error, ErrorKind};
+use aztoken_settings::json;
+use serde::Serialize;
 use zeroize::Zeroizing;
 
 use crate::failure::Failure;
@@ -17,6 +18,13 @@ use lines::Lines;
 use messages::{VERSION, check_hello, obey};
 
 static SESSION: Session = Session::new();
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "hello")]
+struct Hello {
+    version: u64,
+    aztoken: &'static str,
+}
 
 /// Returns as soon as either direction ends, whatever the other one is waiting for.
 pub(crate) fn serve() -> Result<(), Failure> {
@@ -42,8 +50,7 @@ fn read_messages() -> Result<(), Failure> {
         report(&error)?;
         return Err(error.into());
     }
-    let hello = Object::new().with("type", "hello").with("version", VERSION);
-    send(&hello.with("aztoken", env!("CARGO_PKG_VERSION")))?;
+    send(&json::write(&Hello { version: VERSION, aztoken: env!("CARGO_PKG_VERSION") }))?;
     while let Some(line) = lines.next() {
         line.and_then(|line| obey(line, &SESSION)).or_else(|error| report(&error))?;
     }
@@ -58,11 +65,11 @@ fn write_messages() -> Result<(), Failure> {
 }
 
 fn report(error: &Error) -> Result<(), Failure> {
-    send(&Object::new().with("type", "error").with("error", json::error(error)))
+    send(&aztoken_session::messages::error(error))
 }
 
 /// A whole line in one write passes by stdout's buffer, which nothing wipes.
-fn send(message: &Object) -> Result<(), Failure> {
-    let line = Zeroizing::new([message.as_str(), "\n"].concat());
+fn send(message: &str) -> Result<(), Failure> {
+    let line = Zeroizing::new([message, "\n"].concat());
     io::stdout().write_all(line.as_bytes()).map_err(Failure::Output)
 }

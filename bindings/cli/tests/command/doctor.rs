@@ -1,11 +1,8 @@
 //! `aztoken doctor`
 
+use std::fs;
 use std::process::Command;
-use std::sync::{Arc, Mutex};
-use std::{fs, io};
 
-use aztoken::diagnosis::{Check, Doctor, Status};
-use aztoken::{Client, HttpRequest, HttpResponse, Settings, Transport};
 use aztoken_emulator::{
     Assertion, CLIENT_ID, CLIENT_SECRET, Emulator, FEDERATED_AUDIENCE, FEDERATED_ISSUER,
     FEDERATED_SUBJECT, Fault, JOB_TOKEN, Rule, TENANT_ID,
@@ -231,63 +228,4 @@ fn names_the_cloud_that_the_own_authority_places_the_tenant_in() {
     let text = doctor(&emulator, &[]).outcome().stdout;
     assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{text}");
     assert_eq!(emulator.request_count(), 2);
-}
-
-/// Has the tenant at `/government` alone, and notes each request and whether it carried anything.
-#[derive(Default)]
-struct Authorities(Mutex<Vec<(String, bool)>>);
-
-impl Transport for Authorities {
-    fn send(&self, request: &HttpRequest<'_>) -> io::Result<HttpResponse> {
-        let is_bare = request.body().is_empty() && request.headers().next().is_none();
-        self.0.lock().unwrap().push((request.url().into(), is_bare));
-        Ok(if request.url().contains("/government/") {
-            HttpResponse::new(200, government_configuration())
-        } else {
-            HttpResponse::new(400, r#"{"error":"invalid_request","error_codes":[90002]}"#)
-        })
-    }
-}
-
-/// The tenant's check, and the requests after the refused one.
-fn search(mut doctor: Doctor) -> (Check, Vec<(String, bool)>) {
-    let transport = Arc::new(Authorities::default());
-    doctor.client = Client::builder().transport(transport.clone());
-    let settings = Settings::new()
-        .environment([("AZTOKEN_ALLOWED_HOSTS", "127.0.0.1")])
-        .authority_host("https://127.0.0.1/own")
-        .tenant_id(TENANT_ID)
-        .client_id(CLIENT_ID)
-        .client_secret(CLIENT_SECRET);
-    let check = doctor.examine(Ok(settings)).pop().unwrap();
-    assert_eq!(check.name, "tenant");
-    let requests = transport.0.lock().unwrap().split_off(1);
-    (check, requests)
-}
-
-#[test]
-fn asks_other_authorities_without_a_credential_until_one_has_the_tenant() {
-    let authorities =
-        ["own", "china", "government", "bleu"].map(|it| format!("https://127.0.0.1/{it}"));
-    let (check, requests) =
-        search(Doctor { authorities: authorities.to_vec(), ..Doctor::default() });
-    assert_eq!(check.summary, format!("{TENANT_ID} is in cloud usgovernment, not public"));
-    let bare = |authority| {
-        (format!("{authority}/{TENANT_ID}/v2.0/.well-known/openid-configuration"), true)
-    };
-    assert_eq!(requests, authorities[..3].iter().map(bare).collect::<Vec<_>>());
-
-    let (check, _) = search(Doctor { authorities: authorities[..2].to_vec(), ..Doctor::default() });
-    assert_eq!(check.summary, "no built-in cloud has it");
-}
-
-#[test]
-fn says_where_allowed_hosts_kept_it_from_looking() {
-    let (check, requests) = search(Doctor::default());
-    assert_eq!((check.status, requests.len()), (Status::Warn, 1));
-    assert_eq!(check.summary, "could not look for it in every cloud");
-    for cloud in aztoken::Cloud::built_in() {
-        let (_, why) = check.details.iter().find(|(it, _)| it == cloud.authority_host()).unwrap();
-        assert!(why.contains("is not in AZTOKEN_ALLOWED_HOSTS"), "{why}");
-    }
 }

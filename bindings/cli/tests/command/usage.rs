@@ -2,8 +2,8 @@
 
 use std::io;
 
-use aztoken::{SettingKind, Settings};
 use aztoken_emulator::{CLIENT_SECRET, Emulator};
+use aztoken_settings::{Setting, SettingKind};
 
 use crate::run::{Run, aztoken, token};
 
@@ -25,7 +25,7 @@ fn the_help_lists_a_flag_for_each_setting_that_has_one() {
     let help = aztoken(&["token", "--help"]).succeeds();
     let flags: Vec<&str> =
         help.lines().filter_map(|line| line.trim_start().split([' ', '[']).next()).collect();
-    for setting in Settings::catalog() {
+    for setting in Setting::ALL {
         let flag = format!("--{}", setting.name().replace('_', "-"));
         assert_eq!(flags.contains(&flag.as_str()), setting.has_flag(), "{flag}");
     }
@@ -46,7 +46,7 @@ fn a_secret_on_the_command_line_is_refused_and_not_repeated() {
             "--client-secret-file FILE, or set AZTOKEN_CLIENT_SECRET",
         );
     }
-    for secret in Settings::catalog().iter().filter(|it| it.kind() == SettingKind::Secret) {
+    for secret in Setting::ALL.iter().filter(|it| it.kind() == SettingKind::Secret) {
         let flag = format!("--{}", secret.name().replace('_', "-"));
         aztoken(&["token", &flag, CLIENT_SECRET]).fails(2, "config", &secret.name().to_uppercase());
     }

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use aztoken::{Credential, Service};
 use configparser::ini::Ini;
 
-use super::{Tool, cloud_name};
+use super::tool::{Tool, cloud_name};
 use crate::sys;
 
 pub(super) const TOOL: Tool = Tool {

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use aztoken::Credential;
 use serde_json::{Map, Value, json};
 
-use super::{Tool, cloud_name};
+use super::tool::{Tool, cloud_name};
 use crate::sys;
 
 pub(super) const TOOL: Tool = Tool {

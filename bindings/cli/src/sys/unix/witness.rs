@@ -30,7 +30,7 @@ impl Witness {
         let program = if nameless.exists() { nameless.into() } else { env::current_exe()? };
         let mut command = Command::new(program);
         command.arg0(NAME).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        for variable in aztoken::binding::variables::of_identity() {
+        for variable in crate::identity_variables::all() {
             command.env_remove(variable);
         }
         command.env(TEMPORARY, temporary.unwrap_or(Path::new("")));
