@@ -1,5 +1,7 @@
 //! `aztoken serve --stdio`
 
+mod handles;
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
