@@ -30,7 +30,7 @@ test: test-fuzz
 # One pass both lints and builds, without libFuzzer. Then each target runs its seeds.
 test-fuzz:
 	cargo fmt $(FUZZ_MANIFEST) --check
-	RUSTFLAGS='--cfg fuzzing' RUSTC_WORKSPACE_WRAPPER=clippy-driver \
+	RUSTC_WORKSPACE_WRAPPER=clippy-driver \
 		cargo build $(FUZZ_MANIFEST) --locked --no-default-features --target-dir $(FUZZ_OUT)
 	for name in $(ALL_FUZZ_TARGETS); do $(FUZZ_OUT)/debug/$$name $(FUZZ)/seeds/$$name/*; done
 

@@ -2,8 +2,8 @@
 
 #![cfg_attr(feature = "libfuzzer", no_main)]
 
-use aztoken::fuzzing::rewrite_record;
-use aztoken_core::Uptime;
+use aztoken_core::{Fingerprinter, Uptime};
+use aztoken_engine::Record;
 use aztoken_fuzz::{CANARY, is_visible, now, reference_json};
 use aztoken_keys::KeyMaterial;
 use base64::Engine;
@@ -51,14 +51,30 @@ fn check_encodings(der: &[u8]) {
 }
 
 fn check_record(text: &str) {
-    let now = now(Uptime::from_millis(1000));
-    let Some(written) = rewrite_record(text, now) else { return };
-    assert_eq!(rewrite_record(&written, now).as_ref(), Some(&written));
-    let token = &reference_json(written.as_bytes()).unwrap()["token"];
+    let Some(file) = rewrite(&with_checksum(text)) else { return };
+    assert_eq!(rewrite(&file).as_ref(), Some(&file));
+    let object = file.lines().next().unwrap();
+    assert_eq!(with_checksum(object), file);
+    assert_eq!(rewrite(&file.replacen('{', "{ ", 1)), None, "the checksum no longer fits");
+    let token = &reference_json(object.as_bytes()).unwrap()["token"];
     assert!(token["value"].as_str().is_none_or(is_visible));
     assert!(
         ["refresh_at_ms", "serve_until_ms", "expires_at_ms"]
             .map(|key| token[key].as_u64())
             .is_sorted()
     );
+}
+
+/// Reads an entry's file and writes it again, with the seeds' boot id and digest of files.
+fn rewrite(file: &str) -> Option<String> {
+    let (boot, now) = (|| Some("THIS_BOOT".into()), now(Uptime::from_millis(1000)));
+    let record = Record::parse(file.as_bytes(), "f", boot(), now)?;
+    Some(String::from(&*record.to_file("f", boot(), now)))
+}
+
+/// The file around `object`, as docs/cache.md describes it. No fuzzer would find the checksum.
+fn with_checksum(object: &str) -> String {
+    let digest = Fingerprinter::default().add(object.as_bytes()).finish();
+    let checksum = u128::from_be_bytes(*digest.as_bytes().first_chunk().unwrap());
+    format!("{object}\n{checksum:032x}\n")
 }

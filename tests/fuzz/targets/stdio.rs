@@ -10,7 +10,7 @@ mod messages;
 use std::time::Duration;
 
 use aztoken::Settings;
-use aztoken::binding::Session;
+use aztoken::binding::{Received, Session};
 use aztoken_core::json::{self, Value};
 use aztoken_fuzz::{CANARY, Trickle, plant_canary, reference_json};
 
@@ -66,7 +66,7 @@ fn exchange(line: &[u8], session: &Session) -> String {
         session.cancel(id);
     }
     let (mut is_awaited, mut complaints) = (is("type", "submit"), String::new());
-    while let Some(reply) = session.next((!is_awaited).then_some(Duration::ZERO)) {
+    while let Received::Message(reply) = session.receive((!is_awaited).then_some(Duration::ZERO)) {
         assert!(!reply.contains('\n'));
         let reply = reference_json(reply.as_bytes()).unwrap();
         if reply["type"] == "result" {
@@ -85,6 +85,7 @@ fn is_inert(message: Value<'_>) -> bool {
             && settings.members().all(|(key, _)| is_inert_key(key))
     });
     let leaves_the_document = |args| named(args, "path").chain(named(args, "allow")).count() > 0;
+    // A handle was opened with settings that passed this check.
     // Variables can name files, and a tenant's `data` or `keys` cannot: see the config target.
     has_inert_settings
         && named(message, "callback").chain(named(message, "prompt")).count() == 0

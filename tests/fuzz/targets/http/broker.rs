@@ -22,7 +22,6 @@ use std::sync::Arc;
 
 use self::http::{Answer, Request, Response};
 
-const TOKEN_PATH: &str = "/token";
 const SECRET: &str = "the-secret-of-the-only-identity-here";
 
 pub(crate) fn check(bytes: &[u8]) {

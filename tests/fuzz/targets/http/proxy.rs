@@ -1,18 +1,21 @@
 //! A proxy's URL, `NO_PROXY`, and the reply to `CONNECT`.
 
-use aztoken::fuzzing::{exempts, tunnel};
+use aztoken::binding::tunnel;
 use aztoken_core::http::Url;
 use aztoken_fuzz::{CANARY, Trickle};
+use aztoken_settings::egress::{Proxy, Server, exempts};
 
+const LOGIN: &str = "https://login.example.test";
 const ESTABLISHED: &[u8] = b"HTTP/1.1 200 OK\r\n\r\n";
 
-fn server() -> Url<'static> {
-    Url::parse("https://login.example.test").unwrap()
+fn server(url: &str) -> Server {
+    Server::of(&Url::parse(url).unwrap())
 }
 
 pub(crate) fn check_reply(bytes: &[u8]) {
     let mut stream = Trickle::at_once(bytes);
-    let is_open = tunnel("proxy.example.test", &mut stream, &server()).is_ok();
+    let proxy = Proxy::parse("proxy.example.test").unwrap();
+    let is_open = tunnel(&proxy, &mut stream, &server(LOGIN)).is_ok();
     let Some(end) = bytes.windows(4).position(|it| it == b"\r\n\r\n").map(|at| at + 4) else {
         return assert!(!is_open);
     };
@@ -26,14 +29,15 @@ pub(crate) fn check_reply(bytes: &[u8]) {
 
 pub(crate) fn check_settings(text: &str) {
     for proxy in [format!("user:{CANARY}@{text}"), format!("{text}:{CANARY}@proxy.example.test")] {
-        if let Err(error) = tunnel(&proxy, &mut Trickle::at_once(ESTABLISHED), &server()) {
-            assert!(!format!("{error} {error:?}").contains(CANARY));
+        match Proxy::parse(&proxy) {
+            Ok(it) => tunnel(&it, &mut Trickle::at_once(ESTABLISHED), &server(LOGIN)).unwrap(),
+            Err(error) => assert!(!format!("{error} {error:?}").contains(CANARY)),
         }
     }
     let lower = text.to_ascii_lowercase();
-    assert!(!exempts(text, &server()) || lower.contains('*') || lower.contains("test"));
+    assert!(!exempts(text, &server(LOGIN)) || lower.contains('*') || lower.contains("test"));
     for (url, rule) in [("https://10.1.2.3", "10.0.0.0/8"), ("https://[fd00::1]", "[fd00::1]:443")]
     {
-        assert!(exempts(&format!("{text},{rule}"), &Url::parse(url).unwrap()));
+        assert!(exempts(&format!("{text},{rule}"), &server(url)));
     }
 }
