@@ -50,7 +50,7 @@ aztoken_fuzz::target!(|bytes| {
     }
 });
 
-/// Seconds are read without floats, to the millisecond.
+/// Seconds are read to the millisecond.
 fn check_seconds(text: &str) {
     let Ok(settings) = Settings::new().set("timeout_seconds", text) else { return };
     let ours: f64 = format!("{settings:?}").split('"').nth(1).unwrap().parse().unwrap();
