@@ -25,8 +25,10 @@ struct Entry {
     token: [Token; COUNTS],
 }
 
+type Bucket = ArcSwap<Box<[Entry]>>;
+
 pub(super) struct Published {
-    buckets: Box<[OnceLock<ArcSwap<Box<[Entry]>>>]>,
+    buckets: Box<[OnceLock<Bucket>]>,
     hasher: foldhash::fast::RandomState,
     /// It changes after each change of a bucket.
     version: AtomicU64,
