@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strconv"
-	"sync"
 	"time"
 	"weak"
 )
@@ -21,44 +19,35 @@ type Prompt struct {
 
 // callback is one credential's [Config.AssertionCallback] and [Config.Prompt].
 type callback struct {
-	name   string
 	assert func(ctx context.Context, audience string) (string, error)
 	prompt func(ctx context.Context, prompt Prompt) error
-	// open ends with Close.
+	// isShared is whether it has a key, so that what it fetches serves other credentials too.
+	isShared bool
+	// open ends with Close, unless it is shared.
 	open   context.Context
 	cancel context.CancelFunc
 }
 
-// callbacks finds them by name, for any backend. The pointers are weak because a callback may
-// refer to its own credential, which could then never be dropped.
-var callbacks sync.Map
-
-// newCallback lasts until it is closed or dropped. A config with no function gives nil.
+// newCallback gives nil for a config with no function.
 func newCallback(config Config) *callback {
 	if config.AssertionCallback == nil && config.Prompt == nil {
 		return nil
 	}
-	c := &callback{name: strconv.FormatUint(lastID.Add(1), 10), assert: config.AssertionCallback, prompt: config.Prompt}
+	c := &callback{assert: config.AssertionCallback, prompt: config.Prompt, isShared: config.CallbackKey != ""}
 	c.open, c.cancel = context.WithCancel(context.Background())
-	callbacks.Store(c.name, weak.Make(c))
-	runtime.AddCleanup(c, releaseCallback, c.name)
 	return c
 }
 
-func findCallback(name string) *callback {
-	if found, ok := callbacks.Load(name); ok {
-		return found.(weak.Pointer[callback]).Value()
+// finder is how a session refers to it. That is by a weak pointer, because a callback may refer to its
+// own credential, which could then never be dropped. But a shared one must finish its refresh.
+func (c *callback) finder() func() *callback {
+	switch {
+	case c == nil:
+		return nil
+	case c.isShared:
+		return func() *callback { return c }
 	}
-	return nil
-}
-
-func (c *callback) nameIn(e *envelope) {
-	if c != nil && c.assert != nil {
-		e.Callback = c.name
-	}
-	if c != nil && c.prompt != nil {
-		e.Prompt = c.name
-	}
+	return weak.Make(c).Value
 }
 
 // call gives the key and the value of the answer.
@@ -71,24 +60,40 @@ func (c *callback) call(ctx context.Context, request event) (string, any, error)
 }
 
 func (c *callback) close() {
-	if c != nil {
-		releaseCallback(c.name)
+	if c != nil && !c.isShared {
 		c.cancel()
 	}
 }
 
-func releaseCallback(name string) { callbacks.Delete(name) }
+// addCallback gives it a name, which lasts until the backend has released it.
+func (s *session) addCallback(find func() *callback) string {
+	name := strconv.FormatUint(lastID.Add(1), 10)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.callbacks[name] = find
+	return name
+}
 
-func (s *session) release(name string) {
-	// This fails only when the backend has ended, and its cache with it.
-	_ = s.call(context.Background(), operation{name: "release", args: map[string]string{"callback": name}}, nil)
+func (s *session) forgetCallback(name string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	delete(s.callbacks, name)
+}
+
+func (s *session) findCallback(name string) *callback {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if find := s.callbacks[name]; find != nil {
+		return find()
+	}
+	return nil
 }
 
 // serveCallback answers the session that asked, since a request's number means nothing to another.
 func (s *session) serveCallback(request event) {
-	c := findCallback(request.Callback)
+	c := s.findCallback(request.Callback)
 	if c == nil {
-		s.release(request.Callback)
+		s.tell(operation{name: "release", args: map[string]string{"callback": request.Callback}})
 		return
 	}
 	ctx, cancel := context.WithTimeout(c.open, time.Duration(request.TimeoutMillis)*time.Millisecond)

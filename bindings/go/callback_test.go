@@ -32,12 +32,6 @@ func (e *emulator) asserting() (assertFunc, *atomic.Int32) {
 	}, &calls
 }
 
-func cacheEntries() int {
-	var stats struct{ Entries int }
-	must(0, callLocal(operation{name: "stats"}, &stats))
-	return stats.Entries
-}
-
 func TestACallbackIsAskedForEachExchangeAndSharesNoToken(t *testing.T) {
 	e := startEmulator(t)
 	callback, calls := e.asserting()
@@ -120,23 +114,70 @@ func TestACallbacksContextEndsAtTheDeadlineAndOnClose(t *testing.T) {
 func TestKeepWarmAsksTheCallbackAndDroppingLeavesNothing(t *testing.T) {
 	e := startEmulator(t)
 	callback, _ := e.asserting()
-	before := cacheEntries()
-	name := func() string {
+	client := NewClient(ClientOptions{})
+	func() {
 		owner := new(struct{ credential *Credential })
 		config := e.withCallback(func(ctx context.Context, audience string) (string, error) {
 			defer runtime.KeepAlive(owner)
 			return callback(ctx, audience)
 		})
 		config.KeepWarm = []string{scope}
-		owner.credential = must(New(config))
+		owner.credential = must(client.New(t.Context(), config))
 		e.awaitRequests(1)
-		return owner.credential.callback.name
+		runtime.KeepAlive(owner)
 	}()
 	eventually(t, "both sides have let go", func() bool {
 		runtime.GC()
-		_, registered := callbacks.Load(name)
-		return !registered && pendingCalls() == 0 && cacheEntries() <= before
+		return heldCallbacks(client) == 0 && client.Stats().Entries == 0
 	})
+}
+
+func heldCallbacks(client *Client) int {
+	s := must(client.shared.session())
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return len(s.callbacks)
+}
+
+func TestAnEqualCallbackKeySharesTokensThatOutliveClose(t *testing.T) {
+	e, client := startEmulator(t), NewClient(ClientOptions{})
+	callback, calls := e.asserting()
+	reconcile := func(key string) string {
+		config := e.withCallback(callback)
+		config.CallbackKey = key
+		credential := must(client.New(t.Context(), config))
+		defer credential.Close()
+		return tokenOf(t, credential).Value
+	}
+	first := reconcile("team/a")
+	equal(t, "the same key's token", reconcile("team/a") == first, true)
+	equal(t, "another key's token", reconcile("team/b") == first, false)
+	equal(t, "no key's token", reconcile("") == first, false)
+	equal(t, "calls", calls.Load(), 3)
+	eventually(t, "the callbacks are let go", func() bool { return heldCallbacks(client) == 0 })
+}
+
+func TestASharedCallbackFinishesItsFetchAfterClose(t *testing.T) {
+	e := startEmulator(t)
+	callback, calls := e.asserting()
+	asked, closed := make(chan bool), make(chan bool)
+	config := e.withCallback(func(ctx context.Context, audience string) (string, error) {
+		asked <- true
+		<-closed
+		if ctx.Err() != nil {
+			return "", ctx.Err()
+		}
+		return callback(ctx, audience)
+	})
+	config.CallbackKey = t.Name()
+	first := newCredential(t, config)
+	result := inBackground(func() (Token, error) { return first.Token(t.Context(), scope) })
+	<-asked
+	first.Close()
+	expectError(t, <-result, ErrClosed, "")
+	close(closed)
+	tokenOf(t, newCredential(t, config))
+	equal(t, "calls", calls.Load(), 1)
 }
 
 func TestAConfigWithACallbackCanBePrintedAndMarshalled(t *testing.T) {

@@ -26,8 +26,7 @@ func (c *Credential) AnswerChallenge(ctx context.Context, request TokenRequest, 
 		Host      string `json:"host"`
 	}{tokenArgs{Scopes: request.Scopes, TenantID: request.TenantID}, strings.Join(header.Values("WWW-Authenticate"), ", "), refused, host}
 	var reply tokenArgs
-	defer endLeases()
-	if err := c.call(ctx, "answer_challenge", args, &reply); err != nil {
+	if err := c.withdraw(ctx, "answer_challenge", args, &reply); err != nil {
 		return TokenRequest{}, err
 	}
 	request.Scopes, request.TenantID, request.Claims = reply.Scopes, reply.TenantID, reply.Claims

@@ -1,6 +1,10 @@
 package aztoken
 
-import "maps"
+import (
+	"encoding/json"
+	"maps"
+	"unique"
+)
 
 // Cloud is where one Azure cloud's services are. A value that is not known is empty or absent.
 type Cloud struct {
@@ -25,7 +29,7 @@ type ResourceManager struct {
 // LookupCloud finds a built-in cloud by any tool's name for it.
 func LookupCloud(name string) (Cloud, error) {
 	var cloud Cloud
-	if err := callLocal(operation{name: "cloud", args: map[string]string{"name": name}}, &cloud); err != nil {
+	if err := DefaultClient().callLocal(operation{name: "cloud", args: map[string]string{"name": name}}, &cloud); err != nil {
 		return Cloud{}, err
 	}
 	return cloud.known(), nil
@@ -34,7 +38,7 @@ func LookupCloud(name string) (Cloud, error) {
 // Clouds lists the built-in clouds.
 func Clouds() ([]Cloud, error) {
 	var reply struct{ Clouds []Cloud }
-	if err := callLocal(operation{name: "clouds"}, &reply); err != nil {
+	if err := DefaultClient().callLocal(operation{name: "clouds"}, &reply); err != nil {
 		return nil, err
 	}
 	for i, cloud := range reply.Clouds {
@@ -43,10 +47,25 @@ func Clouds() ([]Cloud, error) {
 	return reply.Clouds, nil
 }
 
-// known is a copy with its own maps, which lack the services that were null.
+// packedCloud is a cloud's JSON. Credentials share one copy of it, and most never read it.
+type packedCloud struct{ text unique.Handle[string] }
+
+func (p *packedCloud) UnmarshalJSON(text []byte) error {
+	p.text = unique.Make(string(text))
+	return nil
+}
+
+func (p packedCloud) unpack() (cloud Cloud) {
+	if p != (packedCloud{}) {
+		// The backend wrote it as it writes the clouds that LookupCloud reads.
+		_ = json.Unmarshal([]byte(p.text.Value()), &cloud)
+	}
+	return cloud.known()
+}
+
+// known leaves out the services that were null.
 func (c Cloud) known() Cloud {
 	for _, table := range []*map[string]string{&c.Audiences, &c.Suffixes} {
-		*table = maps.Clone(*table)
 		maps.DeleteFunc(*table, func(_, value string) bool { return value == "" })
 	}
 	return c

@@ -2,6 +2,7 @@ package aztoken
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"math"
 	"reflect"
@@ -45,6 +46,8 @@ type Config struct {
 	CacheDir string `json:"cache_dir,omitempty"`
 	// CAFile is a PEM file of roots to trust beside the system's.
 	CAFile string `json:"ca_file,omitempty"`
+	// CAData is the PEM text of such roots.
+	CAData []byte `json:"-"`
 	// Proxy is an HTTP proxy's URL, or "none", in place of HTTPS_PROXY and NO_PROXY. It is hidden
 	// like a secret, since the URL may hold a password.
 	Proxy string `json:"proxy,omitempty" aztoken:"secret"`
@@ -60,6 +63,8 @@ type Config struct {
 
 	// Certificate is the app's certificate and key: PEM, or PFX in base64.
 	Certificate string `json:"certificate,omitempty" aztoken:"secret"`
+	// CertificateData is the same as bytes: PEM, or a binary PFX. Set only one of the two.
+	CertificateData []byte `json:"-" aztoken:"secret"`
 	// CertificateFile is a PEM or PFX file with the app's certificate and key, read for every exchange.
 	CertificateFile string `json:"certificate_file,omitempty"`
 	// CertificatePassword is the password of a PFX file or an encrypted key.
@@ -101,12 +106,17 @@ type Config struct {
 	// AssertionCallback returns a federated assertion (a JWT) for the audience. It is called for
 	// every exchange, on a goroutine of its own, and calls may overlap. The context ends at the
 	// fetch's deadline and on Close. Its error or panic is quoted, without known secrets.
-	// A credential with a callback shares its tokens with no other.
+	// Without a CallbackKey, a credential with a callback shares its tokens with no other.
 	AssertionCallback func(ctx context.Context, audience string) (string, error) `json:"-"`
 
 	// Prompt shows a person where to sign in, for the source device_code. Other sources ignore it.
 	// It runs on a goroutine of its own and should return at once. An error ends the sign-in.
 	Prompt func(ctx context.Context, prompt Prompt) error `json:"-"`
+
+	// CallbackKey says whom the callback stands for, such as a service account's namespace, name and
+	// UID. Credentials with equal settings and an equal key share their tokens, which outlive Close. So
+	// does a refresh that is under way, and the callback may be called for it.
+	CallbackKey string `json:"-"`
 
 	// ManagedIdentityObjectID names a user-assigned managed identity by its object (principal) id.
 	ManagedIdentityObjectID string `json:"managed_identity_object_id,omitempty"`
@@ -161,7 +171,23 @@ func (c Config) document() (json.RawMessage, error) {
 			}
 		}
 	}
-	return json.Marshal(bareConfig(c))
+	if c.Certificate != "" && len(c.CertificateData) > 0 {
+		return nil, configError("Certificate and CertificateData are both set", "keep one")
+	}
+	// An empty one is an error, or a Secret that lacks its key would lead to another source.
+	if c.CertificateData != nil && len(c.CertificateData) == 0 && c.Certificate == "" {
+		return nil, configError("CertificateData is empty", "give PEM or a PFX, or nil")
+	}
+	if len(c.CertificateData) > 0 {
+		c.Certificate = base64.StdEncoding.EncodeToString(c.CertificateData)
+	}
+	if !utf8.Valid(c.CAData) {
+		return nil, configError("CAData is not PEM text", "give the certificates as PEM")
+	}
+	return json.Marshal(struct {
+		bareConfig
+		CAData string `json:"ca_data,omitempty"`
+	}{bareConfig(c), string(c.CAData)})
 }
 
 func settingName(field reflect.StructField) string {
@@ -170,6 +196,12 @@ func settingName(field reflect.StructField) string {
 		return string(AssertionCallback)
 	case "Prompt":
 		return "prompt"
+	case "CallbackKey":
+		return "callback_key"
+	case "CertificateData":
+		return "certificate"
+	case "CAData":
+		return "ca_data"
 	}
 	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 	return name

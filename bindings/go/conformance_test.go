@@ -2,6 +2,7 @@ package aztoken
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -116,7 +117,7 @@ func (s scenario) build() (*Credential, error) {
 	if s.ExpectNew == nil {
 		return nil, errors.New("valid settings do not fit Config")
 	}
-	return build(envelope{Settings: s.Settings}, nil)
+	return DefaultClient().build(context.Background(), newEnvelope(s.Settings, Config{}), Config{})
 }
 
 func (want expectation) checkError(t *testing.T, err error) {
@@ -137,8 +138,6 @@ func (e *emulator) script(commands []json.RawMessage) {
 }
 
 func replaceEnvironment(t *testing.T, variables map[string]string) {
-	// The backend starts first, while it can be found.
-	must(Clouds())
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); name != "AZTOKEN_ALLOWED_HOSTS" {
 			t.Setenv(name, "")

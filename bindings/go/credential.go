@@ -15,6 +15,7 @@ import (
 // Equal credentials share one cache, so building one again costs no request. One that is dropped
 // without Close leaks nothing.
 type Credential struct {
+	client *Client
 	// A pointer, which package fmt does not follow.
 	handle   *handle
 	callback *callback
@@ -25,27 +26,22 @@ type Credential struct {
 }
 
 type description struct {
-	Number            uint64   `json:"credential"`
-	Source            Source   `json:"source"`
-	Reason            string   `json:"reason"`
-	TenantID          string   `json:"tenant_id"`
-	ClientID          string   `json:"client_id"`
-	SubscriptionID    string   `json:"subscription_id"`
-	AuthorityHost     string   `json:"authority_host"`
-	AdditionalTenants []string `json:"additional_tenants"`
-	KeepWarm          bool     `json:"keep_warm"`
-	Cloud             Cloud    `json:"cloud"`
+	Source            Source      `json:"source"`
+	Reason            string      `json:"reason"`
+	TenantID          string      `json:"tenant_id"`
+	ClientID          string      `json:"client_id"`
+	SubscriptionID    string      `json:"subscription_id"`
+	AuthorityHost     string      `json:"authority_host"`
+	AdditionalTenants []string    `json:"additional_tenants"`
+	KeepWarm          bool        `json:"keep_warm"`
+	Cloud             packedCloud `json:"cloud"`
 }
 
-// New checks the settings and chooses the source. Nothing is sent to a server, unless
-// [Config.KeepWarm] is set. The credential keeps the environment and the working directory as they
-// are now.
+// New checks the settings and chooses the source, on the [DefaultClient]. Nothing is sent to a server,
+// unless [Config.KeepWarm] or [Config.MetadataHost] is set. The credential keeps the environment and
+// the working directory as they are now.
 func New(config Config) (*Credential, error) {
-	settings, err := config.document()
-	if err != nil {
-		return nil, err
-	}
-	return build(envelope{Settings: settings}, newCallback(config))
+	return withoutContext(func(ctx context.Context) (*Credential, error) { return DefaultClient().New(ctx, config) })
 }
 
 // FromEnv is [New] with environment variables filling the gaps. A field that is set in an override
@@ -54,41 +50,35 @@ func FromEnv(overrides ...Config) (*Credential, error) {
 	return New(Config{UseEnvironment: true}.overridden(overrides))
 }
 
-func build(from envelope, callback *callback) (*Credential, error) {
-	callback.nameIn(&from)
-	identity, err := from.capture()
-	if err != nil {
+// build takes only the callbacks from config.
+func (c *Client) build(ctx context.Context, from envelope, config Config) (*Credential, error) {
+	if err := c.usable(ctx); err != nil {
 		return nil, err
 	}
-	c := &Credential{handle: newHandle(identity), callback: callback}
-	err = locally(func(ctx context.Context) error {
-		opened, err := c.handle.open(ctx)
-		if err == nil {
-			c.about = opened.description
-		}
-		return err
-	})
-	if err != nil {
+	built := &Credential{client: c, callback: newCallback(config)}
+	built.handle = &handle{
+		client: c.shared, envelope: from, callback: built.callback.finder(),
+		closed: make(chan struct{}), opening: make(chan struct{}, 1),
+	}
+	if err := built.handle.open(ctx, &built.about); err != nil {
 		return nil, err
 	}
-	c.cleanup = runtime.AddCleanup(c, (*handle).close, c.handle)
-	if c.about.KeepWarm {
-		go c.handle.keepOpen()
+	built.cleanup = runtime.AddCleanup(built, (*handle).close, built.handle)
+	if built.about.KeepWarm {
+		go built.handle.keepOpen()
 	}
-	return c, nil
+	return built, nil
 }
 
 // Invalidate reports that a server refused the token with this value, so that the next call
 // fetches another. Repeated reports are rate-limited, and one for an older token does nothing.
 func (c *Credential) Invalidate(ctx context.Context, tokenValue string) error {
-	defer endLeases()
-	return c.call(ctx, "invalidate", map[string]string{"token": tokenValue}, nil)
+	return c.withdraw(ctx, "invalidate", map[string]string{"token": tokenValue}, nil)
 }
 
 // Forget wipes this identity's tokens and remembered failures from the cache.
 func (c *Credential) Forget(ctx context.Context) error {
-	defer endLeases()
-	if err := c.call(ctx, "forget", nil, nil); err != nil {
+	if err := c.withdraw(ctx, "forget", nil, nil); err != nil {
 		return err
 	}
 	c.memo.clear()
@@ -116,7 +106,7 @@ func (c *Credential) scope(ctx context.Context, key, value string) (string, erro
 
 // Close stops keeping scopes warm. Calls in flight and later ones fail with [ErrClosed]. Tokens
 // stay cached for equal credentials; [Credential.Forget] wipes them. Those of a credential with
-// a callback are wiped. The result is always nil.
+// a callback and no [Config.CallbackKey] are wiped. The result is always nil.
 func (c *Credential) Close() error {
 	if c != nil && c.handle != nil && c.closed.CompareAndSwap(false, true) {
 		c.cleanup.Stop()
@@ -149,7 +139,7 @@ func (c *Credential) AdditionalTenants() []string { return slices.Clone(c.about.
 func (c *Credential) AuthorityHost() string { return c.about.AuthorityHost }
 
 // Cloud is the resolved cloud.
-func (c *Credential) Cloud() Cloud { return c.about.Cloud.known() }
+func (c *Credential) Cloud() Cloud { return c.about.Cloud.unpack() }
 
 // Format prints what String does, whatever the verb.
 func (c *Credential) Format(f fmt.State, _ rune) { fmt.Fprint(f, c.String()) }
@@ -157,7 +147,7 @@ func (c *Credential) Format(f fmt.State, _ rune) { fmt.Fprint(f, c.String()) }
 // String names the source, the ids and the cloud.
 func (c *Credential) String() string {
 	return fmt.Sprintf("aztoken.Credential{Source:%q, TenantID:%q, ClientID:%q, Cloud:%q}",
-		c.Source(), c.TenantID(), c.ClientID(), c.about.Cloud.Name)
+		c.Source(), c.TenantID(), c.ClientID(), c.Cloud().Name)
 }
 
 // LogValue is a group of the source, the ids and the cloud.
@@ -167,7 +157,7 @@ func (c *Credential) LogValue() slog.Value { return c.summary().LogValue() }
 func (c *Credential) MarshalJSON() ([]byte, error) { return json.Marshal(c.summary()) }
 
 func (c *Credential) summary() Config {
-	return Config{Source: c.Source(), TenantID: c.TenantID(), ClientID: c.ClientID(), Cloud: c.about.Cloud.Name}
+	return Config{Source: c.Source(), TenantID: c.TenantID(), ClientID: c.ClientID(), Cloud: c.Cloud().Name}
 }
 
 func (c *Credential) usable(ctx context.Context) error {
@@ -176,12 +166,17 @@ func (c *Credential) usable(ctx context.Context) error {
 		return configError("the credential was never built", "get one from New or FromEnv, and check their error")
 	case c.closed.Load():
 		return closedError()
-	case ctx == nil:
-		return configError("the context is nil", "pass context.Background() if you have none")
-	case ctx.Err() != nil:
-		return contextError(ctx)
 	}
-	return nil
+	return contextUsable(ctx)
+}
+
+// withdraw makes a call after which a token may no longer be served, by any credential of the client.
+func (c *Credential) withdraw(ctx context.Context, name string, args, reply any) error {
+	if err := c.usable(ctx); err != nil {
+		return err
+	}
+	defer c.client.shared.endLeases()
+	return c.call(ctx, name, args, reply)
 }
 
 func (c *Credential) call(ctx context.Context, name string, args, reply any) error {

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -152,25 +151,14 @@ func TestCloseEndsCallsInFlightAndLaterOnes(t *testing.T) {
 	e.expectRequests(2)
 }
 
-func TestKeepWarmLastsUntilTheCredentialIsClosedOrDropped(t *testing.T) {
+func TestKeepWarmFetchesWithoutACaller(t *testing.T) {
 	e := startEmulator(t)
-	config := e.config()
-	config.KeepWarm = []string{scope}
-	c := must(New(config))
+	t.Setenv("AZTOKEN_KEEP_WARM", scope)
+	c := must(FromEnv(e.config()))
+	defer c.Close()
 	e.awaitRequests(1)
-	equal(t, "operations held", pendingCalls(), 1)
-	c.Close()
-	eventually(t, "Close ends it", func() bool { return pendingCalls() == 0 })
-
-	t.Setenv("AZTOKEN_KEEP_WARM", "api://other/.default")
-	c = must(FromEnv(e.config()))
-	e.awaitRequests(2)
-	equal(t, "operations held", pendingCalls(), 1)
-	runtime.KeepAlive(c)
-	eventually(t, "dropping ends it", func() bool {
-		runtime.GC()
-		return pendingCalls() == 0
-	})
+	tokenOf(t, c)
+	e.expectRequests(1)
 }
 
 type writerFunc func(line string)
@@ -190,10 +178,13 @@ func TestRecordsGoToSlogWhoseHandlerMayAskForAToken(t *testing.T) {
 	}), &slog.HandlerOptions{Level: slog.LevelDebug})))
 	defer SetLogger(quiet)
 	token := tokenOf(t, e.credential())
-	for line := ""; !strings.Contains(line, "gave a token"); {
+	line := ""
+	for !strings.Contains(line, "gave a token") {
 		line = <-lines
 		if strings.Contains(line, token.Value) || strings.Contains(line, e.config().ClientSecret) {
 			t.Fatal("a record holds a secret")
 		}
 	}
+	ids := "tenant_id=" + e.fields["tenant_id"] + " client_id=" + e.fields["client_id"]
+	equal(t, "the record has the ids as attributes", strings.Contains(line, ids), true)
 }

@@ -12,9 +12,8 @@
 //
 // # Backends
 //
-// By default the package is pure Go. It starts one child, "aztoken serve --stdio", which all
-// credentials share. The program is the one that AZTOKEN_BINARY names, or else the one beside the
-// running program, or else the one on PATH.
+// By default the package is pure Go, and starts no process. Its logic is aztoken's Rust, translated to
+// Go source, and its I/O is the standard library's.
 //
-// With the build tag aztoken_cgo it links libaztoken.a, which pkg-config finds, and has no child.
+// With the build tag aztoken_cgo it links libaztoken.a instead, which pkg-config finds.
 package aztoken

@@ -95,6 +95,16 @@ func closedError() *Error {
 	return &Error{Kind: KindConfig, Message: "the credential is closed", Hint: "build a new one", cause: ErrClosed}
 }
 
+func contextUsable(ctx context.Context) error {
+	if ctx == nil {
+		return configError("the context is nil", "pass context.Background() if you have none")
+	}
+	if ctx.Err() != nil {
+		return contextError(ctx)
+	}
+	return nil
+}
+
 // contextError explains a context that has ended.
 func contextError(ctx context.Context) *Error {
 	cause := errors.Join(ctx.Err(), context.Cause(ctx))

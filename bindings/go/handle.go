@@ -2,6 +2,7 @@ package aztoken
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,9 +13,12 @@ import (
 // reopenPause keeps a backend that cannot run from being started in a tight loop.
 const reopenPause = time.Second
 
-// handle is an open credential of the backend. A new backend opens it again.
+// handle is an open credential of the backend. A new backend opens it again, as the same identity.
 type handle struct {
-	identity *identity
+	client   *clientState
+	envelope envelope
+	// callback finds the credential's, if it has one.
+	callback func() *callback
 	// closed ends the calls in flight.
 	closed chan struct{}
 	// opening is full while a goroutine opens or closes it.
@@ -25,15 +29,13 @@ type handle struct {
 // opened is a handle's number, which means something to one session only.
 type opened struct {
 	session *session
-	description
+	number  uint64
+	// resume is what the settings do not show of the identity: its files as they were, and its owner.
+	resume json.RawMessage
 }
 
-func newHandle(identity *identity) *handle {
-	return &handle{identity: identity, closed: make(chan struct{}), opening: make(chan struct{}, 1)}
-}
-
-// in opens the credential in s, unless it is open there.
-func (h *handle) in(ctx context.Context, s *session) (*opened, error) {
+// openIn opens the credential in s, unless it is open there. If it does, it fills in about.
+func (h *handle) openIn(ctx context.Context, s *session, about *description) (*opened, error) {
 	if o := h.current.Load(); o != nil && o.session == s {
 		return o, nil
 	}
@@ -45,32 +47,43 @@ func (h *handle) in(ctx context.Context, s *session) (*opened, error) {
 	case <-ctx.Done():
 		return nil, contextError(ctx)
 	}
-	if o := h.current.Load(); o != nil && o.session == s {
-		return o, nil
+	op := operation{name: "open", envelope: &h.envelope, closed: h.closed}
+	if earlier := h.current.Load(); earlier != nil && earlier.session == s {
+		return earlier, nil
+	} else if earlier != nil && earlier.resume != nil {
+		op.args = map[string]any{"resume": earlier.resume}
 	}
-	o := &opened{session: s}
-	if err := s.call(ctx, operation{name: "open", identity: h.identity, closed: h.closed}, &o.description); err != nil {
+	if h.callback != nil {
+		op.callback = s.addCallback(h.callback)
+	}
+	reply := struct {
+		*description
+		Credential uint64
+		Resume     json.RawMessage
+	}{description: about}
+	if err := s.call(ctx, op, &reply); err != nil {
+		s.forgetCallback(op.callback)
 		return nil, err
 	}
+	o := &opened{s, reply.Credential, reply.Resume}
 	h.current.Store(o)
 	return o, nil
 }
 
-func (h *handle) open(ctx context.Context) (o *opened, err error) {
-	err = inSession(func(s *session) error {
-		o, err = h.in(ctx, s)
+func (h *handle) open(ctx context.Context, about *description) error {
+	return h.client.inSession(func(s *session) error {
+		_, err := h.openIn(ctx, s, about)
 		return err
 	})
-	return o, err
 }
 
 func (h *handle) call(ctx context.Context, name string, args, reply any) error {
-	return inSession(func(s *session) error {
-		o, err := h.in(ctx, s)
+	return h.client.inSession(func(s *session) error {
+		o, err := h.openIn(ctx, s, &description{})
 		if err != nil {
 			return err
 		}
-		return s.call(ctx, operation{name: name, credential: o.Number, args: args, closed: h.closed}, reply)
+		return s.call(ctx, operation{name: name, credential: o.number, args: args, closed: h.closed}, reply)
 	})
 }
 
@@ -82,25 +95,23 @@ func (h *handle) keepOpen() {
 			return
 		case <-h.current.Load().session.done:
 		}
-		if _, err := h.open(context.Background()); err == nil || errors.Is(err, ErrClosed) {
-			continue
-		} else {
-			record(slog.LevelWarn, fmt.Sprint("keep_warm stopped, and will start again: ", err))
-		}
 		select {
 		case <-h.closed:
+			return
 		case <-time.After(reopenPause):
+		}
+		if err := h.open(context.Background(), &description{}); errors.Is(err, ErrClosed) {
+			return
+		} else if err != nil {
+			record(slog.LevelWarn, fmt.Sprint("keep_warm stopped, and will start again: ", err))
 		}
 	}
 }
 
-// close may be called once. It never waits, and starts no backend.
+// close may be called once. It starts no backend.
 func (h *handle) close() {
 	close(h.closed)
-	go func() {
-		h.opening <- struct{}{}
-		if o := h.current.Load(); o != nil {
-			o.session.close(o.Number)
-		}
-	}()
+	h.opening <- struct{}{}
+	o := h.current.Load()
+	o.session.tell(operation{name: "close", credential: o.number})
 }

@@ -47,6 +47,6 @@ type idReply struct {
 
 func askID(args map[string]string) (idReply, error) {
 	var reply idReply
-	err := callLocal(operation{name: "id", args: args}, &reply)
+	err := DefaultClient().callLocal(operation{name: "id", args: args}, &reply)
 	return reply, err
 }

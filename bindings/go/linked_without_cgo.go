@@ -3,4 +3,4 @@
 package aztoken
 
 // This fails to compile, and the name says why.
-var connect = the_build_tag_aztoken_cgo_needs_CGO_ENABLED_1
+type backends = the_build_tag_aztoken_cgo_needs_CGO_ENABLED_1

@@ -1,6 +1,7 @@
 package aztoken
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/json"
 )
@@ -33,20 +34,65 @@ func FromKeys(keys map[string][]byte, overrides ...Config) (*Credential, error) 
 
 // FromFile reads the operator's own file, or a mounted Secret's directory, and trusts it.
 func (l Loader) FromFile(path string, overrides ...Config) (*Credential, error) {
-	if !allUTF8(path) {
-		return nil, notUTF8("the path")
-	}
-	return l.load(map[string]any{"path": path}, overrides)
+	return withoutContext(func(ctx context.Context) (*Credential, error) {
+		return DefaultClient().Loader(l).FromFile(ctx, path, overrides...)
+	})
 }
 
 // FromData reads a tenant's document. Unless it is allowed to, that cannot run a command, read a
 // file, redirect a request or use this process's own identity.
 func (l Loader) FromData(data []byte, overrides ...Config) (*Credential, error) {
-	return l.load(map[string]any{"data": base64.StdEncoding.EncodeToString(data)}, overrides)
+	return withoutContext(func(ctx context.Context) (*Credential, error) {
+		return DefaultClient().Loader(l).FromData(ctx, data, overrides...)
+	})
 }
 
 // FromKeys is [Loader.FromData] for the Data of a tenant's Kubernetes Secret.
 func (l Loader) FromKeys(keys map[string][]byte, overrides ...Config) (*Credential, error) {
+	return withoutContext(func(ctx context.Context) (*Credential, error) {
+		return DefaultClient().Loader(l).FromKeys(ctx, keys, overrides...)
+	})
+}
+
+// FromFile is [FromFile] on this client.
+func (c *Client) FromFile(ctx context.Context, path string, overrides ...Config) (*Credential, error) {
+	return c.Loader(Loader{}).FromFile(ctx, path, overrides...)
+}
+
+// FromData is [FromData] on this client.
+func (c *Client) FromData(ctx context.Context, data []byte, overrides ...Config) (*Credential, error) {
+	return c.Loader(Loader{}).FromData(ctx, data, overrides...)
+}
+
+// FromKeys is [FromKeys] on this client.
+func (c *Client) FromKeys(ctx context.Context, keys map[string][]byte, overrides ...Config) (*Credential, error) {
+	return c.Loader(Loader{}).FromKeys(ctx, keys, overrides...)
+}
+
+// ClientLoader is a [Loader] on one client.
+type ClientLoader struct {
+	client *Client
+	loader Loader
+}
+
+// Loader gives loader's methods on this client, each with a context.
+func (c *Client) Loader(loader Loader) ClientLoader { return ClientLoader{c, loader} }
+
+// FromFile is [Loader.FromFile].
+func (l ClientLoader) FromFile(ctx context.Context, path string, overrides ...Config) (*Credential, error) {
+	if !allUTF8(path) {
+		return nil, notUTF8("the path")
+	}
+	return l.load(ctx, map[string]any{"path": path}, overrides)
+}
+
+// FromData is [Loader.FromData].
+func (l ClientLoader) FromData(ctx context.Context, data []byte, overrides ...Config) (*Credential, error) {
+	return l.load(ctx, map[string]any{"data": base64.StdEncoding.EncodeToString(data)}, overrides)
+}
+
+// FromKeys is [Loader.FromKeys].
+func (l ClientLoader) FromKeys(ctx context.Context, keys map[string][]byte, overrides ...Config) (*Credential, error) {
 	encoded := make(map[string]string, len(keys))
 	for key, value := range keys {
 		if !allUTF8(key) {
@@ -54,28 +100,24 @@ func (l Loader) FromKeys(keys map[string][]byte, overrides ...Config) (*Credenti
 		}
 		encoded[key] = base64.StdEncoding.EncodeToString(value)
 	}
-	return l.load(map[string]any{"keys": encoded}, overrides)
+	return l.load(ctx, map[string]any{"keys": encoded}, overrides)
 }
 
-func (l Loader) load(args map[string]any, overrides []Config) (*Credential, error) {
+func (l ClientLoader) load(ctx context.Context, args map[string]any, overrides []Config) (*Credential, error) {
 	config := Config{}.overridden(overrides)
 	settings, err := config.document()
 	if err != nil {
 		return nil, err
 	}
-	args["allow"] = l.Allow
-	if l.Identity != "" {
-		args["identity"] = l.Identity
+	args["allow"] = l.loader.Allow
+	if l.loader.Identity != "" {
+		args["identity"] = l.loader.Identity
 	}
-	from, callback := envelope{Settings: settings}, newCallback(config)
-	callback.nameIn(&from)
-	identity, err := from.capture()
-	if err != nil {
-		return nil, err
-	}
+	from := newEnvelope(settings, config)
 	var reply struct{ Settings json.RawMessage }
-	if err := callLocal(operation{name: "read_config", identity: identity, args: args}, &reply); err != nil {
+	if err := l.client.call(ctx, operation{name: "read_config", envelope: &from, args: args}, &reply); err != nil {
 		return nil, err
 	}
-	return build(envelope{Settings: reply.Settings}, callback)
+	from.settings = func() json.RawMessage { return reply.Settings }
+	return l.client.build(ctx, from, config)
 }

@@ -2,6 +2,7 @@ package aztoken
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -19,13 +20,22 @@ var (
 // SetLogger(nil), only warnings are logged, to [slog.Default]. No record holds a secret or a token.
 func SetLogger(l *slog.Logger) {
 	logger.Store(l)
-	shared.Lock()
-	running := shared.session != nil && !shared.session.ended()
-	shared.Unlock()
-	if running {
-		// If this fails the session has ended, and the next one starts with the new level.
-		_ = callLocal(logOperation(), nil)
+	for s := range sessions.Range {
+		s.(*session).tell(logOperation())
 	}
+}
+
+// sessions has, as its keys, those that send their records.
+var sessions sync.Map
+
+func (s *session) subscribeToLog() {
+	if sharesLog && s.client != DefaultClient().shared {
+		// The default client's session sends the records of all. If it cannot start, nor could s.
+		_, _ = DefaultClient().shared.session()
+		return
+	}
+	sessions.Store(s, nil)
+	s.tell(logOperation())
 }
 
 // logOperation asks the backend for the records that the logger wants.
@@ -56,7 +66,7 @@ func parseLevel(name string) slog.Level {
 
 // record never waits, since a handler may be slow or may itself need a token. It drops what a
 // handler is too far behind to take.
-func record(level slog.Level, message string) {
+func record(level slog.Level, message string, attributes ...slog.Attr) {
 	l := logger.Load()
 	if l == nil {
 		if level < slog.LevelWarn {
@@ -65,7 +75,9 @@ func record(level slog.Level, message string) {
 		l = slog.Default()
 	}
 	select {
-	case records() <- func() { l.Log(context.Background(), level, message, "library", "aztoken") }:
+	case records() <- func() {
+		l.LogAttrs(context.Background(), level, message, append(attributes, slog.String("library", "aztoken"))...)
+	}:
 	default:
 	}
 }
@@ -74,8 +86,22 @@ var records = sync.OnceValue(func() chan<- func() {
 	queue := make(chan func(), 1024)
 	go func() {
 		for write := range queue {
-			write()
+			func() {
+				// A handler's panic has nowhere to be logged.
+				defer func() { _ = recover() }()
+				write()
+			}()
 		}
 	}()
 	return queue
 })
+
+// contain keeps a panic of the application's function from ending the process on a goroutine of ours.
+func contain(name string, function func()) {
+	defer func() {
+		if value := recover(); value != nil {
+			record(slog.LevelWarn, fmt.Sprintf("%s panicked: %v", name, value))
+		}
+	}()
+	function()
+}

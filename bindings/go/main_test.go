@@ -23,7 +23,7 @@ const (
 	loopback = "127.0.0.1,localhost,::1"
 )
 
-var emulatorProgram string
+var emulatorProgram, commandProgram string
 
 // TestMain takes the programs from CARGO_TARGET_DIR or the checkout's target directory.
 func TestMain(m *testing.M) {
@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 		target = "../../target"
 	}
 	build, _ := filepath.Abs(filepath.Join(target, "debug"))
-	emulatorProgram = filepath.Join(build, "aztoken-emulator")
+	emulatorProgram, commandProgram = filepath.Join(build, "aztoken-emulator"), filepath.Join(build, "aztoken")
 
 	identity := regexp.MustCompile(`(?i)^(AZTOKEN|AZURE|ARM|IDENTITY|MSI)_|_PROXY$`)
 	for _, variable := range os.Environ() {
@@ -41,7 +41,6 @@ func TestMain(m *testing.M) {
 		}
 	}
 	os.Setenv("AZTOKEN_ALLOWED_HOSTS", loopback)
-	os.Setenv("AZTOKEN_BINARY", filepath.Join(build, "aztoken"))
 	SetLogger(quiet)
 	tools := hideAzureTools()
 	defer os.RemoveAll(tools)
@@ -152,7 +151,7 @@ func inBackground(f func() (Token, error)) <-chan error {
 }
 
 func pendingCalls() int {
-	s := sharedSession()
+	s := must(DefaultClient().shared.session())
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return len(s.waiting)

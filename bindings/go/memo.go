@@ -9,23 +9,26 @@ import (
 // maxLeases bounds a search. A request that falls out costs a call to the backend, not a fetch.
 const maxLeases = 32
 
-// leaseGeneration is one for the process, because equal credentials share their tokens.
-var leaseGeneration atomic.Uint64
-
-func endLeases() { leaseGeneration.Add(1) }
-
-// lease is the backend's promise that it would answer a request with this token for a while.
+// lease is the backend's promise that it would answer a request with this token, and do nothing else,
+// until the token's refresh is due or the client withdraws a token.
 type lease struct {
 	request tokenArgs
 	token   Token
-	// Wall time, since Go's monotonic clock stops while the machine is suspended.
-	from, until int64
-	generation  uint64
+	// Go's monotonic clock stops while the machine is suspended, and the wall clock can be set back. So
+	// the lease ends as soon as either says so.
+	until               time.Time
+	fromWall, untilWall int64
+	generation          uint64
 }
 
-func (l *lease) holds(now time.Time) bool {
+func newLease(request tokenArgs, token Token, from time.Time, length time.Duration, generation uint64) *lease {
+	until := from.Add(length)
+	return &lease{request, token, until, from.UnixNano(), until.UnixNano(), generation}
+}
+
+func (l *lease) holds(now time.Time, generation uint64) bool {
 	wall := now.UnixNano()
-	return l.from <= wall && wall < l.until && l.generation == leaseGeneration.Load()
+	return l.generation == generation && l.fromWall <= wall && wall < l.untilWall && now.Before(l.until)
 }
 
 func (l *lease) answers(scopes []string, tenantID string, enableCAE bool) bool {
@@ -35,26 +38,26 @@ func (l *lease) answers(scopes []string, tenantID string, enableCAE bool) bool {
 // memo holds a credential's leases. A writer replaces the list, so readers share no lock.
 type memo struct{ leases atomic.Pointer[[]*lease] }
 
-func (m *memo) find(request *TokenRequest, now time.Time) *Token {
+func (m *memo) find(request *TokenRequest, now time.Time, generation uint64) *Token {
 	leases := m.leases.Load()
 	if leases == nil || request.Claims != "" {
 		return nil
 	}
 	for _, l := range *leases {
-		if l.answers(request.Scopes, request.TenantID, request.EnableCAE) && l.holds(now) {
+		if l.answers(request.Scopes, request.TenantID, request.EnableCAE) && l.holds(now, generation) {
 			return &l.token
 		}
 	}
 	return nil
 }
 
-func (m *memo) add(added *lease, now time.Time) {
-	for added.holds(now) {
+func (m *memo) add(added *lease, now time.Time, generation uint64) {
+	for added.holds(now, generation) {
 		old, kept := m.leases.Load(), []*lease{added}
 		if old != nil {
 			for _, l := range *old {
 				replaced := l.answers(added.request.Scopes, added.request.TenantID, added.request.EnableCAE)
-				if !replaced && l.holds(now) && len(kept) < maxLeases {
+				if !replaced && l.holds(now, generation) && len(kept) < maxLeases {
 					kept = append(kept, l)
 				}
 			}

@@ -3,80 +3,78 @@ package aztoken
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"strings"
+	"log/slog"
+	"syscall"
 	"time"
 )
 
-// maxMessage keeps a submit below what the child reads as one line. It could not say which call a
-// longer one belonged to.
+// maxMessage bounds what one call can make the backend hold.
 const maxMessage = 2 << 20
 
 // envelope is all that a credential is built from.
 type envelope struct {
-	Settings    json.RawMessage   `json:"settings,omitempty"`
-	Environment map[string]string `json:"environment"`
-	Directory   string            `json:"directory,omitempty"`
-	Callback    string            `json:"callback,omitempty"`
-	Prompt      string            `json:"prompt,omitempty"`
+	// settings is a function so that no printer that uses reflection can reach the secrets.
+	settings                func() json.RawMessage
+	environment             *environment
+	directory               string
+	callbackKey             string
+	hasAssertion, hasPrompt bool
 }
 
-// identity is an envelope's members, encoded once. It is a function so that no printer that uses
-// reflection can reach the secrets.
-type identity struct{ members func() []byte }
-
-// capture adds the process's variables and directory as they are now.
-func (e envelope) capture() (*identity, error) {
-	e.Environment = map[string]string{}
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if _, seen := e.Environment[name]; !seen && name != "" && allUTF8(name) {
-			e.Environment[name] = value
-		}
-	}
+// newEnvelope takes the process's variables and directory as they are now.
+func newEnvelope(settings json.RawMessage, config Config) envelope {
+	e := envelope{settings: func() json.RawMessage { return settings }, environment: currentEnvironment(), callbackKey: config.CallbackKey}
 	// A process whose directory is gone can still use absolute paths.
-	e.Directory, _ = os.Getwd()
-	object, err := json.Marshal(e)
-	if err != nil {
-		return nil, configError("the settings cannot be written as JSON", "check their values")
-	}
-	return &identity{func() []byte { return object[1 : len(object)-1] }}, nil
+	e.directory, _ = syscall.Getwd()
+	e.hasAssertion, e.hasPrompt = config.AssertionCallback != nil, config.Prompt != nil
+	return e
 }
 
 // operation is one named call to the backend.
 type operation struct {
-	name     string
-	identity *identity
-	// credential is a handle's number, or 0.
+	name string
+	args any
+	// It may have a handle's number, or else an envelope and the name of its callback.
 	credential uint64
-	args       any
+	envelope   *envelope
+	callback   string
 	// closed, if it is not nil, ends the wait with ErrClosed.
 	closed <-chan struct{}
 }
 
 func (op operation) encode(id uint64) ([]byte, error) {
-	message := fmt.Appendf(nil, `{"type":"submit","id":%d,"op":%q`, id, op.name)
-	if op.args != nil {
-		args, err := json.Marshal(op.args)
-		if err != nil {
-			return nil, configError("the request cannot be written as JSON", "check its values")
+	submit := struct {
+		Type        string          `json:"type"`
+		ID          uint64          `json:"id"`
+		Op          string          `json:"op"`
+		Args        any             `json:"args,omitempty"`
+		Credential  uint64          `json:"credential,omitempty"`
+		Settings    json.RawMessage `json:"settings,omitempty"`
+		Directory   string          `json:"directory,omitempty"`
+		Callback    *string         `json:"callback,omitempty"`
+		Prompt      *string         `json:"prompt,omitempty"`
+		CallbackKey string          `json:"callback_key,omitempty"`
+	}{Type: "submit", ID: id, Op: op.name, Args: op.args, Credential: op.credential}
+	if e := op.envelope; e != nil {
+		submit.Settings, submit.Directory, submit.CallbackKey = e.settings(), e.directory, e.callbackKey
+		if e.hasAssertion {
+			submit.Callback = &op.callback
+		} else if e.hasPrompt {
+			submit.Prompt = &op.callback
 		}
-		message = append(append(message, `,"args":`...), args...)
 	}
-	if op.credential != 0 {
-		message = fmt.Appendf(message, `,"credential":%d`, op.credential)
-	}
-	if op.identity != nil {
-		message = append(append(message, ','), op.identity.members()...)
+	message, err := json.Marshal(submit)
+	if err != nil {
+		return nil, configError("the request cannot be written as JSON", "check its values")
 	}
 	if len(message) >= maxMessage {
 		return nil, &Error{
 			Kind:    KindTooLarge,
-			Message: fmt.Sprintf("the settings, the environment and the request are over %d MiB", maxMessage>>20),
+			Message: fmt.Sprintf("the settings, the environment or the request are over %d MiB", maxMessage>>20),
 			Hint:    "look for a value that holds a whole file by mistake",
 		}
 	}
-	return append(message, '}'), nil
+	return message, nil
 }
 
 // event is any message from the backend.
@@ -94,13 +92,43 @@ type event struct {
 	URL           string `json:"url"`
 	UserCode      string `json:"user_code"`
 	TimeoutMillis int64  `json:"timeout_ms"`
+
+	Source        Source   `json:"source"`
+	TenantID      string   `json:"tenant_id"`
+	ClientID      string   `json:"client_id"`
+	Scopes        []string `json:"scopes"`
+	HadClaims     bool     `json:"had_claims"`
+	ElapsedMillis int64    `json:"elapsed_ms"`
+}
+
+// read decodes a result's value into reply, unless that is nil.
+func (e *event) read(reply any) error {
+	defer clear(e.Value)
+	if e.Error != nil {
+		return e.Error.public()
+	}
+	if reply != nil && json.Unmarshal(e.Value, reply) != nil {
+		return unreadable()
+	}
+	return nil
+}
+
+// attributes name the credential that a log record is about.
+func (e *event) attributes() (attributes []slog.Attr) {
+	if e.TenantID != "" {
+		attributes = append(attributes, slog.String("tenant_id", e.TenantID))
+	}
+	if e.ClientID != "" {
+		attributes = append(attributes, slog.String("client_id", e.ClientID))
+	}
+	return attributes
 }
 
 // decodeEvent leaves a message of a later version's type empty, whatever its keys hold.
 func decodeEvent(message []byte) (event, error) {
 	var e event
 	err := json.Unmarshal(message, &e)
-	if err != nil && (e.Type == "" || e.Type == "result" || e.Type == "callback" || e.Type == "prompt" || e.Type == "error") {
+	if err != nil && (e.Type == "" || e.Type == "result" || e.Type == "callback" || e.Type == "prompt") {
 		return event{}, unreadable()
 	}
 	return e, nil
@@ -126,5 +154,5 @@ func (w *wireError) public() *Error {
 
 // unreadable does not quote the message, which may hold a token.
 func unreadable() *Error {
-	return &Error{Kind: KindProtocol, Message: "a message from the backend cannot be read", Hint: "install an aztoken as new as this module"}
+	return &Error{Kind: KindProtocol, Message: "a message from the backend cannot be read", Hint: "link a libaztoken.a as new as this module"}
 }

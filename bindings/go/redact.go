@@ -41,6 +41,9 @@ func shown(value reflect.Value) any {
 	if value.Kind() == reflect.Func {
 		return "[func]"
 	}
+	if bytes, ok := value.Interface().([]byte); ok {
+		return string(bytes)
+	}
 	return value.Interface()
 }
 
@@ -48,7 +51,7 @@ func (c Config) hidden() *Config {
 	for field, value := range c.set {
 		switch field.Tag.Get("aztoken") {
 		case "secret":
-			value.SetString(redacted)
+			value.Set(reflect.ValueOf(redacted).Convert(field.Type))
 		case "url":
 			// A password stands before an @, and a key in the query.
 			if strings.ContainsAny(value.String(), "@?") {

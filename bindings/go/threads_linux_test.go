@@ -1,7 +1,6 @@
 package aztoken
 
 import (
-	"fmt"
 	"os"
 	"regexp"
 	"runtime"
@@ -9,8 +8,8 @@ import (
 	"testing"
 )
 
-func processStatus(pid int, field string) int {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))
+func processStatus(field string) int {
+	status := must(os.ReadFile("/proc/self/status"))
 	return must(strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1])))
 }
 
@@ -19,12 +18,7 @@ func TestAThousandWaitingGoroutinesAddFewThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	e := startEmulator(t)
 	c := e.credential()
-	threads := func() int {
-		if pid := backendPID(); pid != os.Getpid() {
-			return processStatus(os.Getpid(), "Threads") + processStatus(pid, "Threads")
-		}
-		return processStatus(os.Getpid(), "Threads")
-	}
+	threads := func() int { return processStatus("Threads") }
 	e.hangNext()
 	before := threads()
 

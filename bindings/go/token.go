@@ -49,7 +49,7 @@ func (c *Credential) TokenWith(ctx context.Context, request TokenRequest) (Token
 	if request.Timeout < 0 {
 		return Token{}, negativeTimeout()
 	}
-	if token := c.memo.find(&request, time.Now()); token != nil {
+	if token := c.memo.find(&request, time.Now(), c.client.shared.generation.Load()); token != nil {
 		return *token, nil
 	}
 	return c.ask(ctx, request.args())
@@ -68,20 +68,21 @@ func (c *Credential) ask(ctx context.Context, args tokenArgs) (Token, error) {
 		ExpiresOn   int64  `json:"expires_on"`
 		RefreshOn   int64  `json:"refresh_on"`
 		Source      Source `json:"source"`
-		LeaseMillis int64  `json:"lease_ms"`
+		ServeMillis int64  `json:"serve_ms"`
 	}
-	asked, generation := time.Now(), leaseGeneration.Load()
+	client := c.client.shared
+	asked, generation := time.Now(), client.generation.Load()
 	if err := c.call(ctx, "token", args, &reply); err != nil {
 		return Token{}, err
 	}
 	token := Token{reply.AccessToken, time.Unix(reply.ExpiresOn, 0), time.Unix(reply.RefreshOn, 0), reply.Source}
 	if args.Claims != "" {
 		// This token may have replaced one that was revoked.
-		endLeases()
+		client.endLeases()
 		return token, nil
 	}
-	until := asked.Add(time.Duration(reply.LeaseMillis) * time.Millisecond)
-	c.memo.add(&lease{args, token, asked.UnixNano(), until.UnixNano(), generation}, time.Now())
+	length := time.Duration(reply.ServeMillis) * time.Millisecond
+	c.memo.add(newLease(args, token, asked, length, generation), time.Now(), client.generation.Load())
 	return token, nil
 }
 

@@ -87,7 +87,8 @@ impl Backup {
                 let lifetime = Lifetime::restored(refresh_at, serve_until, expires_at)?;
                 let TokenRecord { identity, tenant, scopes, cae, .. } = it;
                 let key = Arc::new(Key { identity: identity.0, tenant, scopes, cae });
-                let token = IssuedToken::new(&it.value, lifetime, it.source.parse().ok()?, key, cx.now);
+                let token =
+                    IssuedToken::new(&it.value, lifetime, it.source.parse().ok()?, key, cx.now);
                 cache.restore(cx, token);
             }
         }

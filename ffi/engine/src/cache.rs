@@ -70,7 +70,8 @@ impl Cache {
     /// Caches a token that an earlier engine had.
     pub(crate) fn restore(&mut self, cx: &mut Context, token: Arc<IssuedToken>) {
         let schedule = Schedule::restored(Some(token.lifetime), Default::default());
-        let (key, entry) = (token.key.clone(), Entry { schedule, token: Some(token), ..Entry::default() });
+        let (key, entry) =
+            (token.key.clone(), Entry { schedule, token: Some(token), ..Entry::default() });
         entry.publish(cx);
         self.entries.insert(key, entry);
     }

@@ -43,7 +43,12 @@ impl Credential {
 
     /// With the id of an `earlier` credential, this is that credential again, in an engine that was
     /// restored from a [`Backup`](crate::Backup).
-    pub fn resume(link: &Link, identity: Identity, handler: CallbackHandler, earlier: Option<CacheId>) -> Result<Arc<Self>> {
+    pub fn resume(
+        link: &Link,
+        identity: Identity,
+        handler: CallbackHandler,
+        earlier: Option<CacheId>,
+    ) -> Result<Arc<Self>> {
         let (present, key) = (handler.present(), handler.key.as_ref());
         let shared_id = if needs_callback_key(&identity, present) {
             let mut digest = Fingerprinter::default();
@@ -58,7 +63,8 @@ impl Credential {
             if identity.evidence() == Evidence::Settings {
                 return Ok((shared_id.unwrap_or(unused), None));
             }
-            let owner = cx.owners.find(&unused).unwrap_or_else(|| cx.owners.join(shared_id, unused));
+            let owner =
+                cx.owners.find(&unused).unwrap_or_else(|| cx.owners.join(shared_id, unused));
             let (state, principal) = (cx.owners.state(&owner), identity.supplied_principal());
             state.bind(state.generation, Responder { tenant: None, principal, account: None })?;
             Result::<_>::Ok((owner.cache_id, Some(owner)))

@@ -52,7 +52,9 @@ pub use request::TokenRequest;
 pub use store::{Record, clear_cache_dir};
 pub use token::IssuedToken;
 pub use waits::WaitId;
-pub use work::{BlockingCall, FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError, key_error};
+pub use work::{
+    BlockingCall, FileRule, Lock, LockFile, Outcome, Output, Program, Work, WorkError, key_error,
+};
 
 /// The target of every log record, whichever of our crates writes it.
 pub const LOG: &str = "aztoken";

@@ -146,7 +146,11 @@ impl Owners {
         }
         let state = self.state(&owner);
         (state.account, state.principals) = (account, principals);
-        state.unsaved = unsaved.map(|(signed_in, sign_outs)| UnsavedSignIn { signed_in, lock_file: None, sign_outs });
+        state.unsaved = unsaved.map(|(signed_in, sign_outs)| UnsavedSignIn {
+            signed_in,
+            lock_file: None,
+            sign_outs,
+        });
         self.restored.push(owner);
     }
 }

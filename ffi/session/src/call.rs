@@ -8,8 +8,8 @@ use std::task::Poll;
 use aztoken_engine::{CacheId, CallbackHandler, Credential, answer_questions_from};
 use aztoken_settings::secret::Secret;
 use aztoken_settings::{Answer, Error, Resolved, Result, Settings, resolve};
-use serde::{Deserialize, Serialize};
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::state::State;
@@ -135,7 +135,11 @@ impl Call {
 
     /// A credential from its settings. `inspect` sees what they were resolved to. It obeys what
     /// `resumption` holds, and fills in the rest.
-    pub(crate) async fn build(&self, inspect: fn(&Resolved), resumption: &mut Resumption) -> Result<Arc<Credential>> {
+    pub(crate) async fn build(
+        &self,
+        inspect: fn(&Resolved),
+        resumption: &mut Resumption,
+    ) -> Result<Arc<Credential>> {
         let (link, (settings, callback)) = (&self.state.link, self.settings()?);
         let mut handler = CallbackHandler::default();
         if let Some(CallbackName { name, is_prompt, key }) = callback {
@@ -153,7 +157,9 @@ impl Call {
         inspect(&resolved);
         let credential = Credential::resume(link, resolved.identity, handler, resumption.cache_id)?;
         resumption.cache_id = Some(CacheId(*credential.cache_id()));
-        if let Some(callback) = callback.filter(|it| it.key.is_none() && credential.uses_callback_key()) {
+        if let Some(callback) =
+            callback.filter(|it| it.key.is_none() && credential.uses_callback_key())
+        {
             self.state.add_user(&callback.name, &credential);
         }
         Ok(credential)

@@ -34,7 +34,11 @@ pub(crate) async fn open(call: Call) -> Result<Secret> {
         resume: Option<Resumption>,
     }
     let is_resumable = call.state.is_resumable;
-    let earlier = if is_resumable { call.args::<Args>()?.resume } else { call.args::<NoArgs>().map(|_| None)? };
+    let earlier = if is_resumable {
+        call.args::<Args>()?.resume
+    } else {
+        call.args::<NoArgs>().map(|_| None)?
+    };
     let mut resumption = earlier.unwrap_or_default();
     let credential = call.build(Resolved::log, &mut resumption).await?;
     credential.learn_account().await;

@@ -89,7 +89,13 @@ impl Drop for CallbackUse {
 
 impl State {
     pub(crate) fn new(link: Link, outbox: Box<dyn Outbox>, is_resumable: bool) -> Self {
-        Self { salt: u128::from_le_bytes(link.random()), link, outbox, is_resumable, tables: Mutex::default() }
+        Self {
+            salt: u128::from_le_bytes(link.random()),
+            link,
+            outbox,
+            is_resumable,
+            tables: Mutex::default(),
+        }
     }
 
     pub(crate) fn watch(&self) {

@@ -21,7 +21,11 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    pub(crate) fn start(options: Options, seed: [u8; 32], is_windows: bool) -> (Arc<Self>, Session) {
+    pub(crate) fn start(
+        options: Options,
+        seed: [u8; 32],
+        is_windows: bool,
+    ) -> (Arc<Self>, Session) {
         let mut engine = Engine::new(options, seed);
         let backup = Backup::of(&mut engine);
         let system = GoProcess { is_windows };
@@ -40,7 +44,8 @@ impl Instance {
         tasks::poll_ready();
         loop {
             // A visit fires the timers that are due, and the tasks that those wake may set more.
-            let timer = self.link().with(|it| Some(it.now().uptime().millis_until(it.poll_timeout()?)));
+            let timer =
+                self.link().with(|it| Some(it.now().uptime().millis_until(it.poll_timeout()?)));
             if !tasks::poll_ready() {
                 return timer.map_or(-1, i64::from);
             }
@@ -79,13 +84,16 @@ impl Driver for Instance {
         let mut guard = self.engine.lock().expect("a panic ends the instance");
         let (engine, backup) = &mut *guard;
         engine.handle_time(go::now(), Uptime::ZERO);
+        let timed: Vec<_> = std::iter::from_fn(|| engine.poll_action()).collect();
         visit(engine);
         let actions: Vec<_> = std::iter::from_fn(|| engine.poll_action()).collect();
-        actions.iter().for_each(|action| backup.handle_action(action));
+        timed.iter().chain(&actions).for_each(|action| backup.handle_action(action));
         while let Some((name, record)) = backup.poll_record(engine) {
             go::keep(&name, record.unwrap_or_default().as_bytes());
         }
         drop(guard);
+        // A refresh that a timer starts is not for whoever happens to be visiting.
+        tasks::for_nobody(|| timed.into_iter().for_each(|action| self.dispatch(action)));
         actions.into_iter().for_each(|action| self.dispatch(action));
     }
 }

@@ -56,7 +56,8 @@ pub extern "C" fn restore() -> i64 {
 /// `id`, until that is released.
 #[unsafe(no_mangle)]
 pub extern "C" fn submit(id: u64) -> i64 {
-    let message = Secret::from(String::from_utf8(std::mem::take(&mut INPUT.take())).unwrap_or_default());
+    let message =
+        Secret::from(String::from_utf8(std::mem::take(&mut INPUT.take())).unwrap_or_default());
     run(|_, session| tasks::submit(id, async move { session.start(&message).await }))
 }
 

@@ -66,7 +66,8 @@ where
             Some(Pem { name: name.into(), text: text.into(), unreadable: None, keeps_last: false })
         }
         Some(OwnRoots::File { path, keeps_last }) => {
-            let content = match perform(Work::Read { path: path.into(), rule: FileRule::Any }).await {
+            let content = match perform(Work::Read { path: path.into(), rule: FileRule::Any }).await
+            {
                 Ok(Outcome::File(file)) => file.content(),
                 other => Err(IoError::from(other.err().expect("a read gives a file"))),
             };
@@ -82,5 +83,10 @@ where
         system: anchor.is_none().then_some(system),
         own,
     });
-    ServerJson { host: server.host.clone(), port: server.port, stays_local: server.stays_local(), trust }
+    ServerJson {
+        host: server.host.clone(),
+        port: server.port,
+        stays_local: server.stays_local(),
+        trust,
+    }
 }

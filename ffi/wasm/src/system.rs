@@ -31,7 +31,8 @@ impl System for GoProcess {
     }
 
     fn absolute(&self, directory: &Path, path: &Path) -> Option<PathBuf> {
-        ask(Query::Absolute, &format!("{}\0{}", directory.display(), path.display())).map(Into::into)
+        ask(Query::Absolute, &format!("{}\0{}", directory.display(), path.display()))
+            .map(Into::into)
     }
 
     fn split_paths(&self, list: &OsStr) -> Vec<PathBuf> {

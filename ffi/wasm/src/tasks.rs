@@ -37,6 +37,13 @@ pub(crate) fn spawn(future: impl Future<Output = ()> + Send + 'static) {
     start(CALLER.with_borrow(Clone::clone), future).detach();
 }
 
+/// The tasks that `code` starts have no caller.
+pub(crate) fn for_nobody(code: impl FnOnce()) {
+    let caller = CALLER.take();
+    code();
+    CALLER.set(caller);
+}
+
 /// The id of the caller of the task that is being polled, or 0.
 pub(crate) fn caller() -> u64 {
     CALLER.with_borrow(|caller| caller.as_ref().map_or(0, |handle| handle.0))

@@ -32,9 +32,18 @@ enum WorkJson<'a> {
         head_limit: usize,
         limit: usize,
     },
-    Read { path: &'a Path, rule: &'static str, limit: usize },
-    ReadFileOrDirectory { path: &'a Path, limit: usize },
-    Exists { path: &'a Path },
+    Read {
+        path: &'a Path,
+        rule: &'static str,
+        limit: usize,
+    },
+    ReadFileOrDirectory {
+        path: &'a Path,
+        limit: usize,
+    },
+    Exists {
+        path: &'a Path,
+    },
     Run {
         arguments: &'a [String],
         variables: Vec<Secret>,
@@ -43,7 +52,9 @@ enum WorkJson<'a> {
         millis: u64,
         limit: usize,
     },
-    LoadKey { key_file: KeyFile },
+    LoadKey {
+        key_file: KeyFile,
+    },
     Sign {
         #[serde(with = "base64")]
         pkcs1: &'a [u8],
@@ -51,14 +62,36 @@ enum WorkJson<'a> {
         #[serde(with = "base64")]
         bytes: &'a [u8],
     },
-    MakeDirectory { path: &'a Path },
-    List { path: &'a Path, millis: Option<u64> },
-    Create { path: &'a Path, content: &'a str },
-    Replace { path: &'a Path, draft: &'a Path, content: &'a str, sync: bool },
-    Remove { path: &'a Path },
-    LockFile { path: &'a Path },
-    LockDirectory { path: &'a Path, millis: u64 },
-    WasRemoved { file: u64 },
+    MakeDirectory {
+        path: &'a Path,
+    },
+    List {
+        path: &'a Path,
+        millis: Option<u64>,
+    },
+    Create {
+        path: &'a Path,
+        content: &'a str,
+    },
+    Replace {
+        path: &'a Path,
+        draft: &'a Path,
+        content: &'a str,
+        sync: bool,
+    },
+    Remove {
+        path: &'a Path,
+    },
+    LockFile {
+        path: &'a Path,
+    },
+    LockDirectory {
+        path: &'a Path,
+        millis: u64,
+    },
+    WasRemoved {
+        file: u64,
+    },
 }
 
 pub(crate) async fn perform(work: Work) -> Result<Outcome, WorkError> {

@@ -105,8 +105,12 @@ async fn get_token(
     let (source, scopes) = (fetch.call.identity().source(), fetch.call.key.scopes.join(" "));
     let (tenant_id, client_id) = fetch.call.ids();
     match &result {
-        Ok(_) => log::debug!(target: LOG, tenant_id, client_id; "{source} gave a token for {scopes}"),
-        Err(error) => log::warn!(target: LOG, tenant_id, client_id; "{source} gave no token for {scopes}: {error}"),
+        Ok(_) => {
+            log::debug!(target: LOG, tenant_id, client_id; "{source} gave a token for {scopes}")
+        }
+        Err(error) => {
+            log::warn!(target: LOG, tenant_id, client_id; "{source} gave no token for {scopes}: {error}")
+        }
     }
     run.sharing.store_result(&result).await;
     result
@@ -185,7 +189,8 @@ impl Run<'_> {
         self.with_flow(now, |flow| match flow.poll(now) {
             Step::Wait(until) => Next::Pause(now.uptime().millis_until(until)),
             Step::Done(token) => Next::Token(IssuedToken::new(
-                token.value, token.lifetime,
+                token.value,
+                token.lifetime,
                 call.identity().source(),
                 call.key.clone(),
                 now,

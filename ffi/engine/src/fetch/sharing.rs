@@ -218,7 +218,13 @@ fn answer(record: &Record, fetch: &Fetch, now: Now) -> Option<Result<Arc<IssuedT
     match record.schedule.decide(now.uptime(), call.claims_id) {
         Decision::Serve | Decision::ServeAndRefresh => {
             let (value, lifetime) = (record.token.as_ref()?, record.schedule.lifetime()?);
-            Some(Ok(IssuedToken::new(value, lifetime, call.identity().source(), call.key.clone(), now)))
+            Some(Ok(IssuedToken::new(
+                value,
+                lifetime,
+                call.identity().source(),
+                call.key.clone(),
+                now,
+            )))
         }
         Decision::FailUntil(until) => replay(until),
         _ => None,

@@ -125,7 +125,7 @@ impl Session {
 
     fn open(&self) -> &Open {
         self.open.get_or_init(|| {
-let client = self.client.clone().unwrap_or_else(Client::shared);
+            let client = self.client.clone().unwrap_or_else(Client::shared);
             let (queue, (unread_records, dropped_records)) =
                 (Queue::new(|_| ()), Default::default());
             let messages = Arc::new(Messages { client, queue, unread_records, dropped_records });
@@ -177,7 +177,9 @@ impl Outbox for WeakOutbox {
     }
 
     fn watch_fetches(&self) {
-        if let Some(messages) = self.0.upgrade() { messages.client.0.watch_fetches(self.0.clone()); }
+        if let Some(messages) = self.0.upgrade() {
+            messages.client.0.watch_fetches(self.0.clone());
+        }
     }
 
     fn send(&self, message: Secret) {

@@ -3,8 +3,8 @@
 use aztoken_core::Signature;
 use aztoken_engine::key_error;
 use aztoken_keys::{KeyMaterial, Problem};
-use aztoken_settings::secret::SecretBytes;
 use aztoken_settings::Result;
+use aztoken_settings::secret::SecretBytes;
 
 use crate::crypto;
 

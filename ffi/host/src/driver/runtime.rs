@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use aztoken_core::{ErrorKind, Uptime};
 use aztoken_engine::{
-    Action, Driver, Engine, FetchReport, KeyRef, LOG, Link, Options, Outcome, WaitId, Work, WorkError, run_fetch,
+    Action, Driver, Engine, FetchReport, KeyRef, LOG, Link, Options, Outcome, WaitId, Work,
+    WorkError, run_fetch,
 };
 use aztoken_settings::Error;
 use aztoken_settings::system::System;

@@ -51,9 +51,9 @@ pub fn tunnel(proxy: &Proxy, stream: &mut (impl Read + Write), server: &Server) 
     let _ = parsed.parse(&reply);
     match parsed.code {
         Some(200..300) => Ok(()),
-        Some(407) => {
-            Err(io::Error::other(Error::from(RouteError::ProxyLogin { host: proxy.server.host.clone() })))
-        }
+        Some(407) => Err(io::Error::other(Error::from(RouteError::ProxyLogin {
+            host: proxy.server.host.clone(),
+        }))),
         Some(status) => Err(io::Error::other(format!("it answered {status}"))),
         None => Err(io::Error::new(io::ErrorKind::InvalidData, "it does not speak HTTP")),
     }

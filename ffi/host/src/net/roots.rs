@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::sync::{Arc, Mutex};
 
-use aztoken_settings::egress::{RouteError, SystemRoots};
 use aztoken_settings::Result;
+use aztoken_settings::egress::{RouteError, SystemRoots};
 use rustls::RootCertStore;
 use rustls::client::WebPkiServerVerifier;
 use rustls::crypto::CryptoProvider;
@@ -54,7 +54,10 @@ impl RootCache {
 }
 
 pub(super) fn read(path: &str, provider: &Arc<CryptoProvider>) -> Result<RootVerifier> {
-    let unreadable = |error: std::io::Error| RouteError::UnreadableRoots { name: path.into(), cause: error.to_string() };
+    let unreadable = |error: std::io::Error| RouteError::UnreadableRoots {
+        name: path.into(),
+        cause: error.to_string(),
+    };
     parse(&File::open(path).and_then(read_text).map_err(unreadable)?, path, provider)
 }
 

@@ -30,14 +30,15 @@ impl Resolved {
         let ids = Name::all().filter(|name| name.setting().names_identity).chain([Name::Cloud]);
         let ids = ids.filter_map(|name| Some(format!("{name} {}", values.get(name)?.shown(name))));
         let (source, reason) = (identity.source(), identity.reason());
-        let (tenant_id, client_id, ids) = (identity.tenant_id(), identity.client_id(), join(ids, ", "));
+        let (tenant_id, client_id, ids) =
+            (identity.tenant_id(), identity.client_id(), join(ids, ", "));
         log::info!(target: "aztoken", tenant_id, client_id; "using {source} ({ids}), because {reason}");
         if let Some(reason) = self.why_nothing_is_stored() {
             log::info!(target: "aztoken", tenant_id, client_id; "{reason}");
         }
         for (name, value, origin) in values.iter() {
             let value = value.shown(name);
-log::debug!(target: "aztoken", tenant_id, client_id; "{name} = {value}, from {origin}");
+            log::debug!(target: "aztoken", tenant_id, client_id; "{name} = {value}, from {origin}");
         }
     }
 

@@ -1,7 +1,0 @@
-//go:build !aztoken_cgo && !unix
-
-package aztoken
-
-import "os/exec"
-
-func detach(*exec.Cmd) {}

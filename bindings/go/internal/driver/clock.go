@@ -1,0 +1,12 @@
+package driver
+
+import "time"
+
+// Reading is the uptime and the Unix time, in milliseconds.
+type Reading struct{ Uptime, Wall int64 }
+
+// ReadClocks gives the system's.
+func ReadClocks() Reading {
+	now := time.Now()
+	return Reading{uptimeMillis(now), now.UnixMilli()}
+}

@@ -1,0 +1,134 @@
+package driver
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// run waits, as a shell does, for the exit and the end of stdout. A daemon that the program left behind
+// may hold stderr for ever, so that is awaited only to explain a failure.
+func run(w *work) (outcome, error) {
+	deadline := time.NewTimer(w.time())
+	defer deadline.Stop()
+	// Linux ends the program when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	process, outputs, err := start(w)
+	if err != nil {
+		return nil, err
+	}
+	defer outputs[0].Close()
+	defer outputs[1].Close()
+	stdout, stderr := drain(outputs[0], w.Limit), drain(outputs[1], w.Limit)
+	var out, errs output
+	var exited chan bool
+	for hasExited, success := false, false; ; {
+		select {
+		case out = <-stdout:
+			// Only now, so that the process's id still names its group if that must be killed.
+			stdout, exited = nil, wait(process)
+		case errs = <-stderr:
+			stderr = nil
+		case success = <-exited:
+			hasExited = true
+		case <-deadline.C:
+			if stderr = nil; !hasExited {
+				out.err = errTimedOut
+			}
+		}
+		if err := errors.Join(out.err, errs.err); err != nil {
+			if !hasExited {
+				killGroup(process)
+			}
+			if exited == nil {
+				wait(process)
+			}
+			return nil, err
+		}
+		if hasExited && (success || stderr == nil) {
+			return outcome{"exit": map[string]any{"success": success, "stdout": out.bytes, "stderr": errs.bytes}}, nil
+		}
+	}
+}
+
+// start gives the ends from which stdout and stderr are read.
+func start(w *work) (_ *os.Process, outputs [2]*os.File, err error) {
+	program, err := find(w)
+	if err != nil {
+		return nil, outputs, err
+	}
+	command := &exec.Cmd{Path: program, Args: w.Arguments, Dir: w.Path, Env: append([]string{}, w.Variables...)}
+	for n, output := range []*io.Writer{&command.Stdout, &command.Stderr} {
+		var theirs *os.File
+		if outputs[n], theirs, err = os.Pipe(); err != nil {
+			break
+		}
+		defer theirs.Close()
+		*output = theirs
+	}
+	if err == nil {
+		err = startGroup(command)
+	}
+	if err != nil {
+		outputs[0].Close()
+		outputs[1].Close()
+	}
+	if errors.Is(err, fs.ErrNotExist) && isRunnable(program) {
+		err = errors.New("its interpreter is missing, or /dev/null is")
+	}
+	return command.Process, outputs, err
+}
+
+func find(w *work) (string, error) {
+	if len(w.Arguments) == 0 {
+		return "", fs.ErrNotExist
+	}
+	name := w.Arguments[0]
+	if filepath.IsAbs(name) {
+		return name, nil
+	}
+	if slices.ContainsFunc([]byte(name), os.IsPathSeparator) {
+		return join(w.Path, name), nil
+	}
+	for _, directory := range w.SearchPath {
+		for _, ending := range programEndings {
+			if path := join(directory, name+ending); isRunnable(path) {
+				return path, nil
+			}
+		}
+	}
+	return "", fs.ErrNotExist
+}
+
+type output struct {
+	bytes []byte
+	err   error
+}
+
+func drain(pipe io.Reader, limit int64) chan output {
+	drained := make(chan output, 1)
+	go func() {
+		bytes, err := readLimited(pipe, limit)
+		drained <- output{bytes, err}
+	}()
+	return drained
+}
+
+// wait reaps the process, and says whether it succeeded.
+func wait(process *os.Process) chan bool {
+	exited := make(chan bool, 1)
+	go func() {
+		state, err := process.Wait()
+		// A program that reaps every child has taken the status, which leaves the output to go by.
+		exited <- err != nil || state.Success()
+	}()
+	return exited
+}

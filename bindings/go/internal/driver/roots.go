@@ -1,0 +1,115 @@
+package driver
+
+import (
+	"crypto/sha1"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// trust is what a server's certificate is checked against.
+type trust struct {
+	ServerName string `json:"server_name"`
+	Pin        *[sha1.Size]byte
+	// System is nil where the system's roots do not count.
+	System *systemRoots
+	Own    *pemRoots
+}
+
+// systemRoots are in the system's usual place if both are empty.
+type systemRoots struct {
+	File        string
+	Directories []string
+}
+
+type pemRoots struct {
+	Name, Text, Unreadable string
+	KeepsLast              bool `json:"keeps_last"`
+}
+
+// roots remembers what each file that keeps its last content held.
+type roots struct{ lastGood sync.Map }
+
+// config is nil for a server without TLS.
+func (r *roots) config(to *server) (*tls.Config, error) {
+	trusted := to.Trust
+	if trusted == nil {
+		return nil, nil
+	}
+	config := &tls.Config{ServerName: trusted.ServerName, MinVersion: tls.VersionTLS12}
+	if trusted.Pin != nil {
+		// A pin takes the place of the issuer and the names.
+		config.InsecureSkipVerify, config.VerifyConnection = true, pinned(*trusted.Pin)
+		return config, nil
+	}
+	config.RootCAs = trusted.System.load()
+	if trusted.Own != nil {
+		return config, r.add(config.RootCAs, trusted.Own)
+	}
+	if config.RootCAs.Equal(x509.NewCertPool()) {
+		return nil, &routeError{"no_system_roots", map[string]string{}}
+	}
+	return config, nil
+}
+
+func (r *roots) add(pool *x509.CertPool, own *pemRoots) error {
+	if pool.AppendCertsFromPEM([]byte(own.Text)) {
+		if own.KeepsLast {
+			r.lastGood.Store(own.Name, own.Text)
+		}
+		return nil
+	}
+	if last, ok := r.lastGood.Load(own.Name); ok && own.KeepsLast {
+		pool.AppendCertsFromPEM([]byte(last.(string)))
+		return nil
+	}
+	if own.Unreadable != "" {
+		return &routeError{"unreadable_roots", map[string]string{"name": own.Name, "cause": own.Unreadable}}
+	}
+	return &routeError{"no_certificate", map[string]string{"name": own.Name}}
+}
+
+// load gives a pool of the caller's own. What cannot be read is left out, as crypto/x509 does.
+func (s *systemRoots) load() *x509.CertPool {
+	pool := x509.NewCertPool()
+	if s == nil {
+		return pool
+	}
+	if s.File == "" && len(s.Directories) == 0 {
+		if system, err := x509.SystemCertPool(); err == nil {
+			return system
+		}
+	}
+	files := []string{s.File}
+	for _, directory := range s.Directories {
+		names, _ := list(directory, 0)
+		for _, name := range names {
+			files = append(files, filepath.Join(directory, name))
+		}
+	}
+	for _, path := range files {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			text, _ := os.ReadFile(path)
+			pool.AppendCertsFromPEM(text)
+		}
+	}
+	return pool
+}
+
+func pinned(pin [sha1.Size]byte) func(tls.ConnectionState) error {
+	return func(state tls.ConnectionState) (err error) {
+		// This runs on a goroutine of net/http's, and SHA-1 panics under GODEBUG=fips140=only.
+		defer func() {
+			if recover() != nil {
+				err = &tls.CertificateVerificationError{Err: errors.New("its pin is a SHA-1, which FIPS mode forbids")}
+			}
+		}()
+		if sha1.Sum(state.PeerCertificates[0].Raw) != pin {
+			return &tls.CertificateVerificationError{Err: errors.New("it is not the pinned certificate")}
+		}
+		return nil
+	}
+}

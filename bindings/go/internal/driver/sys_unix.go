@@ -1,0 +1,72 @@
+//go:build unix
+
+package driver
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+var programEndings = []string{""}
+
+// absolute leaves ".." as it is, since the name before it may be a link. Its result is part of a
+// credential's name in cache_dir, and so is spelt as Rust's std::path::absolute does.
+func absolute(directory, path string) (string, bool) {
+	if !strings.HasPrefix(path, "/") {
+		if !strings.HasPrefix(directory, "/") {
+			working, err := syscall.Getwd()
+			if err != nil {
+				return "", false
+			}
+			directory = join(working, directory)
+		}
+		path = join(directory, path)
+	}
+	names := slices.DeleteFunc(strings.Split(path, "/"), func(name string) bool { return name == "" || name == "." })
+	if strings.HasSuffix(path, "/") {
+		names = append(names, "")
+	}
+	return "/" + strings.Join(names, "/"), true
+}
+
+// openPrivate follows no link and waits for no pipe. A new file is this user's alone.
+func openPrivate(path string, flags int) (*os.File, error) {
+	return os.OpenFile(path, flags|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o600)
+}
+
+func onlyWeCanWrite(info fs.FileInfo) bool {
+	return info.Sys().(*syscall.Stat_t).Uid == uint32(os.Geteuid()) && info.Mode()&0o022 == 0
+}
+
+func isRemoved(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Sys().(*syscall.Stat_t).Nlink == 0
+}
+
+func tryLock(file *os.File) (isOurs bool, err error) {
+	err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func unlock(file *os.File) error { return syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }
+
+func isRunnable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+func startGroup(command *exec.Cmd) error {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	endWithParent(command.SysProcAttr)
+	return command.Start()
+}
+
+func killGroup(process *os.Process) { syscall.Kill(-process.Pid, syscall.SIGKILL) }

@@ -1,0 +1,131 @@
+package aztoken
+
+import (
+	"encoding/pem"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"unicode/utf16"
+)
+
+// newProxy tunnels for the user "ann" alone.
+func newProxy(t *testing.T, tunnels *atomic.Int32) *httptest.Server {
+	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Proxy-Authorization") != "Basic YW5uOnB3" {
+			w.WriteHeader(http.StatusProxyAuthRequired)
+			return
+		}
+		tunnels.Add(1)
+		server := must(net.Dial("tcp", r.Host))
+		defer server.Close()
+		client, _, _ := http.NewResponseController(w).Hijack()
+		defer client.Close()
+		io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go io.Copy(server, client)
+		io.Copy(client, server)
+	}))
+	t.Cleanup(proxy.Close)
+	return proxy
+}
+
+func TestARequestGoesThroughItsCredentialsProxy(t *testing.T) {
+	var tunnels atomic.Int32
+	e, plain, secure := startEmulator(t), newProxy(t, &tunnels), newProxy(t, &tunnels)
+	plain.Start()
+	secure.StartTLS()
+	through := func(proxy string, roots []byte) error {
+		config := e.config()
+		config.Proxy, config.CAFile = proxy, ""
+		config.CAData = append(must(os.ReadFile(e.fields["ca_file"])), roots...)
+		return errorOf(newCredential(t, config).Token(t.Context(), scope))
+	}
+	asAnn := func(url string) string { return strings.Replace(url, "://", "://ann:pw@", 1) }
+	expectError(t, through(plain.URL, nil), ErrConfig, "407")
+	expectError(t, through(asAnn(secure.URL), nil), ErrConfig, "proxy's CA")
+	e.expectRequests(0)
+	check(t, through(asAnn(plain.URL), nil))
+	check(t, through(asAnn(secure.URL), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	equal(t, "tunnels", tunnels.Load(), 2)
+}
+
+func TestOneCredentialsRootsDoNotVouchForAnother(t *testing.T) {
+	e := startEmulator(t)
+	tokenOf(t, e.credential())
+	config := e.config()
+	config.CAFile = startEmulator(t).fields["ca_file"]
+	expectError(t, errorOf(newCredential(t, config).Token(t.Context(), scope)), ErrConfig, "not trusted")
+	config.CAFile += ".missing"
+	expectError(t, errorOf(newCredential(t, config).Token(t.Context(), scope)), ErrConfig, "cannot read")
+	e.expectRequests(1)
+}
+
+func TestRootsMayBeSavedAsUTF16OrNamedBySSLCertFile(t *testing.T) {
+	e := startEmulator(t)
+	config, saved := e.config(), []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(strings.ReplaceAll(string(must(os.ReadFile(config.CAFile))), "\n", "\r\n"))) {
+		saved = append(saved, byte(unit), byte(unit>>8))
+	}
+	config.CAFile = filepath.Join(t.TempDir(), "roots.pem")
+	check(t, os.WriteFile(config.CAFile, saved, 0o600))
+	tokenOf(t, newCredential(t, config))
+
+	config.CAFile = ""
+	t.Setenv("SSL_CERT_DIR", "")
+	t.Setenv("SSL_CERT_FILE", e.fields["ca_file"])
+	tokenOf(t, newCredential(t, config))
+	t.Setenv("SSL_CERT_FILE", os.DevNull)
+	expectError(t, errorOf(newCredential(t, config).Token(t.Context(), scope)), ErrConfig, "no CA certificates")
+}
+
+func TestARedirectIsNotFollowedAndAHostOutsideTheListIsNotContacted(t *testing.T) {
+	e, elsewhere := startEmulator(t), startEmulator(t)
+	e.failNext(object{"kind": "status", "status": 307, "headers": object{"Location": elsewhere.fields["http_url"]}})
+	equal(t, "status", expectError(t, errorOf(e.credential().Token(t.Context(), scope)), ErrProtocol, "").Status, 307)
+	config := elsewhere.config()
+	config.AllowedHosts = []string{"other.example"}
+	expectError(t, errorOf(newCredential(t, config).Token(t.Context(), scope)), ErrConfig, "allowed_hosts")
+	elsewhere.expectRequests(0)
+}
+
+func TestEachRequestIsSentOnceAndCounted(t *testing.T) {
+	e, client := startEmulator(t), NewClient(ClientOptions{})
+	c := must(client.New(t.Context(), Config{SystemAssigned: true, MSIEndpoint: e.fields["imds_url"]}))
+	tokenOf(t, c)
+	// net/http would repeat this GET by itself, since its connection has been used before.
+	e.failNext(object{"kind": "disconnect"})
+	must(c.Token(t.Context(), "api://b/.default"))
+	equal(t, "requests", client.Stats().Requests, 3)
+	e.expectRequests(3)
+}
+
+func TestABrokenReplyHasItsKindAndIsNotQuoted(t *testing.T) {
+	e := startEmulator(t)
+	raw := func(text string) object {
+		var numbers []int
+		for _, b := range []byte(text) {
+			numbers = append(numbers, int(b))
+		}
+		return object{"kind": "raw", "bytes": numbers}
+	}
+	for _, broken := range []struct {
+		fault object
+		want  error
+	}{
+		{raw("private words\r\n\r\n"), ErrProtocol},
+		{raw("HTTP/1.1 200 OK\r\nContent-Length: private\r\n\r\n"), ErrProtocol},
+		{raw("HTTP/1.1 200 OK\r\nX: " + strings.Repeat("a", 40_000) + "\r\n\r\n"), ErrTooLarge},
+		{object{"kind": "endless"}, ErrTooLarge},
+	} {
+		e.run("clear_faults", object{}, nil)
+		e.run("add_fault", object{"fault": broken.fault}, nil)
+		c := must(NewClient(ClientOptions{}).New(t.Context(), e.config()))
+		err := expectError(t, errorOf(c.Token(t.Context(), scope)), broken.want, "")
+		equal(t, "quoted", strings.Contains(err.Error(), "private"), false)
+	}
+}
