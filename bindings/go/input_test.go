@@ -18,14 +18,15 @@ import (
 func TestConfigHasAFieldForEachSetting(t *testing.T) {
 	want, got := map[string]string{}, map[string]string{}
 	types := map[string]string{"Text": "string", "Path": "string", "Secret": "hidden", "Flag": "bool", "Seconds": "float64", "List": "slice"}
-	for _, row := range inRust("catalog.rs", `(?m)^    [A-Z]\w+ (\w+): (\w+)`) {
+	for _, row := range inRust("catalog/table.rs", `(?m)^    [A-Z]\w+ (\w+): (\w+)`) {
 		want[row[1]] = types[row[2]]
 	}
 	want["proxy"], want["msi_endpoint"] = "hidden", "hidden"
 	want["assertion_callback"], want["prompt"] = "func", "func"
+	want["ca_data"], want["callback_key"] = "slice", "string"
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Config]()) {
 		name := settingName(field)
-		equal(t, "the field's name", strings.ToLower(field.Name), strings.ReplaceAll(name, "_", ""))
+		equal(t, "the field's name", strings.ToLower(strings.Replace(field.Name, "CertificateData", "Certificate", 1)), strings.ReplaceAll(name, "_", ""))
 		got[name] = field.Type.Kind().String()
 		if field.Tag.Get("aztoken") == "secret" {
 			got[name] = "hidden"
@@ -37,15 +38,15 @@ func TestConfigHasAFieldForEachSetting(t *testing.T) {
 }
 
 func TestEachSourceHasAConstant(t *testing.T) {
-	rows, source := inRust("source.rs", `(?m)^    [A-Z]\w+ ("\w+"),`), string(must(os.ReadFile("source.go")))
+	rows, source := inRust("source.rs", `(?m)^ +[A-Z]\w+ (\w+), proves_app`), string(must(os.ReadFile("source.go")))
 	equal(t, "constants", strings.Count(source, " Source = "), len(rows))
 	for _, row := range rows {
-		equal(t, "a constant for "+row[1], strings.Contains(source, " Source = "+row[1]), true)
+		equal(t, "a constant for "+row[1], strings.Contains(source, fmt.Sprintf(" Source = %q", row[1])), true)
 	}
 }
 
 func inRust(file, pattern string) [][]string {
-	return regexp.MustCompile(pattern).FindAllStringSubmatch(string(must(os.ReadFile("../../ffi/host/src/settings/"+file))), -1)
+	return regexp.MustCompile(pattern).FindAllStringSubmatch(string(must(os.ReadFile("../../ffi/settings/src/"+file))), -1)
 }
 
 func TestBadSettingsAreErrorsAndNeverAnotherIdentity(t *testing.T) {

@@ -3,6 +3,7 @@ package aztoken
 import (
 	"encoding/pem"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -30,6 +31,7 @@ func newProxy(t *testing.T, tunnels *atomic.Int32) *httptest.Server {
 		go io.Copy(server, client)
 		io.Copy(client, server)
 	}))
+	proxy.Config.ErrorLog = slog.NewLogLogger(quiet.Handler(), slog.LevelError)
 	t.Cleanup(proxy.Close)
 	return proxy
 }

@@ -59,12 +59,12 @@ impl Credential {
             (identity.evidence() != Evidence::None).then(|| identity.fingerprint())
         };
         let (cache_id, owner) = link.with(|Engine { cx, .. }| {
-            let unused = earlier.map_or_else(|| cx.random_id(), |it| it.0);
+            let (earlier, unused) = (earlier.map(|it| it.0), cx.random_id());
             if identity.evidence() == Evidence::Settings {
-                return Ok((shared_id.unwrap_or(unused), None));
+                return Ok((earlier.or(shared_id).unwrap_or(unused), None));
             }
-            let owner =
-                cx.owners.find(&unused).unwrap_or_else(|| cx.owners.join(shared_id, unused));
+            let restored = earlier.and_then(|id| cx.owners.find(&id));
+            let owner = restored.unwrap_or_else(|| cx.owners.join(shared_id, unused));
             let (state, principal) = (cx.owners.state(&owner), identity.supplied_principal());
             state.bind(state.generation, Responder { tenant: None, principal, account: None })?;
             Result::<_>::Ok((owner.cache_id, Some(owner)))

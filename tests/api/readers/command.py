@@ -10,12 +10,13 @@ _FLAG = re.compile(
 )
 _FAMILIES = "ACTIONS|ARM|AZD|AZTOKEN|AZURE|IDENTITY|IMDS|KUBERNETES|MSI|SSL|SYSTEM"
 _VARIABLE = re.compile(rf'(?<!operand\("id", )"((?:{_FAMILIES})_[A-Z_]*[A-Z]|[A-Z]+_PROXY)["=]')
-_OPERATION = re.compile(r'(?m)^    \("(\w+)", ')
+_OPERATION = re.compile(r'(?m)^    "(\w+)" => ')
 _SOURCES = (
     "core/src/**/*.rs",
+    "ffi/settings/src/**/*.rs",
+    "ffi/session/src/**/*.rs",
     "ffi/host/src/**/*.rs",
     "bindings/cli/src/**/*.rs",
-    "bindings/go/program.go",
 )
 
 
@@ -28,7 +29,7 @@ def read(program: Path) -> Iterator[str]:
     for path in (path for pattern in _SOURCES for path in Path().glob(pattern)):
         code = path.read_text().partition("#[cfg(test)]\nmod tests {")[0]
         yield from (f"variable {name}" for name in _VARIABLE.findall(code))
-        if path.parent.name == "binding":
+        if path.name == "operations.rs":
             yield from (f"operation {name}" for name in _OPERATION.findall(code))
 
 

@@ -69,6 +69,12 @@ type routeError struct {
 
 func (e *routeError) Error() string { return strings.ReplaceAll(e.variant, "_", " ") }
 
+// net/http has no types for the faults of a reply, and its words quote the reply.
+func isNotHTTP(words string) bool {
+	_, detail, _ := strings.Cut(words, "connection broken: ")
+	return strings.Contains(detail, `"`) || strings.Contains(words, "malformed") || strings.Contains(words, " chunk")
+}
+
 func networkFailure(err error) outcome {
 	var (
 		onRoute   *routeError
@@ -81,7 +87,6 @@ func networkFailure(err error) outcome {
 		// A wrapper that uses an http.Client adds the URL, whose path may be a secret.
 		err = onURL.Err
 	}
-	// net/http has no types for the faults of a reply, and its words quote the reply.
 	words := err.Error()
 	switch {
 	case errors.As(err, &onRoute):
@@ -92,7 +97,7 @@ func networkFailure(err error) outcome {
 		return failure("untrusted", err)
 	case errors.Is(err, errTooLarge), strings.Contains(words, "response headers exceeded"):
 		return failure("too_large", errors.New("the rest was not read"))
-	case errors.As(err, &notTLS), strings.Contains(words, "malformed"):
+	case errors.As(err, &notTLS), isNotHTTP(words):
 		return failure("malformed", errors.New("it is not HTTP"))
 	}
 	return failure("unreachable", err)
