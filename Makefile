@@ -63,7 +63,7 @@ size: build-release ## Fail if the release command is over 6 MB, or the shared l
 bench: ## Measure beside Microsoft's SDKs, and write docs/performance.md
 	$(MAKE) -C tests/bench
 
-lock: lock-fuzz lock-sim ## Update the other workspaces' lock files, after a change to our dependencies
+lock: lock-fuzz ## Update the other workspaces' lock files, after a change to our dependencies
 	$(MAKE) -C tests/bench lock
 
 include $(sort $(wildcard make/*.mk))

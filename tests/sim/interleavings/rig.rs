@@ -12,15 +12,15 @@ use shuttle::sync::{Condvar, Mutex};
 use shuttle::thread::{self, JoinHandle};
 use shuttle::{Config, Runner};
 
-pub const SCOPE: &str = "api://a/.default";
-pub const OTHER_SCOPE: &str = "api://b/.default";
+pub(crate) const SCOPE: &str = "api://a/.default";
+pub(crate) const OTHER_SCOPE: &str = "api://b/.default";
 /// Uptimes, in seconds. A token lives for an hour.
-pub const START: u64 = 100_000;
-pub const REFRESH_DUE: u64 = START + 1800;
+pub(crate) const START: u64 = 100_000;
+pub(crate) const REFRESH_DUE: u64 = START + 1800;
 
 /// Runs `scenario` under `SCHEDULES` orders of its threads: half at random, and half by PCT,
 /// which holds a thread back for long. Shuttle fails it unless every thread ends.
-pub fn explore(scenario: fn()) {
+pub(crate) fn explore(scenario: fn()) {
     let schedules = std::env::var("SCHEDULES").ok().filter(|text| !text.is_empty());
     let half = schedules.map_or(200, |text| text.parse().expect("SCHEDULES is a number")) / 2;
     let mut config = Config::new();
@@ -29,7 +29,7 @@ pub fn explore(scenario: fn()) {
     Runner::new(PctScheduler::new_from_seed(0, 3, half), config).run(scenario);
 }
 
-pub struct World {
+pub(crate) struct World {
     uptime: AtomicU64,
     server: Mutex<Server>,
     changed: Condvar,
@@ -71,31 +71,31 @@ impl Transport for World {
 }
 
 impl World {
-    pub fn set_uptime(&self, seconds: u64) {
+    pub(crate) fn set_uptime(&self, seconds: u64) {
         self.uptime.store(seconds, SeqCst);
     }
 
     /// Requests for `scope` get no reply until another is held, or none.
-    pub fn hold(&self, scope: Option<&'static str>) {
+    pub(crate) fn hold(&self, scope: Option<&'static str>) {
         self.server.lock().unwrap().held = scope;
         self.changed.notify_all();
     }
 
-    pub fn reject(&self) {
+    pub(crate) fn reject(&self) {
         self.server.lock().unwrap().rejects = true;
     }
 
-    pub fn requests(&self) -> usize {
+    pub(crate) fn requests(&self) -> usize {
         self.server.lock().unwrap().asked.len()
     }
 
-    pub fn wait_for_requests(&self, count: usize) {
+    pub(crate) fn wait_for_requests(&self, count: usize) {
         drop(self.changed.wait_while(self.server.lock().unwrap(), |it| it.asked.len() < count));
     }
 }
 
 #[derive(Clone)]
-pub struct Rig {
+pub(crate) struct Rig {
     pub world: Arc<World>,
     pub client: Client,
     pub credential: Credential,
@@ -103,7 +103,7 @@ pub struct Rig {
 
 impl Rig {
     /// So small a table has one bucket: entries collide, and no hash seed changes a schedule.
-    pub fn new(max_entries: usize) -> Self {
+    pub(crate) fn new(max_entries: usize) -> Self {
         let (server, changed) = Default::default();
         let world = Arc::new(World { uptime: AtomicU64::new(START), server, changed });
         let client = Client::builder().max_entries(max_entries).clock(world.clone());
@@ -112,26 +112,26 @@ impl Rig {
     }
 
     /// It holds the token `a1`, whose refresh is due.
-    pub fn due() -> Self {
+    pub(crate) fn due() -> Self {
         let rig = Self::new(2);
         assert_eq!(rig.token(SCOPE), "a1");
         rig.world.set_uptime(REFRESH_DUE);
         rig
     }
 
-    pub fn warming(&self) -> Credential {
+    pub(crate) fn warming(&self) -> Credential {
         self.client.credential(settings().keep_warm([SCOPE])).unwrap()
     }
 
-    pub fn ask(&self, scope: &str) -> aztoken::Result<String> {
+    pub(crate) fn ask(&self, scope: &str) -> aztoken::Result<String> {
         shuttle::future::block_on(self.credential.token_async(scope)).map(|it| it.value().into())
     }
 
-    pub fn token(&self, scope: &str) -> String {
+    pub(crate) fn token(&self, scope: &str) -> String {
         self.ask(scope).unwrap()
     }
 
-    pub fn spawn<T: Send + 'static>(&self, work: fn(Self) -> T) -> JoinHandle<T> {
+    pub(crate) fn spawn<T: Send + 'static>(&self, work: fn(Self) -> T) -> JoinHandle<T> {
         let rig = self.clone();
         thread::spawn(move || work(rig))
     }

@@ -2,7 +2,7 @@
 
 use crate::clock::Millis;
 
-pub trait Dice {
+pub(crate) trait Dice {
     fn below(&mut self, limit: usize) -> usize;
 
     /// From 1 to `most`, with each order of magnitude about as likely.

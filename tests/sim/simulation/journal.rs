@@ -7,36 +7,45 @@ use std::sync::Arc;
 
 use crate::clock::{Clock, Millis, SECOND};
 
-pub type Counts = BTreeMap<&'static str, u64>;
+pub(crate) type Counts = BTreeMap<&'static str, u64>;
 
-pub struct Journal {
+/// A count of the events so far. It orders those within one millisecond.
+pub(crate) type Moment = u64;
+
+pub(crate) struct Journal {
     clock: Arc<Clock>,
     began: Millis,
     prints: bool,
     digest: DefaultHasher,
     pub counts: Counts,
     pub broken: Option<String>,
+    events: Moment,
 }
 
 impl Journal {
-    pub fn new(clock: Arc<Clock>, prints: bool) -> Self {
+    pub(crate) fn new(clock: Arc<Clock>, prints: bool) -> Self {
         let (began, digest) = (clock.now(), DefaultHasher::new());
-        Self { clock, began, prints, digest, counts: Counts::new(), broken: None }
+        Self { clock, began, prints, digest, counts: Counts::new(), broken: None, events: 0 }
     }
 
-    pub fn now(&self) -> Millis {
+    pub(crate) fn now(&self) -> Millis {
         self.clock.now()
     }
 
-    pub fn age(&self) -> Millis {
+    pub(crate) fn moment(&self) -> Moment {
+        self.events
+    }
+
+    pub(crate) fn age(&self) -> Millis {
         self.now() - self.began
     }
 
-    pub fn digest(&self) -> u64 {
+    pub(crate) fn digest(&self) -> u64 {
         self.digest.finish()
     }
 
-    pub fn record(&mut self, event: &'static str, details: impl Debug + Hash) {
+    pub(crate) fn record(&mut self, event: &'static str, details: impl Debug + Hash) {
+        self.events += 1;
         *self.counts.entry(event).or_default() += 1;
         (self.now(), event, &details).hash(&mut self.digest);
         if self.prints && self.broken.is_none() {
@@ -44,8 +53,8 @@ impl Journal {
         }
     }
 
-    /// It does not panic, since the engine's threads would catch that.
-    pub fn require(&mut self, holds: bool, invariant: &str, details: impl Debug) {
+    /// Only the first broken invariant is kept, since the others may follow from it.
+    pub(crate) fn require(&mut self, holds: bool, invariant: &str, details: impl Debug) {
         if !holds && self.broken.is_none() {
             self.broken = Some(format!("\"{invariant}\" at {} ms: {details:?}", self.age()));
         }

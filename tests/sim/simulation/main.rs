@@ -1,57 +1,34 @@
-//! Runs the real core and the real cache through simulated weeks of faults: see docs/testing.md.
+//! Drives the real engine through simulated faults: see docs/testing.md.
 //!
 //! `SEEDS=N` runs N seeds, from `FIRST_SEED` or 0. `SEED=N` replays one, and prints its events.
 
-mod callers;
-mod cast;
+mod accounts;
 mod clock;
 mod dice;
 mod journal;
-mod oracle;
-mod server;
-mod story;
-mod world;
+mod machine;
+mod refresh;
 
-use std::path::Path;
 use std::process::{self, ExitCode};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{env, fs, panic};
+use std::{env, panic};
 
+use fastrand::Rng;
 use journal::{Counts, Journal};
 
 /// One seed in this many is run twice.
 const REPLAY_SPACING: u64 = 20;
 
-/// A check that nothing ever reaches would prove nothing, so each of these must happen.
-const MUST_HAPPEN: &[&str] = &[
-    "abandoned call",
-    "eviction",
-    "fetch without a call",
-    "forget",
-    "full lane",
-    "garbled reply",
-    "hung request",
-    "invalidation",
-    "invalidation ignored",
-    "late poll",
-    "outage",
-    "recovery",
-    "refresh",
-    "rejection",
-    "replayed failure",
-    "retry",
-    "revoked secret",
-    "rotation",
-    "served through a failure",
-    "served with claims",
-    "shared fetch",
-    "slow reply",
-    "suspend",
-    "throttling",
-    "token dead on arrival",
-    "uptime step",
-    "wait ended by rotation",
-    "wall clock step",
+/// Each seed tells every story.
+struct Story {
+    name: &'static str,
+    run: fn(Rng, bool) -> Journal,
+    must_happen: &'static [&'static str],
+}
+
+const STORIES: [Story; 2] = [
+    Story { name: "refresh", run: refresh::run, must_happen: refresh::MUST_HAPPEN },
+    Story { name: "accounts", run: accounts::run, must_happen: accounts::MUST_HAPPEN },
 ];
 
 static RUNNING_SEED: AtomicU64 = AtomicU64::new(0);
@@ -61,48 +38,54 @@ fn main() -> ExitCode {
         let text = env::var(name).ok().filter(|text| !text.is_empty())?;
         Some(text.parse().unwrap_or_else(|_| panic!("{name} must be a whole number")))
     };
-    let (seed, seeds) = (number("SEED"), number("SEEDS").unwrap_or(1000));
-    // The engine's threads survive a panic, and the run must not.
+    let (seed, first, seeds) = (number("SEED"), number("FIRST_SEED"), number("SEEDS"));
     panic::set_hook(Box::new(|panic| {
         report(&format!("\"nothing panics\": {panic}"));
         process::exit(1);
     }));
-    let directory = env::temp_dir().join(format!("aztoken-sim-{}", process::id()));
-    fs::create_dir(&directory).expect("a directory for the credentials' files");
-    let result = match seed {
-        Some(seed) => run(seed, &directory, true).map(|it| println!("digest {:016x}", it.digest())),
-        None => run_many(number("FIRST_SEED").unwrap_or(0), seeds, &directory),
-    };
-    fs::remove_dir_all(&directory).expect("its own directory");
+    let result = seed.map_or_else(|| run_many(first.unwrap_or(0), seeds.unwrap_or(1000)), replay);
     result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn run(seed: u64, directory: &Path, prints: bool) -> Option<Journal> {
-    RUNNING_SEED.store(seed, Relaxed);
-    let journal = story::run(seed, directory, prints);
-    journal.broken.as_deref().inspect(|broken| report(broken)).is_none().then_some(journal)
+fn replay(seed: u64) -> Option<()> {
+    for story in &STORIES {
+        println!("The {} story", story.name);
+        println!("digest {:016x}", run(story, seed, true)?.digest());
+    }
+    Some(())
 }
 
-fn run_many(first: u64, seeds: u64, directory: &Path) -> Option<()> {
-    let (mut counts, mut days) = (Counts::new(), 0);
+fn run_many(first: u64, seeds: u64) -> Option<()> {
+    let (mut totals, mut days) = (STORIES.map(|_| Counts::new()), 0);
     for seed in first..first + seeds {
-        let journal = run(seed, directory, false)?;
-        if seed % REPLAY_SPACING == 0 && run(seed, directory, false)?.digest() != journal.digest() {
-            report("\"a seed replays its run\"");
-            return None;
-        }
-        days += journal.age() / clock::DAY;
-        for (event, count) in journal.counts {
-            *counts.entry(event).or_default() += count;
+        for (story, counts) in STORIES.iter().zip(&mut totals) {
+            let journal = run(story, seed, false)?;
+            if seed % REPLAY_SPACING == 0 && run(story, seed, false)?.digest() != journal.digest() {
+                report("\"a seed replays its run\"");
+                return None;
+            }
+            days += journal.age() / clock::DAY;
+            for (event, count) in journal.counts {
+                *counts.entry(event).or_default() += count;
+            }
         }
     }
-    counts.iter().for_each(|(event, count)| println!("{count:>12} {event}"));
-    if let Some(event) = MUST_HAPPEN.iter().find(|event| !counts.contains_key(*event)) {
-        eprintln!("No seed had this event: {event}. Run more seeds, or mend the story.");
-        return None;
+    for (story, counts) in STORIES.iter().zip(&totals) {
+        println!("The {} story", story.name);
+        counts.iter().for_each(|(event, count)| println!("{count:>12} {event}"));
+        if let Some(event) = story.must_happen.iter().find(|event| !counts.contains_key(*event)) {
+            eprintln!("No seed had this event: {event}. Run more seeds, or mend the story.");
+            return None;
+        }
     }
     println!("{seeds} seeds and {days} simulated days broke no invariant.");
     Some(())
+}
+
+fn run(story: &Story, seed: u64, prints: bool) -> Option<Journal> {
+    RUNNING_SEED.store(seed, Relaxed);
+    let journal = (story.run)(Rng::with_seed(seed), prints);
+    journal.broken.as_deref().inspect(|broken| report(broken)).is_none().then_some(journal)
 }
 
 fn report(broken: &str) {

@@ -1,16 +1,15 @@
 //! The identities of a run, and the tokens that each may ask for.
 
-use std::path::Path;
-
-use aztoken::{HttpRequest, Settings, Source, TokenRequest};
+use aztoken_engine::{Exchange, TokenRequest};
 use fastrand::Rng;
 
 use crate::clock::{Millis, SECOND};
 use crate::dice::Dice;
 
 /// Two authorities, and a managed-identity endpoint. No socket is opened.
-pub const HOSTS: [&str; 3] = ["https://localhost:1", "https://localhost:2", "http://localhost:3"];
-pub const MANAGED_HOST: usize = 2;
+pub(crate) const HOSTS: [&str; 3] =
+    ["https://localhost:1", "https://localhost:2", "http://localhost:3"];
+pub(crate) const MANAGED_HOST: usize = 2;
 /// With five keys each, the cache stays below the size at which it sweeps out dead entries.
 const MOST_IDENTITIES: usize = 12;
 const SCOPES: [&str; 3] = ["api://orders", "api://billing", "api://stock"];
@@ -18,10 +17,10 @@ const CLAIMS: [&str; 2] =
     [r#"{"access_token":{"acrs":{"value":"c0"}}}"#, r#"{"access_token":{"acrs":{"value":"c1"}}}"#];
 
 /// The number of a claims challenge.
-pub type Claims = Option<usize>;
+pub(crate) type Claims = Option<usize>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
-pub enum Proof {
+pub(crate) enum Proof {
     Secret,
     OtherSecret,
     SecretFile,
@@ -31,7 +30,7 @@ pub enum Proof {
 
 /// Each is drawn from few values, so that many differ in a single setting.
 #[derive(Clone, Copy, Debug, Hash)]
-pub struct Identity {
+pub(crate) struct Identity {
     pub host: usize,
     tenant: usize,
     pub client: usize,
@@ -43,7 +42,7 @@ pub struct Identity {
 
 /// What two calls must have in common to share a token.
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
-pub struct Key {
+pub(crate) struct Key {
     pub identity: usize,
     /// A bit for each of [`SCOPES`].
     scopes: u8,
@@ -53,7 +52,7 @@ pub struct Key {
 
 /// A request, as a server understands it.
 #[derive(Clone, Copy, Debug, Hash)]
-pub struct Asked {
+pub(crate) struct Asked {
     pub key: usize,
     pub claims: Claims,
     /// How often the secret had been rotated.
@@ -62,7 +61,7 @@ pub struct Asked {
 }
 
 #[derive(Clone)]
-pub struct Cast {
+pub(crate) struct Cast {
     pub identities: Vec<Identity>,
     /// An identity's first key is the one that it keeps warm.
     pub keys: Vec<Key>,
@@ -86,43 +85,47 @@ impl Identity {
         (self.host, self.tenant, self.client, self.proof)
     }
 
-    pub fn has_file(&self) -> bool {
+    pub(crate) fn has_file(&self) -> bool {
         matches!(self.proof, Proof::SecretFile | Proof::FederatedFile)
     }
 
-    pub fn secret(&self, version: u32) -> String {
+    pub(crate) fn secret(&self, version: u32) -> String {
         format!("{:?}-{version}", self.proof)
     }
 
-    pub fn settings(&self, file: &Path) -> Settings {
+    pub(crate) fn settings(&self, file: &str) -> Vec<(&'static str, String)> {
         let (host, tenant) = (HOSTS[self.host], self.tenant);
-        let settings = Settings::new()
-            .environment([("", ""); 0])
-            .allowed_hosts(["localhost"])
-            .client_id(format!("app-{}", self.client))
-            .timeout_seconds((self.timeout / SECOND) as f64);
-        if self.proof == Proof::Managed {
-            return settings.source(Source::ManagedIdentity).msi_endpoint(format!("{host}/token"));
-        }
-        let app = settings.authority_host(host).tenant_id(format!("home-{tenant}"));
-        let app = app.additional_tenants([format!("guest-{tenant}")]);
+        let mut settings = vec![
+            ("client_id", format!("app-{}", self.client)),
+            ("timeout_seconds", (self.timeout / SECOND).to_string()),
+            match self.proof {
+                Proof::Managed => ("source", "managed_identity".into()),
+                Proof::SecretFile => ("client_secret_file", file.into()),
+                Proof::FederatedFile => ("federated_token_file", file.into()),
+                Proof::Secret | Proof::OtherSecret => ("client_secret", self.secret(0)),
+            },
+        ];
         match self.proof {
-            Proof::SecretFile => app.client_secret_file(file),
-            Proof::FederatedFile => app.federated_token_file(file),
-            _ => app.client_secret(self.secret(0)),
+            Proof::Managed => settings.push(("msi_endpoint", format!("{host}/token"))),
+            _ => settings.extend([
+                ("authority_host", host.into()),
+                ("tenant_id", format!("home-{tenant}")),
+                ("additional_tenants", format!("guest-{tenant}")),
+            ]),
         }
+        settings
     }
 }
 
 impl Key {
-    pub fn scopes(&self) -> Vec<String> {
+    pub(crate) fn scopes(&self) -> Vec<String> {
         let listed = (0..SCOPES.len()).filter(|bit| self.scopes >> bit & 1 == 1);
         listed.map(|bit| format!("{}/.default", SCOPES[bit])).collect()
     }
 }
 
 impl Cast {
-    pub fn draw(rng: &mut Rng) -> Self {
+    pub(crate) fn draw(rng: &mut Rng) -> Self {
         let mut identities: Vec<Identity> = Vec::new();
         for _ in 0..2 + rng.below(MOST_IDENTITIES - 1) {
             let new = Identity::draw(rng);
@@ -144,17 +147,17 @@ impl Cast {
         Self { identities, keys }
     }
 
-    pub fn owner(&self, key: usize) -> &Identity {
+    pub(crate) fn owner(&self, key: usize) -> &Identity {
         &self.identities[self.keys[key].identity]
     }
 
-    pub fn keys_of(&self, identity: usize) -> std::ops::Range<usize> {
+    pub(crate) fn keys_of(&self, identity: usize) -> std::ops::Range<usize> {
         let before = |limit| self.keys.partition_point(|key| key.identity < limit);
         before(identity)..before(identity + 1)
     }
 
     /// One of the many ways to spell a call.
-    pub fn spell(&self, key: usize, claims: Claims, rng: &mut Rng) -> TokenRequest {
+    pub(crate) fn spell(&self, key: usize, claims: Claims, rng: &mut Rng) -> TokenRequest {
         let (owner, key) = (self.owner(key), self.keys[key]);
         let mut scopes = key.scopes();
         if rng.one_in(8) {
@@ -174,10 +177,11 @@ impl Cast {
     }
 
     /// `None` for a request that no caller could have caused.
-    pub fn understand(&self, request: &HttpRequest<'_>) -> Option<Asked> {
-        let host = HOSTS.iter().position(|host| request.url().starts_with(host))?;
-        let target = &request.url()[HOSTS[host].len() + 1..];
-        let form = target.split_once('?').map_or(request.body(), |(_, query)| query.as_bytes());
+    pub(crate) fn understand(&self, exchange: &Exchange) -> Option<Asked> {
+        let request = exchange.request();
+        let host = HOSTS.iter().position(|host| request.url.as_str().starts_with(host))?;
+        let target = &request.url.as_str()[HOSTS[host].len() + 1..];
+        let form = target.split_once('?').map_or(request.body, |(_, query)| query.as_bytes());
         let fields: Vec<_> = form_urlencoded::parse(form).collect();
         let field = |name: &str| Some(&*fields.iter().find(|field| field.0 == name)?.1);
 
@@ -198,7 +202,7 @@ impl Cast {
             key: self.keys.iter().position(|it| *it == key)?,
             claims: ["c0", "c1"].into_iter().position(says),
             version: version as u32,
-            time_left: request.timeout().as_millis() as Millis,
+            time_left: exchange.timeout.as_millis() as Millis,
         })
     }
 }

@@ -1,31 +1,36 @@
 //! What a caller may be told, and when.
 
+use std::sync::Arc;
 use std::task::Poll;
 
-use aztoken::{ErrorKind, Result, Token};
+use aztoken_core::ErrorKind;
+use aztoken_engine::IssuedToken;
+use aztoken_settings::Result;
 
-use super::{INVALIDATION_SPACING, LONGEST_BACKOFF, Oracle, TIMER_LAG};
-use crate::cast::Claims;
+use super::{INVALIDATION_SPACING, LONGEST_BACKOFF, Oracle};
 use crate::clock::Millis;
+use crate::refresh::cast::Claims;
 
 #[derive(Clone, Copy, Debug, Hash)]
-pub struct Call {
+pub(crate) struct Call {
     pub key: usize,
     pub claims: Claims,
     pub began: Millis,
     pub timeout: Millis,
     /// Later than `began` for a future that is left lying.
     pub first_polled: Millis,
+    /// That of the secret in its credential's file when it began.
+    pub version: u32,
 }
 
 impl Oracle {
     /// Any poll may start a fetch.
-    pub fn touched(&mut self, key: usize) {
+    pub(crate) fn touched(&mut self, key: usize) {
         (self.entries[key].called, self.entries[key].rejected) = (self.journal.now(), false);
     }
 
-    /// Judges what a call gets without any wait. `version` is that of its credential's file.
-    pub fn answered_at_once(&mut self, call: &Call, poll: &Poll<Result<Token>>, version: u32) {
+    /// Judges what a call gets without any wait.
+    pub(crate) fn answered_at_once(&mut self, call: &Call, poll: &Poll<Result<Arc<IssuedToken>>>) {
         let (now, entry) = (self.journal.now(), &mut self.entries[call.key]);
         let is_due = match poll {
             Poll::Ready(Ok(token)) => {
@@ -53,12 +58,6 @@ impl Oracle {
                 poll.is_pending()
             }
         };
-        if let Poll::Ready(Err(_)) = poll {
-            self.journal.record("replayed failure", call.key);
-            let is_same = entry.fetch.is_none_or(|fetch| fetch.version == version);
-            let may = is_same || now < entry.unseen_until;
-            self.journal.require(may, "a changed file ends the wait", (call, &entry));
-        }
         if entry.is_in_flight() && poll.is_pending() {
             self.journal.record("shared fetch", call.key);
         } else if is_due && !entry.is_in_flight() && now >= entry.troubled_until {
@@ -67,14 +66,21 @@ impl Oracle {
         }
     }
 
-    pub fn still_waiting(&mut self, call: &Call) {
+    /// A call missed the published tokens, and yet the engine did nothing but serve it. It listed
+    /// `scopes`, and one that repeats a scope is never a hit.
+    pub(crate) fn only_served(&mut self, call: &Call, scopes: usize) {
+        let may = call.claims.is_some() || scopes > self.cast.keys[call.key].scopes().len();
+        self.journal.require(may, "a token that needs only serving is published", call);
+    }
+
+    pub(crate) fn still_waiting(&mut self, call: &Call) {
         // A step of the uptime begins the wait again.
         let deadline = call.first_polled.max(self.turned_back) + call.timeout;
-        let in_time = self.journal.now() < deadline.max(self.woke + TIMER_LAG);
+        let in_time = self.journal.now() < deadline;
         self.journal.require(in_time, "a call ends by its timeout", call);
     }
 
-    pub fn served(&mut self, call: &Call, token: &str) {
+    pub(crate) fn served(&mut self, call: &Call, token: &str) {
         let (now, journal) = (self.journal.now(), &mut self.journal);
         journal.record("served", (call.key, token));
         let details = (call, token);
@@ -95,7 +101,7 @@ impl Oracle {
         }
     }
 
-    pub fn failed(&mut self, call: &Call, kind: ErrorKind) {
+    pub(crate) fn failed(&mut self, call: &Call, kind: ErrorKind) {
         self.journal.record("failed", (call.key, format!("{kind:?}")));
         let (entry, deadline) = (&self.entries[call.key], call.began + call.timeout);
         let hurried = call.timeout < self.cast.owner(call.key).timeout;
@@ -105,10 +111,18 @@ impl Oracle {
             || call.began < entry.troubled_until
             || self.was_queued(call.key, call.began - LONGEST_BACKOFF);
         self.journal.require(has_cause, "recovery comes in bounded time", (call, kind, entry));
+
+        // A reply takes a millisecond at least, so this failure is from before the call.
+        let now = self.journal.now();
+        if let Some(last) = entry.fetch.filter(|it| call.began == now && it.replied < now) {
+            self.journal.record("replayed failure", call.key);
+            let may = last.version >= call.version || now < entry.unseen_until;
+            self.journal.require(may, "a changed file ends the wait", (call, entry));
+        }
     }
 
     /// `identity` named `token`, which is `key`'s, and the cache said whether it `acted`.
-    pub fn invalidated(&mut self, identity: usize, key: usize, token: &str, acted: bool) {
+    pub(crate) fn invalidated(&mut self, identity: usize, key: usize, token: &str, acted: bool) {
         let event = if acted { "invalidation" } else { "invalidation ignored" };
         self.journal.record(event, (identity, token));
         let (now, entry) = (self.journal.now(), &mut self.entries[key]);

@@ -7,16 +7,14 @@ mod requests;
 
 use std::collections::HashMap;
 
-pub use calls::Call;
+pub(crate) use calls::Call;
 
-use crate::cast::{Cast, Claims, HOSTS, MANAGED_HOST};
+use super::cast::{Cast, Claims, HOSTS, MANAGED_HOST};
 use crate::clock::{Millis, SECOND};
 use crate::journal::Journal;
 
 const LONGEST_BACKOFF: Millis = 30 * SECOND;
 const INVALIDATION_SPACING: Millis = 30 * SECOND;
-/// After a suspend, the timers' thread still has the rest of its sleep to do.
-const TIMER_LAG: Millis = SECOND;
 
 /// A token that came in a valid reply.
 struct Issued {
@@ -76,21 +74,21 @@ struct Entry {
     rejected: bool,
 }
 
-/// A host's requests. Once as many run as its lane has threads, others queue unseen.
+/// A host's requests. Once it has as many as it may, others queue unseen.
 #[derive(Clone, Copy, Default)]
-struct Lane {
+struct Load {
     running: usize,
     last_full: Millis,
 }
 
-pub struct Oracle {
+pub(crate) struct Oracle {
     pub journal: Journal,
     cast: Cast,
     /// With fewer places than keys, any idle entry may be gone at any time.
     evicts: bool,
     entries: Vec<Entry>,
     issued: HashMap<String, Issued>,
-    lanes: [Lane; HOSTS.len()],
+    loads: [Load; HOSTS.len()],
     /// The keys that owe a request, or have been kept warm.
     watched: Vec<usize>,
     woke: Millis,
@@ -114,14 +112,14 @@ impl Entry {
 }
 
 impl Oracle {
-    pub fn new(cast: Cast, max_entries: usize, journal: Journal) -> Self {
+    pub(crate) fn new(cast: Cast, max_entries: usize, journal: Journal) -> Self {
         Self {
             journal,
             evicts: max_entries < cast.keys.len(),
             entries: vec![Entry { warm_due: Some(0), ..Entry::default() }; cast.keys.len()],
             cast,
             issued: HashMap::new(),
-            lanes: Default::default(),
+            loads: Default::default(),
             watched: Vec::new(),
             woke: 0,
             turned_back: 0,
@@ -129,19 +127,19 @@ impl Oracle {
     }
 
     /// The moments at which the cache must change its mind about `key`.
-    pub fn deadlines(&self, key: usize) -> Option<[Millis; 4]> {
+    pub(crate) fn deadlines(&self, key: usize) -> Option<[Millis; 4]> {
         let held = self.entries[key].held.as_ref()?;
         let expires = self.issued[&held.value].expires;
         Some([held.earliest_refresh, held.latest_refresh, held.served_until, expires])
     }
 
-    pub fn forgot(&mut self, identity: usize) {
+    pub(crate) fn forgot(&mut self, identity: usize) {
         self.journal.record("forget", identity);
         let now = self.journal.now();
         self.entries[self.cast.keys_of(identity)].iter_mut().for_each(|entry| entry.drop_at(now));
     }
 
-    pub fn uptime_went_back(&mut self, by: Millis) {
+    pub(crate) fn uptime_went_back(&mut self, by: Millis) {
         self.journal.record("uptime step", by);
         self.turned_back = self.journal.now();
         for entry in &mut self.entries {
@@ -151,17 +149,22 @@ impl Oracle {
         }
     }
 
-    pub fn slept(&mut self, length: Millis) {
+    /// `before` and `after` count the withdrawals around something that ends a token early.
+    pub(crate) fn withdrew(&mut self, cause: &str, before: u32, after: u32) {
+        self.journal.require(after > before, "bindings hear of each withdrawn token", cause);
+    }
+
+    pub(crate) fn slept(&mut self, length: Millis) {
         self.journal.record("suspend", length);
         self.woke = self.journal.now();
         let troubled = |entry: &&mut Entry| entry.troubled_until > self.woke - length;
         for entry in self.entries.iter_mut().filter(troubled) {
-            entry.unseen_until = self.woke + TIMER_LAG + LONGEST_BACKOFF;
+            entry.unseen_until = self.woke + LONGEST_BACKOFF;
             entry.troubled_until = entry.troubled_until.max(entry.unseen_until);
         }
     }
 
-    pub fn keep_warm(&mut self, key: usize, is_on: bool) {
+    pub(crate) fn keep_warm(&mut self, key: usize, is_on: bool) {
         self.journal.record("keep_warm", (key, is_on));
         let (now, entry) = (self.journal.now(), &mut self.entries[key]);
         entry.warm_until = if is_on { Millis::MAX } else { now };
@@ -171,8 +174,8 @@ impl Oracle {
         }
     }
 
-    /// Every thread is blocked, and time is about to move.
-    pub fn at_rest(&mut self) {
+    /// Every task is blocked, and time is about to move.
+    pub(crate) fn at_rest(&mut self) {
         let now = self.journal.now();
         for &key in &self.watched {
             let entry = &self.entries[key];
@@ -181,7 +184,7 @@ impl Oracle {
             }
             self.journal.require(!entry.owes_request, "a due fetch starts at once", (key, entry));
             let due = entry.warm_due.filter(|_| now < entry.warm_until).unwrap_or(now);
-            let in_time = now <= due.max(entry.troubled_until).max(self.woke + TIMER_LAG);
+            let in_time = now <= due.max(entry.troubled_until).max(self.woke);
             self.journal.require(in_time, "keep_warm needs no call", (key, entry));
         }
         self.watched.retain(|&key| {
@@ -196,13 +199,13 @@ impl Oracle {
         }
     }
 
-    /// Whether a request for `key` may have waited for a thread at or after `since`.
+    /// Whether a request for `key` may have waited for its turn at or after `since`.
     fn was_queued(&self, key: usize, since: Millis) -> bool {
         let host = self.cast.owner(key).host;
-        self.lanes[host].running >= lane_width(host) || self.lanes[host].last_full >= since
+        self.loads[host].running >= most_at_once(host) || self.loads[host].last_full >= since
     }
 }
 
-fn lane_width(host: usize) -> usize {
+fn most_at_once(host: usize) -> usize {
     if host == MANAGED_HOST { 5 } else { 64 }
 }

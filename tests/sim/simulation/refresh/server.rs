@@ -1,20 +1,20 @@
 //! A model of the token endpoints and their faults. It shares no code with the core.
 
-use std::io::{self, ErrorKind};
 use std::time::UNIX_EPOCH;
 
-use aztoken::HttpResponse;
+use aztoken_core::Fault::{TimedOut, Unreachable};
+use aztoken_engine::HttpResponse;
 use base64ct::{Base64UrlUnpadded, Encoding};
 use fastrand::Rng;
 
-use crate::cast::{Asked, Cast, HOSTS, MANAGED_HOST};
+use super::cast::{Asked, Cast, HOSTS, MANAGED_HOST};
 use crate::clock::{Clock, HOUR, Millis, SECOND, duration};
 use crate::dice::Dice;
 
-pub const USUAL_DELAY: Millis = 300;
+pub(crate) const USUAL_DELAY: Millis = 300;
 
 #[derive(Clone, Copy, Debug, Hash)]
-pub enum Fault {
+pub(crate) enum Fault {
     Unreachable,
     Failing,
     Hanging,
@@ -26,7 +26,7 @@ pub enum Fault {
 
 /// A fault that strikes one request in `one_in`.
 #[derive(Clone, Copy, Debug, Hash)]
-pub struct Weather {
+pub(crate) struct Weather {
     pub fault: Fault,
     pub one_in: usize,
     pub until: Millis,
@@ -34,7 +34,7 @@ pub struct Weather {
 
 /// What a reply means.
 #[derive(Clone, Debug, Hash)]
-pub enum Meaning {
+pub(crate) enum Meaning {
     /// `life` is the shortest that the reply states. The token is good until `expires`.
     Token {
         value: String,
@@ -49,8 +49,8 @@ pub enum Meaning {
     Rejected,
 }
 
-pub struct Answer {
-    pub reply: io::Result<HttpResponse>,
+pub(crate) struct Answer {
+    pub reply: Result<HttpResponse, aztoken_core::Fault>,
     pub meaning: Meaning,
     pub delay: Millis,
     /// For the count of faults.
@@ -65,7 +65,7 @@ struct Minted {
     exp: Option<i64>,
 }
 
-pub struct Server {
+pub(crate) struct Server {
     cast: Cast,
     rng: Rng,
     pub weather: [Option<Weather>; HOSTS.len()],
@@ -77,14 +77,14 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(cast: Cast, rng: Rng) -> Self {
+    pub(crate) fn new(cast: Cast, rng: Rng) -> Self {
         let (oldest_version, latest) =
             (vec![0; cast.identities.len()], vec![None; cast.keys.len()]);
         Self { cast, rng, weather: [None; HOSTS.len()], oldest_version, latest, count: 0 }
     }
 
     /// The server acts at once, and the delay is all on the way back: the worst case for expiry.
-    pub fn answer(&mut self, asked: &Asked, clock: &Clock) -> Answer {
+    pub(crate) fn answer(&mut self, asked: &Asked, clock: &Clock) -> Answer {
         let (now, owner) = (clock.now(), *self.cast.owner(asked.key));
         let weather = self.weather[owner.host].filter(|it| now < it.until);
         let fault = weather.filter(|it| self.rng.one_in(it.one_in)).map(|it| it.fault);
@@ -96,8 +96,8 @@ impl Server {
             _ => self.rng.span(USUAL_DELAY),
         };
         let (label, reply, meaning) = match fault {
-            _ if delay >= asked.time_left => ("hung request", Err(ErrorKind::TimedOut), outage),
-            Some(Fault::Unreachable) => ("outage", Err(ErrorKind::ConnectionRefused), outage),
+            _ if delay >= asked.time_left => ("hung request", Err(TimedOut), outage),
+            Some(Fault::Unreachable) => ("outage", Err(Unreachable), outage),
             Some(Fault::Failing) => {
                 ("outage", Ok(HttpResponse::new(self.rng.pick(&[500, 502, 503]), "")), outage)
             }
@@ -115,8 +115,7 @@ impl Server {
                 (if fault.is_some() { "slow reply" } else { "token" }, Ok(reply), meaning)
             }
         };
-        let (reply, delay) = (reply.map_err(io::Error::from), delay.min(asked.time_left));
-        Answer { reply, meaning, delay, label }
+        Answer { reply, meaning, delay: delay.min(asked.time_left), label }
     }
 
     fn throttle(&mut self, now: Millis) -> (HttpResponse, Millis) {

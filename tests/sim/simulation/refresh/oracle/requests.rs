@@ -1,12 +1,12 @@
 //! What may be sent, and what a reply changes.
 
-use super::{Failure, Fetch, Held, Issued, LONGEST_BACKOFF, Oracle, lane_width};
-use crate::cast::{Asked, MANAGED_HOST};
+use super::{Failure, Fetch, Held, Issued, LONGEST_BACKOFF, Oracle, most_at_once};
 use crate::clock::{HOUR, Millis, SECOND};
-use crate::server::{Answer, Meaning, USUAL_DELAY};
+use crate::refresh::cast::{Asked, MANAGED_HOST};
+use crate::refresh::server::{Answer, Meaning, USUAL_DELAY};
 
 /// A request on its way.
-pub struct Flight {
+pub(crate) struct Flight {
     asked: Asked,
     fetch_began: Millis,
     /// The token's life counts from between these two.
@@ -15,15 +15,15 @@ pub struct Flight {
 }
 
 impl Oracle {
-    pub fn request(&mut self, asked: Asked, answer: &Answer) -> Flight {
+    pub(crate) fn request(&mut self, asked: Asked, answer: &Answer) -> Flight {
         self.journal.record("request", asked);
         let (now, key, owner) = (self.journal.now(), asked.key, *self.cast.owner(asked.key));
         let began = now + asked.time_left - owner.timeout;
         let earliest_start = if self.was_queued(key, began) { began } else { now };
-        let lane = &mut self.lanes[owner.host];
-        lane.running += 1;
+        let load = &mut self.loads[owner.host];
+        load.running += 1;
         self.journal.require(
-            lane.running <= lane_width(owner.host),
+            load.running <= most_at_once(owner.host),
             "a host's load is bounded",
             key,
         );
@@ -90,15 +90,15 @@ impl Oracle {
         }
     }
 
-    pub fn reply(&mut self, flight: &Flight, label: &'static str, meaning: Meaning) {
+    pub(crate) fn reply(&mut self, flight: &Flight, label: &'static str, meaning: Meaning) {
         let (now, Asked { key, claims, .. }) = (self.journal.now(), flight.asked);
         self.journal.record(label, (key, &meaning));
         let host = self.cast.owner(key).host;
-        if self.lanes[host].running == lane_width(host) {
-            self.journal.record("full lane", host);
-            self.lanes[host].last_full = now;
+        if self.loads[host].running == most_at_once(host) {
+            self.journal.record("full queue", host);
+            self.loads[host].last_full = now;
         }
-        self.lanes[host].running -= 1;
+        self.loads[host].running -= 1;
 
         let is_rejection = matches!(meaning, Meaning::Rejected) && claims.is_none();
         let is_token = matches!(meaning, Meaning::Token { .. });

@@ -1,65 +1,65 @@
 //! One seed's run: bursts of calls and faults, with days between them.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::rc::Rc;
 use std::sync::Arc;
+use std::task::Poll;
 
-use aztoken::{Client, Credential, Settings};
-use aztoken_runtime::scheduler;
+use aztoken_engine::{CallbackHandler, Credential, KeepWarm, TokenRequest};
+use aztoken_sim::FakeSystem;
 use fastrand::Rng;
 
-use crate::callers::Callers;
-use crate::cast::{Cast, MANAGED_HOST};
+use super::callers::Callers;
+use super::cast::{Cast, MANAGED_HOST};
+use super::oracle::{Call, Oracle};
+use super::server::{Fault, Server, Weather};
+use super::world::World;
 use crate::clock::{Clock, DAY, HOUR, Millis, SECOND, duration};
 use crate::dice::Dice;
 use crate::journal::Journal;
-use crate::oracle::{Call, Oracle};
-use crate::server::{Fault, Server, Weather};
-use crate::world::World;
+use crate::machine::{Disk, Machine, Process, poll_once};
 
 const BURSTS: usize = 3;
 const ACTIONS_IN_A_BURST: usize = 70;
-/// The timers' thread wakes every second, so a longer wait with `keep_warm` on is a suspend.
+/// A longer wait with `keep_warm` on is a suspend, since days of refreshes would take too long.
 const LONGEST_WARM_WAIT: Millis = 100 * SECOND;
 /// Longer than any fetch.
 const DRAIN: Millis = 100 * SECOND;
 
-struct Story<'a> {
+struct Story {
     rng: Rng,
-    world: Arc<World>,
-    client: Client,
+    world: Rc<World>,
+    process: Arc<Process>,
     callers: Callers,
-    directory: &'a Path,
-    credentials: Vec<Credential>,
+    credentials: Vec<Arc<Credential>>,
     /// Of the secret in each identity's file.
     versions: Vec<u32>,
-    /// An identity, and an equal credential that keeps its first key warm.
-    warm: Vec<(usize, Credential)>,
+    /// An identity, and what keeps its first key warm.
+    warm: Vec<(usize, Box<KeepWarm>)>,
     /// The keys that this burst is about.
     hot: Vec<usize>,
 }
 
-/// The credentials' files are written in `directory`.
-pub fn run(seed: u64, directory: &Path, prints: bool) -> Journal {
-    let mut rng = Rng::with_seed(seed);
-    scheduler::reset(rng.u64(..));
+pub(crate) fn run(mut rng: Rng, prints: bool) -> Journal {
     let cast = Cast::draw(&mut rng);
     let max_entries = if rng.one_in(5) { 1 + rng.below(8) } else { 100 };
-    let clock = Arc::new(Clock::new(1_800_000_000 * SECOND + rng.i64(0..DAY), rng.span(400 * DAY)));
+    let clock = Arc::new(Clock::draw(&mut rng));
     let mut journal = Journal::new(clock.clone(), prints);
     journal.record("cast", (max_entries, &cast.identities, &cast.keys));
-    let world = Arc::new(World {
+    let world = Rc::new(World {
+        disk: Disk::new(clock.clone()).into(),
         server: Server::new(cast.clone(), rng.fork()).into(),
         oracle: Oracle::new(cast.clone(), max_entries, journal).into(),
         clock: clock.clone(),
+        has_replied: false.into(),
         cast,
     });
-    let client = Client::builder().max_entries(max_entries).clock(clock.clone());
+    let mut machine = Machine::new(world.clone(), clock.clone(), rng.fork());
+    let process = machine.start_process(FakeSystem::default(), max_entries);
     let story = Story {
-        callers: Callers::new(world.clone(), rng.fork()),
+        callers: Callers::new(world.clone(), machine, process.clone(), rng.fork()),
         rng,
-        client: client.transport(world.clone()).build(),
-        directory,
+        process: process.clone(),
         credentials: Vec::new(),
         versions: vec![0; world.cast.identities.len()],
         warm: Vec::new(),
@@ -69,16 +69,16 @@ pub fn run(seed: u64, directory: &Path, prints: bool) -> Journal {
     story.tell(max_entries);
 
     let mut journal = std::mem::replace(&mut world.oracle().journal, Journal::new(clock, false));
-    let left = (scheduler::abandon_threads(), Arc::strong_count(&world) - 1);
-    journal.require(left == (0, 0), "no thread or reference is left", left);
+    let references = Arc::strong_count(&process) - 1;
+    journal.require(references == 0, "nothing is left", references);
     journal
 }
 
-impl Story<'_> {
+impl Story {
     fn tell(mut self, max_entries: usize) {
         for identity in 0..self.versions.len() {
             self.write_file(identity);
-            self.credentials.push(self.build(self.settings(identity)));
+            self.credentials.push(self.build(identity, None));
         }
         for _ in 0..BURSTS {
             self.burst();
@@ -95,14 +95,13 @@ impl Story<'_> {
         // Running fetches may exceed the bound, so it is judged by a new entry when none runs.
         self.forget(0);
         self.call(0);
-        let entries = self.client.stats().entries;
-        self.world.oracle().journal.require(
-            entries <= max_entries,
-            "the cache is bounded",
-            entries,
-        );
+        let sizes = (self.process.published_tokens(), self.process.link().stats().entries);
+        let is_bounded = sizes.0 <= sizes.1 && sizes.1 <= max_entries;
+        self.world.oracle().journal.require(is_bounded, "the cache is bounded", sizes);
         self.callers.come_back();
         self.callers.pass(DRAIN);
+        let is_idle = self.callers.machine.is_idle();
+        self.world.oracle().journal.require(is_idle, "nothing is left", "a task or a timer");
     }
 
     fn burst(&mut self) {
@@ -142,7 +141,7 @@ impl Story<'_> {
             184..187 => self.step_wall_clock(),
             187 => self.turn_uptime_back(),
             188..190 => self.forget(identity),
-            190..193 => self.credentials[identity] = self.build(self.settings(identity)),
+            190..193 => self.credentials[identity] = self.build(identity, None),
             193..196 => self.callers.abandon_one(),
             _ => self.callers.come_back(),
         }
@@ -157,12 +156,13 @@ impl Story<'_> {
             timeout = rng.span(timeout);
             request = request.timeout(duration(timeout));
         }
-        let call = Call { key, claims, began: now, timeout, first_polled: now };
+        let version = self.versions[identity];
+        let call = Call { key, claims, began: now, timeout, first_polled: now, version };
         self.world.oracle().journal.record("call", (key, claims, timeout));
-        let future = self.credentials[identity].token_with_async(&request);
+        let credential = &self.credentials[identity];
         match rng.one_in(16) {
-            true => self.callers.leave_lying(call, future),
-            false => self.callers.begin(call, future, self.versions[identity]),
+            true => self.callers.leave_lying(call, credential, &request),
+            false => self.callers.begin(call, credential, &request),
         }
     }
 
@@ -207,7 +207,9 @@ impl Story<'_> {
         };
         let own = self.world.cast.keys[*key].identity;
         let identity = if self.rng.one_in(8) { stranger } else { own };
-        let acted = self.credentials[identity].invalidate(token.value());
+        let before = self.process.withdrawals();
+        let acted = at_once(self.credentials[identity].invalidate(token.value()));
+        self.world.oracle().withdrew("invalidate", before, self.process.withdrawals());
         self.world.oracle().invalidated(identity, *key, token.value(), acted);
     }
 
@@ -218,6 +220,8 @@ impl Story<'_> {
         }
         let is_revoked = self.world.server().oldest_version[identity] > self.versions[identity];
         if is_revoked || self.rng.bool() {
+            // Or a later call could share a look at the file that was taken before the change.
+            self.callers.run_until_blocked();
             self.versions[identity] += 1;
             self.write_file(identity);
             self.world.oracle().journal.record("rotation", (identity, self.versions[identity]));
@@ -231,8 +235,8 @@ impl Story<'_> {
         let key = self.world.cast.keys_of(identity).start;
         let was_on = self.warm.extract_if(.., |(it, _)| *it == identity).count() > 0;
         if !was_on {
-            let settings = self.settings(identity).keep_warm(self.world.cast.keys[key].scopes());
-            self.warm.push((identity, self.build(settings)));
+            let credential = self.build(identity, self.world.cast.keys[key].scopes().pop());
+            self.warm.push((identity, credential.keep_warm(false).expect("a scope to keep warm")));
         }
         self.world.oracle().keep_warm(key, !was_on);
     }
@@ -254,15 +258,19 @@ impl Story<'_> {
     fn turn_uptime_back(&mut self) {
         self.begin_millisecond();
         let by = self.rng.span(self.world.clock.uptime_millis());
-        self.credentials[0].invalidate("no token");
+        let (unknown, before) = (TokenRequest::new(["unknown"]), self.process.withdrawals());
+        self.process.hit(&self.credentials[0], &unknown);
         self.world.clock.turn_uptime_back(by);
-        self.credentials[0].invalidate("no token");
+        self.process.hit(&self.credentials[0], &unknown);
+        self.world.oracle().withdrew("uptime step", before, self.process.withdrawals());
         self.world.oracle().uptime_went_back(by);
     }
 
     fn forget(&mut self, identity: usize) {
         self.begin_millisecond();
-        self.credentials[identity].forget();
+        let before = self.process.withdrawals();
+        at_once(self.credentials[identity].forget());
+        self.world.oracle().withdrew("forget", before, self.process.withdrawals());
         self.world.oracle().forgot(identity);
     }
 
@@ -271,22 +279,28 @@ impl Story<'_> {
         self.callers.pass(1);
     }
 
-    fn file(&self, identity: usize) -> PathBuf {
-        self.directory.join(identity.to_string())
-    }
-
     fn write_file(&self, identity: usize) {
         let owner = &self.world.cast.identities[identity];
         if owner.has_file() {
-            fs::write(self.file(identity), owner.secret(self.versions[identity])).expect("a file");
+            let secret = owner.secret(self.versions[identity]);
+            self.world.disk.borrow_mut().create(file(identity).as_ref(), &secret);
         }
     }
 
-    fn settings(&self, identity: usize) -> Settings {
-        self.world.cast.identities[identity].settings(&self.file(identity))
+    fn build(&self, identity: usize, keep_warm: Option<String>) -> Arc<Credential> {
+        let mut settings = self.world.cast.identities[identity].settings(&file(identity));
+        settings.extend(keep_warm.map(|scope| ("keep_warm", scope)));
+        self.process.credential(&settings, CallbackHandler::default(), &self.world.disk.borrow())
     }
+}
 
-    fn build(&self, settings: Settings) -> Credential {
-        self.client.credential(settings).expect("valid settings")
-    }
+fn file(identity: usize) -> String {
+    format!("/secrets/{identity}")
+}
+
+fn at_once<T>(future: impl Future<Output = T>) -> T {
+    let Poll::Ready(result) = poll_once(pin!(future)) else {
+        panic!("without cache_dir there is nothing to wait for");
+    };
+    result
 }

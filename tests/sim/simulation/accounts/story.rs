@@ -1,0 +1,221 @@
+//! One seed's run: bursts of calls, sign-outs and crashes, each followed by a recovery.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::cast::{AUDIENCES, CACHE_DIR, Identity, Key, Person, SHARED_CLIENTS, Source};
+use super::users::{AnswerSlot, Handle, Users};
+use super::world::{Fault, World};
+use super::{programs, recovery, tokens};
+use crate::clock::SECOND;
+use crate::dice::Dice;
+use crate::journal::Journal;
+use crate::machine::Process;
+
+const BURSTS: usize = 2;
+const ACTIONS_IN_A_BURST: usize = 60;
+const MOST_CREDENTIALS: usize = 5;
+
+struct Story {
+    rng: Rng,
+    world: Rc<World>,
+    users: Users,
+    /// Most of this seed's credentials have this source, so that they meet.
+    source: Source,
+    processes: Vec<Arc<Process>>,
+    handles: Vec<Handle>,
+    /// Each call so far, with its credential's number.
+    answers: Vec<(usize, AnswerSlot)>,
+    next_client: usize,
+}
+
+pub(crate) fn run(mut rng: Rng, prints: bool) -> Journal {
+    let world = Rc::new(World::draw(rng.fork(), prints));
+    programs::log_in_to_az(&world, Person::Alice);
+    let mut users = Users::new(world.clone(), rng.fork());
+    let processes = (0..2 + rng.below(2)).map(|_| users.start_process()).collect();
+    let (source, (handles, answers)) = (draw_source(&mut rng), Default::default());
+    let next_client = SHARED_CLIENTS;
+    let mut story = Story {
+        rng,
+        world: world.clone(),
+        users,
+        source,
+        processes,
+        handles,
+        answers,
+        next_client,
+    };
+    for _ in 0..BURSTS {
+        story.burst();
+        recovery::drain(&world, &mut story.users);
+        let process = story.any_process();
+        recovery::check(&world, &mut story.users, &process, source);
+    }
+    let empty = Journal::new(world.clock.clone(), false);
+    std::mem::replace(&mut world.oracle().journal, empty)
+}
+
+fn draw_source(rng: &mut Rng) -> Source {
+    let sign_in = Source::SignIn { client: 0 };
+    rng.pick(&[Source::App, Source::Az, Source::Az, Source::Command, sign_in, sign_in, sign_in])
+}
+
+impl Story {
+    fn burst(&mut self) {
+        for _ in 0..ACTIONS_IN_A_BURST {
+            while self.handles.len() < 2 {
+                self.build();
+            }
+            self.act();
+            let most = self.rng.pick(&[1, 30, 300, 2 * SECOND]);
+            self.users.machine.pass(self.rng.i64(0..=most));
+        }
+    }
+
+    fn act(&mut self) {
+        let handle = self.handles[self.rng.below(self.handles.len())].clone();
+        match self.rng.below(100) {
+            0..40 => self.call(&handle),
+            40..50 => self.build(),
+            50..58 => self.users.machine.pass(self.rng.i64(1..self.world.life)),
+            58..67 => self.change_account(),
+            67..75 => self.users.forget(&handle),
+            75..78 => self.users.clear(&handle.process),
+            78..81 => self.invalidate(&handle),
+            81..86 => self.change_fault(),
+            86..89 => self.fill_or_empty_disk(),
+            89..93 => {
+                let is_on = self.world.oracle().uses_wrapper(handle.process.id);
+                self.users.use_wrapper(&handle.process, !is_on);
+            }
+            93..97 => self.crash_soon(&handle.process),
+            97..99 => self.damage_token_file(),
+            _ => self.reboot(),
+        }
+    }
+
+    fn any_process(&mut self) -> Arc<Process> {
+        self.processes[self.rng.below(self.processes.len())].clone()
+    }
+
+    fn build(&mut self) {
+        let source = match if self.rng.one_in(8) { draw_source(&mut self.rng) } else { self.source }
+        {
+            Source::SignIn { .. } if self.rng.one_in(8) => Source::SignIn { client: 1 },
+            Source::SignIn { .. } if self.rng.one_in(6) => {
+                self.next_client += 1;
+                Source::SignIn { client: self.next_client }
+            }
+            source => source,
+        };
+        if self.handles.len() == MOST_CREDENTIALS {
+            self.handles.swap_remove(self.rng.below(MOST_CREDENTIALS));
+        }
+        let (process, identity) = (self.any_process(), Identity::draw(source, &mut self.rng));
+        let handle = self.users.build(&process, identity);
+        if self.rng.bool() {
+            self.call(&handle);
+        }
+        self.handles.push(handle);
+    }
+
+    fn call(&mut self, handle: &Handle) {
+        let Identity { source, tenant, .. } = handle.identity;
+        let tenant = if self.rng.one_in(4) { tenant.other() } else { tenant };
+        let audience = if self.rng.bool() { 0 } else { self.rng.below(AUDIENCES.len()) };
+        let answer = self.users.call(handle, Key { source, tenant, audience });
+        self.answers.push((handle.number, answer));
+    }
+
+    /// The last token that the credential got.
+    fn invalidate(&mut self, handle: &Handle) {
+        let mut own = self.answers.iter().rev().filter(|(number, _)| *number == handle.number);
+        if let Some(token) = own.find_map(|(_, answer)| answer.borrow().clone()?.ok()) {
+            self.users.invalidate(handle, token);
+        }
+    }
+
+    fn change_account(&mut self) {
+        let world = &self.world;
+        // Nothing shows whose a wrapper's opaque token is, so no client could follow that change.
+        let of_wrapper = !world.is_opaque && !self.source.is_sign_in() && self.rng.one_in(3);
+        let login = match self.source {
+            _ if of_wrapper => &world.wrapper_login,
+            Source::Az => &world.az_login,
+            Source::App | Source::Command => &world.command_login,
+            Source::SignIn { .. } => &world.browser_login,
+        };
+        let person = login.get().other();
+        login.set(person);
+        if self.source == Source::Az && !of_wrapper {
+            programs::log_in_to_az(world, person);
+        }
+        world.oracle().journal.record("account change", (self.source, of_wrapper, person));
+    }
+
+    fn change_fault(&mut self) {
+        let faults =
+            [Fault::Failing, Fault::Rejecting, Fault::Slow, Fault::Slow, Fault::OtherTenant];
+        let fault = (!self.rng.one_in(3)).then(|| self.rng.pick(&faults));
+        self.world.fault.set(fault);
+        self.world.oracle().journal.record("fault", fault);
+    }
+
+    fn fill_or_empty_disk(&mut self) {
+        let is_full = !self.world.is_disk_full.get() && self.rng.bool();
+        self.world.is_disk_full.set(is_full);
+        self.world.oracle().disk_changed(is_full);
+    }
+
+    /// A write is too short to be hit by chance, so this waits a little for one to begin.
+    fn crash_soon(&mut self, process: &Process) {
+        let drafts =
+            |world: &World| world.disk().files().filter(|it| it.0.ends_with(".new")).count();
+        self.users.machine.run_until_blocked();
+        let (before, mut patience) = (drafts(&self.world), self.rng.span(SECOND));
+        while patience > 0 && drafts(&self.world) <= before {
+            patience -= self.users.machine.advance(patience);
+            self.users.machine.run_until_blocked();
+        }
+        if drafts(&self.world) > before {
+            self.world.oracle().journal.record("crash during a write", process.id);
+        }
+        self.crash(process);
+        self.processes.push(self.users.start_process());
+    }
+
+    fn crash(&mut self, process: &Process) {
+        self.users.machine.kill(process);
+        self.processes.retain(|it| it.id != process.id);
+        self.handles.retain(|it| it.process.id != process.id);
+        self.world.oracle().crashed(process.id);
+    }
+
+    fn reboot(&mut self) {
+        let old = self.processes.clone();
+        old.iter().for_each(|process| self.crash(process));
+        self.users.boots += 1;
+        self.world.clock.turn_uptime_back(self.rng.span(self.world.clock.uptime_millis()));
+        self.processes = old.iter().map(|_| self.users.start_process()).collect();
+        self.world.oracle().journal.record("reboot", ());
+    }
+
+    /// It leaves valid JSON, with a token that was never issued.
+    fn damage_token_file(&mut self) {
+        let mut disk = self.world.disk();
+        let files =
+            disk.files().filter(|it| it.0.starts_with(CACHE_DIR) && it.0.ends_with(".token"));
+        let files: Vec<_> = files.collect();
+        if files.is_empty() {
+            return;
+        }
+        let (path, content) = self.rng.pick(&files);
+        let (path, content) = (path.to_owned(), tokens::damage(content));
+        disk.create(path.as_ref(), &content);
+        self.world.oracle().journal.record("damaged file", path);
+        self.world.oracle().disturb_sharing();
+    }
+}
