@@ -102,7 +102,9 @@ impl Users {
         self.world.oracle().first_polled(&call, matches!(poll, Poll::Ready(Ok(_))));
         match poll {
             Poll::Ready(result) => conclude(result),
-            Poll::Pending => self.machine.spawn(&handle.process, async move { conclude(future.await) }),
+            Poll::Pending => {
+                self.machine.spawn(&handle.process, async move { conclude(future.await) })
+            }
         }
         slot
     }
