@@ -55,14 +55,9 @@ impl<'a> SignInUse<'a> {
 
     /// Finds the refresh token to begin with. Without one, the flow prompts.
     pub(super) async fn load(&mut self) -> Result<()> {
-        if let Some(file) = &self.file {
-            self.sign_outs = file.sign_outs().await;
-        }
+        self.sign_outs = self.read_sign_outs().await;
         if let Some(unsaved) = self.with_state(|state| state.unsaved.clone()).flatten() {
-            let id = &unsaved.signed_in.account.id;
-            if !self.sign_outs.has_new(id, &unsaved.sign_outs)
-                && !was_removed(self.link, unsaved.lock_file.as_ref()).await
-            {
+            if !self.has_ended(&unsaved, &self.sign_outs).await {
                 self.basis = Basis::Unsaved(unsaved);
                 return Ok(());
             }
@@ -127,6 +122,10 @@ impl<'a> SignInUse<'a> {
             Basis::Unmigrated(_) => Grant::Migration,
             // It stays in memory: no file could show that it has been signed out meanwhile.
             Basis::Unsaved(old) => {
+                if self.has_ended(old, &self.read_sign_outs().await).await {
+                    self.with_state(|state| state.unsaved = None);
+                    return Err(signed_out());
+                }
                 self.with_state(|state| state.unsaved = unsaved(signed_in, old.lock_file.clone()));
                 return Ok(false);
             }
@@ -146,6 +145,17 @@ impl<'a> SignInUse<'a> {
         };
         self.with_state(|state| state.unsaved = in_memory);
         Ok(saved.is_ok())
+    }
+
+    async fn read_sign_outs(&self) -> SignOuts {
+        let Some(file) = &self.file else { return SignOuts::default() };
+        file.sign_outs().await
+    }
+
+    /// Whether another credential or process has signed it out. `sign_outs` have just been read.
+    async fn has_ended(&self, unsaved: &UnsavedSignIn, sign_outs: &SignOuts) -> bool {
+        sign_outs.has_new(&unsaved.signed_in.account.id, &unsaved.sign_outs)
+            || was_removed(self.link, unsaved.lock_file.as_ref()).await
     }
 
     fn signed_in(&self) -> Option<&SignedIn> {
