@@ -27,6 +27,9 @@ pub(crate) fn drain(world: &World, users: &mut Users) {
 pub(crate) fn check(world: &World, users: &mut Users, process: &Arc<Process>, source: Source) {
     let (identity, uses_wrapper) =
         (Identity::usual(source), world.oracle().uses_wrapper(process.id));
+    if source == Source::Az && uses_wrapper && !world.is_opaque {
+        change_wrapper_account(world, users, process, identity);
+    }
     let mut first = ask(users, process, identity);
     // Only an answer shows that a wrapper's account has changed, so one credential may find that out.
     if first.is_err() && source == Source::Az && uses_wrapper {
@@ -60,6 +63,14 @@ pub(crate) fn check(world: &World, users: &mut Users, process: &Arc<Process>, so
             (source, first, second),
         );
     }
+}
+
+/// Equal credentials become bound to the account that `az`'s profile names, which then stops answering.
+fn change_wrapper_account(world: &World, users: &mut Users, process: &Arc<Process>, it: Identity) {
+    world.wrapper_login.set(world.az_login.get());
+    let _ = ask(users, process, it);
+    world.wrapper_login.set(world.az_login.get().other());
+    users.machine.pass(DRAIN + world.life);
 }
 
 /// The serial number of a new credential's token, or else why there is none.

@@ -18,12 +18,31 @@ const BURSTS: usize = 2;
 const ACTIONS_IN_A_BURST: usize = 60;
 const MOST_CREDENTIALS: usize = 5;
 
+#[derive(Clone, Copy)]
+enum Action {
+    Call,
+    Build,
+    Wait,
+    ChangeAccount,
+    Forget,
+    Clear,
+    Invalidate,
+    ChangeFault,
+    FillOrEmptyDisk,
+    ChangeVariable,
+    Crash,
+    DamageFile,
+    Reboot,
+}
+
 struct Story {
     rng: Rng,
     world: Rc<World>,
     users: Users,
     /// Most of this seed's credentials have this source, so that they meet.
     source: Source,
+    /// Each as often as it is likely.
+    actions: Vec<Action>,
     processes: Vec<Arc<Process>>,
     handles: Vec<Handle>,
     /// Each call so far, with its credential's number.
@@ -37,12 +56,13 @@ pub(crate) fn run(mut rng: Rng, prints: bool) -> Journal {
     let mut users = Users::new(world.clone(), rng.fork());
     let processes = (0..2 + rng.below(2)).map(|_| users.start_process()).collect();
     let (source, (handles, answers)) = (draw_source(&mut rng), Default::default());
-    let next_client = SHARED_CLIENTS;
+    let (actions, next_client) = (draw_actions(&mut rng), SHARED_CLIENTS);
     let mut story = Story {
         rng,
         world: world.clone(),
         users,
         source,
+        actions,
         processes,
         handles,
         answers,
@@ -56,6 +76,17 @@ pub(crate) fn run(mut rng: Rng, prints: bool) -> Journal {
     }
     let empty = Journal::new(world.clock.clone(), false);
     std::mem::replace(&mut world.oracle().journal, empty)
+}
+
+/// A seed leaves out about half of the troubles, since one often undoes the state that another needs.
+fn draw_actions(rng: &mut Rng) -> Vec<Action> {
+    use Action::*;
+    let usual = [(Call, 40), (Build, 10), (Wait, 6), (ChangeAccount, 9)];
+    let removals = [(Forget, 10), (Forget, 4), (Clear, 4), (Invalidate, 3)];
+    let faults = [(ChangeFault, 6), (FillOrEmptyDisk, 5), (ChangeVariable, 6), (DamageFile, 3)];
+    let troubles = removals.into_iter().chain(faults).chain([(Crash, 5), (Reboot, 2)]);
+    let chosen = usual.into_iter().chain(troubles.filter(|_| rng.bool()));
+    chosen.flat_map(|(action, weight)| std::iter::repeat_n(action, weight)).collect()
 }
 
 fn draw_source(rng: &mut Rng) -> Source {
@@ -77,23 +108,23 @@ impl Story {
 
     fn act(&mut self) {
         let handle = self.handles[self.rng.below(self.handles.len())].clone();
-        match self.rng.below(100) {
-            0..40 => self.call(&handle),
-            40..50 => self.build(),
-            50..58 => self.users.machine.pass(self.rng.i64(1..self.world.life)),
-            58..67 => self.change_account(),
-            67..75 => self.users.forget(&handle),
-            75..78 => self.users.clear(&handle.process),
-            78..81 => self.invalidate(&handle),
-            81..86 => self.change_fault(),
-            86..89 => self.fill_or_empty_disk(),
-            89..93 => {
+        match self.rng.pick(&self.actions) {
+            Action::Call => self.call(&handle),
+            Action::Build => self.build(),
+            Action::Wait => self.users.machine.pass(self.rng.i64(1..self.world.life)),
+            Action::ChangeAccount => self.change_account(),
+            Action::Forget => self.users.forget(&handle),
+            Action::Clear => self.users.clear(&handle.process),
+            Action::Invalidate => self.invalidate(&handle),
+            Action::ChangeFault => self.change_fault(),
+            Action::FillOrEmptyDisk => self.fill_or_empty_disk(),
+            Action::ChangeVariable => {
                 let is_on = self.world.oracle().uses_wrapper(handle.process.id);
                 self.users.use_wrapper(&handle.process, !is_on);
             }
-            93..97 => self.crash_soon(&handle.process),
-            97..99 => self.damage_token_file(),
-            _ => self.reboot(),
+            Action::Crash => self.crash_soon(&handle.process),
+            Action::DamageFile => self.damage_token_file(),
+            Action::Reboot => self.reboot(),
         }
     }
 

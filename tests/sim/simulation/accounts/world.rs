@@ -71,7 +71,7 @@ impl World {
             browser_login: Person::Alice.into(),
             az_login: Person::Alice.into(),
             command_login: Person::Alice.into(),
-            wrapper_login: Person::Bob.into(),
+            wrapper_login: rng.pick(&Person::BOTH).into(),
             device_codes: RefCell::default(),
             prompts: Arc::default(),
             rng: rng.into(),
