@@ -39,6 +39,8 @@ pub(super) struct Sharing<'a> {
     store: Option<Store<'a>>,
     /// Where the result is to be stored.
     entries: Option<Store<'a>>,
+    /// For a sign-in, whose `entries` those are.
+    account: Option<Account>,
     lock: Option<ProcessLock<'a>>,
     pub(super) sign_in: Option<SignInUse<'a>>,
     sign_in_turn: Option<Turn>,
@@ -55,8 +57,8 @@ impl<'a> Sharing<'a> {
         let sign_in = owner.filter(|_| identity.source() == Source::DeviceCode).map(|owner| {
             SignInUse::new(link, owner, fetch.generation, store.as_ref().and_then(SignInFile::of))
         });
-        let (entries, lock, sign_in_turn, files, stamps) = Default::default();
-        Self { link, fetch, store, entries, lock, sign_in, sign_in_turn, files, stamps }
+        let (entries, account, lock, sign_in_turn, files, stamps) = Default::default();
+        Self { link, fetch, store, entries, account, lock, sign_in, sign_in_turn, files, stamps }
     }
 
     /// Waits until the flow may begin, and then gives `None`. A token or an error, such as one that
@@ -95,8 +97,8 @@ impl<'a> Sharing<'a> {
         if let Some(sign_in) = &mut self.sign_in {
             sign_in.load().await?;
         }
-        let account = self.stored_account().await;
-        self.entries = self.store.as_ref().and_then(|store| store.entries(account.as_ref()));
+        self.account = self.stored_account().await;
+        self.entries = self.store.as_ref().and_then(|store| store.entries(self.account.as_ref()));
         Ok(None)
     }
 
@@ -156,6 +158,7 @@ impl<'a> Sharing<'a> {
         let is_stored = sign_in.save(tenant, lock, account, principal).await?;
         let store = self.store.as_ref().filter(|_| is_stored);
         self.entries = store.and_then(|store| store.entries(Some(account)));
+        self.account = Some(account.clone());
         Ok(())
     }
 
@@ -174,6 +177,15 @@ impl<'a> Sharing<'a> {
     pub(super) async fn store_result(&self, result: &Result<Arc<IssuedToken>>) {
         let Some((store, lock)) = self.entries.as_ref().zip(self.lock.as_ref()) else { return };
         let call = &self.fetch.call;
+        // A sign-out removes the lock of one tenant only, so it would miss what is written for another.
+        let _signed_in =
+            match self.store.as_ref().and_then(SignInFile::of).zip(self.account.as_ref()) {
+                Some((file, account)) => {
+                    let Some(hold) = file.hold_signed_in(account).await else { return };
+                    Some(hold)
+                }
+                None => None,
+            };
         // Read again, since its token may have been invalidated meanwhile.
         let (mut record, now) = store.read(&call.key, &self.files).await;
         match result {

@@ -85,6 +85,12 @@ impl<'a> SignInFile<'a> {
         self.directory.try_lock(&self.lock_stem(other_tenant.unwrap_or(&self.tenant))).await
     }
 
+    /// Keeps sign-outs waiting until the result is dropped. `None` if `account` has signed out.
+    pub(crate) async fn hold_signed_in(&self, account: &Account) -> Option<ProcessLock<'a>> {
+        let alone = self.directory.lock().await;
+        self.read().await?.get(&account.id).map(|_| alone)
+    }
+
     /// Writes what the fetch that holds `lock` brought. `token_tenant` is what its token shows.
     pub(crate) async fn save(
         &self,
