@@ -8,24 +8,26 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
-ENGINE = "ffi/host/src/engine"
+ENGINE = "ffi/engine/src"
+SETTINGS = "ffi/settings/src"
 SCHEDULE = "core/src/schedule.rs"
 
 
 class Check(NamedTuple):
     arguments: list[str]
-    # Only this counts as caught, so that a mutant which does not compile is not.
+    # Only this counts as caught, so that a mutant which does not compile, or only panics, is not.
     verdict: str
 
 
-SIMULATION = Check(["--test", "simulation"], r'Seed \d+ broke "[^"]+"')
-SHUTTLE = Check(
-    ["--features", "shuttle", "--test", "interleavings"], r"(?<=test )\w+ \.\.\. FAILED"
-)
+FAILED_TEST = r"(?<=test )\w+ \.\.\. FAILED"
+SIMULATION = Check(["run"], r'Seed \d+ broke "(?!nothing panics)[^"]+"')
+SHUTTLE = Check(["test", "--test", "interleavings"], FAILED_TEST)
+HOST_THREADS = Check(["test", "--test", "host_threads"], FAILED_TEST)
 
 
 class Mutant(NamedTuple):
@@ -42,17 +44,24 @@ class Mutant(NamedTuple):
 
 
 MUTANTS = [
+    # "Time and refresh" in docs/architecture.md.
     Mutant(
         "rule 1: deadlines follow the wall clock",
-        "ffi/host/src/clock.rs",
-        "clock.uptime().as_millis()",
-        "clock.wall().duration_since(UNIX_EPOCH).unwrap().as_millis()",
+        f"{ENGINE}/engine.rs",
+        "let Self { cx, cache, .. } = self;",
+        "let Self { cx, cache, .. } = self; let wall = now.wall(); let now = Now::new(Uptime::from_millis(wall.unwrap().as_seconds() as u64 * 1000), wall);",
     ),
     Mutant(
         "rule 1: a waiter ignores a step back of the uptime",
-        "ffi/host/src/future.rs",
-        "place.engine.uptime_in(self.epoch)",
-        "Some(place.engine.uptime())",
+        f"{ENGINE}/credential.rs",
+        "_ if epoch != self.epoch =>",
+        "_ if false && epoch != self.epoch =>",
+    ),
+    Mutant(
+        "rule 1: a step back since the last hit is missed",
+        f"{ENGINE}/engine.rs",
+        "cx.uptime().max(served_at)",
+        "cx.uptime()",
     ),
     Mutant(
         "rule 2: life counts from the reply",
@@ -103,6 +112,12 @@ MUTANTS = [
         "LONGEST_BACKOFF_MILLIS: u32 = 300_000",
     ),
     Mutant(
+        "rule 6: a changed file does not end the wait",
+        f"{ENGINE}/cache.rs",
+        "if files.is_empty() =>",
+        "if files.is_empty() || true =>",
+    ),
+    Mutant(
         "rule 7: a token that is not a bearer token is taken",
         "core/src/reply.rs",
         ".filter(|_| bearer)",
@@ -115,43 +130,252 @@ MUTANTS = [
         "",
     ),
     Mutant(
-        "rule 7: a future that is polled late forgets its claims",
-        "ffi/host/src/future.rs",
-        "claims: request.claims.clone()",
-        "claims: None",
+        "rule 7: a call that asks again forgets its claims",
+        f"{ENGINE}/credential.rs",
+        "Next::StartOver => attempt = Attempt::start(&credential.link, &call, None),",
+        "Next::StartOver => attempt = Attempt::start(&credential.link, &Call::new(&call.requester, &call.key.request())?, None),",
     ),
     Mutant(
         "rule 8: the key leaves out the secret",
-        "ffi/host/src/plan/values.rs",
-        "let neutral = [",
-        "let neutral = [Name::ClientSecret,",
+        f"{SETTINGS}/resolution/key.rs",
+        "if name.setting().is_in_key",
+        "if name != Name::ClientSecret && name.setting().is_in_key",
     ),
     Mutant(
         "rule 8: a hit ignores the tenant",
-        "ffi/host/src/credential.rs",
-        "self.hit(&request.scopes, tenant,",
-        "self.hit(&request.scopes, None,",
+        f"{ENGINE}/key.rs",
+        "&& self.tenant == key.tenant.as_deref()",
+        "",
+    ),
+    # The actions that keep a driver's table in step.
+    Mutant(
+        "publishing: nothing is published",
+        f"{ENGINE}/cache.rs",
+        "self.token.clone().zip(",
+        "None.zip(",
     ),
     Mutant(
-        "race: the table is unlocked between deciding on a fetch and recording it",
-        f"{ENGINE}/mod.rs",
-        "entry.schedule.start(ask.claims_id);",
-        "entry.schedule.start(ask.claims_id); drop(table); let mut table = self.table.write();",
+        "publishing: a token is published past its refresh",
+        f"{ENGINE}/cache.rs",
+        "Action::Publish(token, until)",
+        "Action::Publish(token.clone(), token.lifetime.serve_until())",
+    ),
+    Mutant(
+        "publishing: an invalidated token stays published",
+        f"{ENGINE}/cache.rs",
+        "cx.actions.push_back(Action::Unpublish(key.clone()));",
+        "",
+    ),
+    Mutant(
+        "publishing: an evicted token stays published",
+        f"{ENGINE}/cache.rs",
+        "cx.actions.push_back(Action::Unpublish(key));",
+        "",
+    ),
+    Mutant(
+        "publishing: a fetch with claims withdraws nothing",
+        f"{ENGINE}/cache.rs",
+        "cx.actions.push_back(Action::Withdraw);",
+        "",
+    ),
+    # "One credential is one identity" in docs/sources.md.
+    Mutant(
+        "resolved once: a program gets the variables of today",
+        f"{ENGINE}/fetch/steps.rs",
+        "launcher.variables.extend(",
+        "launcher.variables = self.link.system().variables(); launcher.variables.extend(",
+    ),
+    Mutant(
+        "binding: another principal is accepted",
+        f"{ENGINE}/owner.rs",
+        "is_same_tenant && ours.differs_from(theirs)",
+        "false",
+    ),
+    Mutant(
+        "binding: another account is accepted",
+        f"{ENGINE}/owner.rs",
+        "&& ours != theirs",
+        "&& false",
+    ),
+    Mutant(
+        "binding: a refused sign-in is saved",
+        f"{ENGINE}/fetch/vetting.rs",
+        "        return Err(refusal);",
+        "if let Some(it) = &account { sharing.save_sign_in(it, principal).await?; } return Err(refusal);",
+    ),
+    Mutant(
+        "binding: a refusal names only the first",
+        f"{ENGINE}/owner.rs",
+        "Err(someone_else(ours, theirs))",
+        "Err(someone_else(ours, ours))",
+    ),
+    Mutant(
+        "binding: a refusal drops the first one's tokens",
+        f"{ENGINE}/fetch/vetting.rs",
+        "        return Err(refusal);",
+        "link.with(|it| it.cache.forget(&mut it.cx, &fetch.call.key.identity)); return Err(refusal);",
+    ),
+    Mutant(
+        "binding: a new credential shares an outdated owner",
+        f"{ENGINE}/owner.rs",
+        "!self.state(owner).is_outdated",
+        "true",
+    ),
+    Mutant(
+        "binding: equal commands share their tokens",
+        f"{ENGINE}/credential.rs",
+        "(identity.evidence() != Evidence::None).then(",
+        "true.then(",
+    ),
+    Mutant(
+        "binding: az's login is not checked after a run",
+        f"{ENGINE}/fetch/vetting.rs",
+        "    az_login?;",
+        "",
+    ),
+    Mutant(
+        "key: a program's variables are left out",
+        f"{SETTINGS}/resolution/key.rs",
+        "launcher.add_to(&mut digest);",
+        "",
+    ),
+    Mutant(
+        "key: the shell's own variables count",
+        f"{SETTINGS}/launcher.rs",
+        "!SHELL_VARIABLES.iter().any(|it| name == it)",
+        "true",
+    ),
+    Mutant(
+        "key: az's account is left out",
+        f"{SETTINGS}/sources/azure_cli.rs",
+        "inputs.note(\"az account\", part.as_deref());",
+        "",
+    ),
+    Mutant(
+        "key: a wrapper's token is stored under the profile's account",
+        f"{ENGINE}/fetch/vetting.rs",
+        "!identity.key_stands_for(it)",
+        "false",
+    ),
+    Mutant(
+        "key: a sign-in's tokens are stored without its account",
+        f"{ENGINE}/store/entries.rs",
+        "account?.id.as_bytes()",
+        "&account?.id.as_bytes()[..0]",
+    ),
+    Mutant(
+        "sign-in: client ids share one",
+        f"{ENGINE}/store/entries.rs",
+        "[authority.as_bytes(), client_id.as_bytes()]",
+        "[authority.as_bytes()]",
+    ),
+    Mutant(
+        "sign-in: each set of settings has its own",
+        f"{ENGINE}/store/entries.rs",
+        "[authority.as_bytes(), client_id.as_bytes()]",
+        "[storage.identity.as_bytes()]",
+    ),
+    Mutant(
+        "sign-out: a fetch in the same process goes on",
+        f"{ENGINE}/owner.rs",
+        "self.generation.0 += 1;",
+        "",
+    ),
+    Mutant(
+        "sign-out: a refresh under way brings it back",
+        f"{ENGINE}/store/sign_in_file.rs",
+        "accounts.get(id).ok_or(NotSaved::SignedOut)?",
+        "accounts.get(id).unwrap_or(SignedIn { refresh_token: used.map(Into::into), ..new.clone() })",
+    ),
+    Mutant(
+        "sign-out: a prompt under way outlives a clearing",
+        f"{ENGINE}/store/sign_in_file.rs",
+        "lock.was_cleared().await || ",
+        "",
+    ),
+    Mutant(
+        "sign-out: a prompt in another tenant outlives it",
+        f"{ENGINE}/store/sign_in_file.rs",
+        " || accounts.sign_outs.has_new(id, sign_outs)",
+        "",
+    ),
+    Mutant(
+        "sign-out: another process's memory outlives it",
+        f"{ENGINE}/fetch/sign_in.rs",
+        "|| was_removed(self.link, unsaved.lock_file.as_ref()).await",
+        "",
+    ),
+    Mutant(
+        "sign-out: a refresh from memory outlives it",
+        f"{ENGINE}/fetch/sign_in.rs",
+        "if self.has_ended(old, &self.read_sign_outs().await).await {",
+        "if false {",
+    ),
+    Mutant(
+        "sign-out: a token is written after it",
+        f"{ENGINE}/store/sign_in_file.rs",
+        "self.read().await?.get(&account.id).map(|_| alone)",
+        "Some(alone)",
+    ),
+    Mutant(
+        "tenant: a token's claims are not checked",
+        f"{ENGINE}/fetch/vetting.rs",
+        "identity.check_claims(responder.tenant, token, principal)?;",
+        "",
+    ),
+    # docs/cache.md.
+    Mutant(
+        "cache_dir: another process's lock is ignored",
+        f"{ENGINE}/store/lock.rs",
+        "Ok(Outcome::Busy) => None,",
+        "",
+    ),
+    Mutant(
+        "cache_dir: a failure is not shared",
+        f"{ENGINE}/fetch/sharing.rs",
+        "record.failure = Some(error.clone());",
+        "",
+    ),
+    Mutant(
+        "cache_dir: an entry outlives a reboot",
+        f"{ENGINE}/store/record.rs",
+        "file.boot != boot || !now.continues(written) || ",
+        "",
+    ),
+    Mutant(
+        "cache_dir: the checksum is not read",
+        f"{ENGINE}/store/envelope.rs",
+        "sum.trim_end() == digest(&[object.as_bytes()]) && ",
+        "",
+    ),
+    # Threads.
+    Mutant(
+        "race: the engine is left between joining a fetch and waiting for it",
+        f"{ENGINE}/credential.rs",
+        "link.with(|Engine { cx, cache, .. }| {\n            let kept = earlier.filter(|(epoch, _)| *epoch == cx.epoch);\n            let deadline = kept.map_or(cx.uptime().plus_millis(call.wait_millis), |(_, at)| at);\n            let lookup = cache.look_up(cx, call);",
+        "let lookup = link.with(|it| it.cache.look_up(&mut it.cx, call)); link.with(|Engine { cx, cache, .. }| { let deadline = cx.uptime().plus_millis(call.wait_millis);",
         SHUTTLE,
     ),
     Mutant(
-        "race: a waiter unlocks between finding no outcome and leaving its waker",
-        f"{ENGINE}/fetch.rs",
-        "let number = *self.number",
-        "drop(state); let mut state = lock(&self.fetch.0); let number = *self.number",
+        "race: a waiter leaves the engine between finding no outcome and leaving its waker",
+        f"{ENGINE}/link.rs",
+        "ready!(self.link.with(|engine| engine.cx.waits.poll(id, &mut waker)));",
+        "ready!(match self.link.with(|it| it.cx.waits.poll(id, &mut None)) { Poll::Pending => { _ = self.link.with(|it| it.cx.waits.poll(id, &mut waker)); Poll::Pending } ready => ready });",
+        SHUTTLE,
+    ),
+    Mutant(
+        "race: bindings hear of a withdrawal before the token is unpublished",
+        f"{ENGINE}/credential.rs",
+        "cx.actions.push_back(Action::Withdraw);\n            dropped",
+        "cx.actions.push_front(Action::Withdraw); dropped",
         SHUTTLE,
     ),
     Mutant(
         "race: the table's version changes before its bucket",
-        f"{ENGINE}/table.rs",
-        "bucket.store(Arc::new(new));",
-        "self.version.store(new_version(), Ordering::Release); return bucket.store(Arc::new(new));",
-        SHUTTLE,
+        "ffi/host/src/driver/published.rs",
+        "let old = bucket.load_full();",
+        "let old = bucket.load_full(); if entry.is_none() { self.version.store(new_version(), Ordering::Release); std::thread::yield_now(); return bucket.store(Arc::new(old.iter().filter(|it| it.token[0].key() != key).cloned().collect())); }",
+        HOST_THREADS,
     ),
 ]
 
@@ -159,20 +383,19 @@ MUTANTS = [
 def copy_sources(copy: Path) -> None:
     """The files get new times, so that cargo keeps nothing of an earlier mutant."""
     shutil.rmtree(copy, ignore_errors=True)
-    for directory in ["core", "ffi/keys", "ffi/host/src", "tests/sim"]:
+    for member in tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["members"]:
         ignore = shutil.ignore_patterns("target")
-        shutil.copytree(
-            ROOT / directory, copy / directory, ignore=ignore, copy_function=shutil.copy
-        )
-    shutil.copy(ROOT / "Cargo.toml", copy)
+        shutil.copytree(ROOT / member, copy / member, ignore=ignore, copy_function=shutil.copy)
+    for file in ["Cargo.toml", "Cargo.lock"]:
+        shutil.copy(ROOT / file, copy)
 
 
 def is_caught(mutant: Mutant, copy: Path, target: Path) -> bool:
     source = (ROOT / mutant.file).read_text()
     (copy / mutant.file).write_text(mutant.applied_to(source))
-    command = ["cargo", "test", "--locked", "--target-dir", str(target), *mutant.check.arguments]
+    command = ["cargo", *mutant.check.arguments, "--locked", "-p", "aztoken-sim", f"--target-dir={target}"]
     run = subprocess.run(
-        command, cwd=copy / "tests/sim", capture_output=True, text=True, check=False
+        command, cwd=copy, capture_output=True, text=True, check=False
     )
     (copy / mutant.file).write_text(source)
     verdicts = re.findall(mutant.check.verdict, run.stdout + run.stderr)
@@ -190,8 +413,8 @@ def main() -> None:
         return
     target, words = Path(sys.argv[1]).resolve(), sys.argv[2:] or [""]
     chosen = [mutant for mutant in MUTANTS if any(word in mutant.name for word in words)]
-    copy_sources(target / "mutant")
-    caught = sum(is_caught(mutant, target / "mutant", target) for mutant in chosen)
+    copy_sources(target / "source")
+    caught = sum(is_caught(mutant, target / "source", target) for mutant in chosen)
     print(f"{caught} of {len(chosen)} mutants were caught.")
     sys.exit(0 if 0 < caught == len(chosen) else 1)
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use aztoken_core::Uptime;
-use aztoken_engine::{Action, Credential, Engine, IssuedToken, KeyRef, TokenRequest};
+use aztoken_engine::{Action, Credential, IssuedToken, KeyRef, TokenRequest};
 
 /// What the engine has published. Only its actions change it.
 #[derive(Default)]
@@ -27,11 +27,6 @@ impl Published {
             other => return Some(other),
         }
         None
-    }
-
-    /// Takes all of the engine's actions, and returns those that are not for this table.
-    pub fn apply_all(&mut self, engine: &mut Engine) -> Vec<Action> {
-        std::iter::from_fn(|| engine.poll_action()).filter_map(|it| self.apply(it)).collect()
     }
 
     /// The token for `request`, if serving it is all there is to do.

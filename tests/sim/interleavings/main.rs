@@ -1,17 +1,24 @@
-//! The real table, fetches, lanes, timers and `keep_warm` under shuttle: see docs/testing.md.
+//! Threads that share one real engine, in the orders that shuttle chooses: see docs/testing.md.
 
+mod driver;
 mod rig;
+mod server;
 
-use std::pin::Pin;
+use std::pin::pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
-use aztoken::{ErrorKind, Token, TokenFuture, TokenRequest};
+use aztoken_core::ErrorKind;
+use aztoken_engine::{IssuedToken, TokenRequest};
+use aztoken_settings::Result;
 use shuttle::future::block_on;
 
-use rig::{OTHER_SCOPE, REFRESH_DUE, Rig, SCOPE, START, explore};
+use rig::{Call, REFRESH_DUE, Rig, START, explore};
+use server::{OTHER_SCOPE, SCOPE};
 
-fn poll_once(call: &mut TokenFuture) -> Poll<aztoken::Result<Token>> {
-    Pin::new(call).poll(&mut Context::from_waker(Waker::noop()))
+fn poll_once(call: &mut Call) -> Poll<Result<Arc<IssuedToken>>> {
+    call.as_mut().poll(&mut Context::from_waker(Waker::noop()))
 }
 
 #[test]
@@ -20,8 +27,8 @@ fn many_callers_share_one_fetch() {
         let rig = Rig::new(2);
         let callers = [(); 3].map(|()| rig.spawn(|rig| rig.token(SCOPE)));
         assert_eq!(callers.map(|caller| caller.join().unwrap()), ["a1"; 3]);
-        rig.client.settle();
-        assert_eq!(rig.world.requests(), 1);
+        rig.driver.settle();
+        assert_eq!(rig.server().requests(), 1);
     });
 }
 
@@ -29,15 +36,16 @@ fn many_callers_share_one_fetch() {
 fn many_callers_share_one_failure() {
     explore(|| {
         let rig = Rig::new(2);
-        rig.world.reject();
-        let callers = [(); 3].map(|()| rig.spawn(|rig| rig.ask(SCOPE).unwrap_err().kind()));
+        rig.server().reject();
+        let callers =
+            [(); 3].map(|()| rig.spawn(|rig| block_on(rig.call(SCOPE)).err().unwrap().kind()));
         assert_eq!(callers.map(|caller| caller.join().unwrap()), [ErrorKind::Rejected; 3]);
-        assert_eq!(rig.world.requests(), 1);
+        assert_eq!(rig.server().requests(), 1);
     });
 }
 
 #[test]
-fn entries_in_one_bucket_do_not_overwrite_each_other() {
+fn fetches_for_two_scopes_do_not_overwrite_each_other() {
     explore(|| {
         let rig = Rig::new(2);
         let other = rig.spawn(|rig| rig.token(OTHER_SCOPE));
@@ -52,9 +60,9 @@ fn a_call_with_claims_takes_its_turn_beside_a_plain_one() {
         let rig = Rig::new(2);
         let plain = rig.spawn(|rig| rig.token(SCOPE));
         let request = TokenRequest::new([SCOPE]).claims(r#"{"id_token":{}}"#);
-        let challenged = block_on(rig.credential.token_with_async(&request)).unwrap();
+        let challenged = block_on(rig.credential.token(&request)).unwrap();
         plain.join().unwrap();
-        assert_eq!(challenged.value(), format!("a{}", rig.world.requests()));
+        assert_eq!(challenged.value(), format!("a{}", rig.server().requests()));
         assert_eq!(rig.token(SCOPE), challenged.value());
     });
 }
@@ -65,7 +73,7 @@ fn readers_never_wait_or_go_back_while_a_token_is_replaced() {
         let rig = Rig::due();
         let read = |rig: Rig| {
             [(); 3].map(|()| {
-                let poll = poll_once(&mut rig.credential.token_async(SCOPE));
+                let poll = poll_once(&mut rig.call(SCOPE));
                 let Poll::Ready(token) = poll else { panic!("a reader waits") };
                 token.unwrap().value().to_owned()
             })
@@ -73,8 +81,8 @@ fn readers_never_wait_or_go_back_while_a_token_is_replaced() {
         for reader in [rig.spawn(read), rig.spawn(read)] {
             assert!(reader.join().unwrap().is_sorted());
         }
-        rig.client.settle();
-        assert_eq!((rig.token(SCOPE), rig.world.requests()), ("a2".into(), 2));
+        rig.driver.settle();
+        assert_eq!((rig.token(SCOPE), rig.server().requests()), ("a2".into(), 2));
     });
 }
 
@@ -83,10 +91,10 @@ fn invalidate_never_drops_the_token_that_a_refresh_has_just_brought() {
     explore(|| {
         let rig = Rig::due();
         rig.token(SCOPE);
-        rig.credential.invalidate("a1");
+        rig.invalidate("a1");
         assert_eq!(rig.token(SCOPE), "a2");
-        rig.client.settle();
-        assert_eq!((rig.token(SCOPE), rig.world.requests()), ("a2".into(), 2));
+        rig.driver.settle();
+        assert_eq!((rig.token(SCOPE), rig.server().requests()), ("a2".into(), 2));
     });
 }
 
@@ -95,15 +103,39 @@ fn no_reader_gets_a_token_once_invalidate_has_returned() {
     explore(|| {
         let rig = Rig::new(2);
         assert_eq!(rig.token(SCOPE), "a1");
-        rig.world.hold(Some(SCOPE));
-        // A thread remembers its last hit weakly, so someone must keep the token alive.
-        let _in_use = rig.credential.token_async(SCOPE);
-        let read = |rig: Rig| (0..4).for_each(|_| drop(rig.credential.token_async(SCOPE)));
+        rig.server().hold(Some(SCOPE));
+        let read = |rig: Rig| (0..4).for_each(|_| drop(rig.call(SCOPE)));
         let readers = [rig.spawn(read), rig.spawn(read)];
-        assert!(rig.credential.invalidate("a1"));
-        assert!(poll_once(&mut rig.credential.token_async(SCOPE)).is_pending());
+        assert!(rig.invalidate("a1"));
+        assert!(poll_once(&mut rig.call(SCOPE)).is_pending());
         readers.into_iter().for_each(|reader| reader.join().unwrap());
-        rig.world.hold(None);
+        rig.server().hold(None);
+    });
+}
+
+/// A binding reads the count of withdrawals, asks for a token, and keeps it until the count changes.
+#[test]
+fn a_binding_never_keeps_an_invalidated_token() {
+    explore(|| {
+        let rig = Rig::new(2);
+        assert_eq!(rig.token(SCOPE), "a1");
+        let binding = rig.spawn(|rig| (rig.driver.withdrawals(), rig.token(SCOPE)));
+        assert!(rig.invalidate("a1"));
+        let (count, copy) = binding.join().unwrap();
+        assert!(copy == "a2" || count != rig.driver.withdrawals());
+    });
+}
+
+#[test]
+fn each_fetch_in_a_full_queue_gets_its_turn() {
+    explore(|| {
+        let rig = Rig::managed_identity();
+        rig.server().hold(Some(SCOPE));
+        let calls: Vec<_> = (0..7).map(|it| rig.call(&format!("api://{it}/.default"))).collect();
+        rig.server().wait_for_requests(5);
+        assert_eq!(rig.server().requests(), 5);
+        rig.server().hold(None);
+        assert!(calls.into_iter().all(|call| block_on(call).is_ok()));
     });
 }
 
@@ -111,11 +143,11 @@ fn no_reader_gets_a_token_once_invalidate_has_returned() {
 fn a_fetch_that_ends_does_not_undo_forget() {
     explore(|| {
         let rig = Rig::new(2);
-        let call = rig.credential.token_async(SCOPE);
-        rig.credential.forget();
+        let call = rig.call(SCOPE);
+        block_on(rig.credential.forget());
         assert_eq!(block_on(call).unwrap().value(), "a1");
-        rig.client.settle();
-        assert_eq!(rig.client.stats().entries, 0);
+        rig.driver.settle();
+        assert_eq!(rig.entries(), 0);
     });
 }
 
@@ -123,11 +155,11 @@ fn a_fetch_that_ends_does_not_undo_forget() {
 fn a_forgotten_fetch_does_not_fill_the_next_entry() {
     explore(|| {
         let rig = Rig::new(2);
-        let _call = rig.credential.token_async(SCOPE);
-        rig.world.wait_for_requests(1);
-        rig.credential.forget();
+        let _call = rig.call(SCOPE);
+        rig.server().wait_for_requests(1);
+        block_on(rig.credential.forget());
         assert_eq!(rig.token(SCOPE), "a2");
-        rig.client.settle();
+        rig.driver.settle();
         assert_eq!(rig.token(SCOPE), "a2");
     });
 }
@@ -136,11 +168,11 @@ fn a_forgotten_fetch_does_not_fill_the_next_entry() {
 fn eviction_spares_a_running_fetch() {
     explore(|| {
         let rig = Rig::new(1);
-        rig.world.hold(Some(SCOPE));
-        let first = rig.credential.token_async(SCOPE);
+        rig.server().hold(Some(SCOPE));
+        let first = rig.call(SCOPE);
         assert_eq!(rig.token(OTHER_SCOPE), "b1");
-        let second = rig.credential.token_async(SCOPE);
-        rig.world.hold(None);
+        let second = rig.call(SCOPE);
+        rig.server().hold(None);
         assert_eq!([first, second].map(|it| block_on(it).unwrap().value().to_owned()), ["a1"; 2]);
     });
 }
@@ -152,7 +184,7 @@ fn eviction_as_a_fetch_ends_loses_no_caller() {
         let other = rig.spawn(|rig| [(); 2].map(|()| rig.token(OTHER_SCOPE)));
         assert!([(); 2].map(|()| rig.token(SCOPE)).iter().all(|token| token.starts_with('a')));
         assert!(other.join().unwrap().iter().all(|token| token.starts_with('b')));
-        assert!(rig.client.stats().entries <= 2);
+        assert!(rig.entries() <= 2);
     });
 }
 
@@ -160,7 +192,7 @@ fn eviction_as_a_fetch_ends_loses_no_caller() {
 fn a_waiter_that_is_dropped_leaves_the_others_their_token() {
     explore(|| {
         let rig = Rig::new(2);
-        rig.spawn(|rig| poll_once(&mut rig.credential.token_async(SCOPE)));
+        rig.spawn(|rig| poll_once(&mut rig.call(SCOPE)));
         assert_eq!(rig.token(SCOPE), "a1");
     });
 }
@@ -169,7 +201,7 @@ fn a_waiter_that_is_dropped_leaves_the_others_their_token() {
 fn a_waiter_is_woken_through_its_latest_waker() {
     explore(|| {
         let rig = Rig::new(2);
-        let mut call = rig.credential.token_async(SCOPE);
+        let mut call = rig.call(SCOPE);
         if poll_once(&mut call).is_pending() {
             assert_eq!(block_on(call).unwrap().value(), "a1");
         }
@@ -180,39 +212,39 @@ fn a_waiter_is_woken_through_its_latest_waker() {
 fn a_short_timeout_fires_beside_a_long_one() {
     explore(|| {
         let rig = Rig::new(2);
-        rig.world.hold(Some(SCOPE));
+        rig.server().hold(Some(SCOPE));
         let patient = rig.spawn(|rig| rig.token(SCOPE));
-        let request = TokenRequest::new([SCOPE]).timeout(std::time::Duration::from_secs(1));
-        let mut hurried = rig.credential.token_with_async(&request);
+        let request = TokenRequest::new([SCOPE]).timeout(Duration::from_secs(1));
+        let mut hurried = pin!(rig.credential.token(&request));
         let mut clock = None;
         let result = block_on(std::future::poll_fn(|cx| {
-            let poll = Pin::new(&mut hurried).poll(cx);
+            let poll = hurried.as_mut().poll(cx);
             clock.get_or_insert_with(|| {
                 rig.spawn(|rig| {
-                    rig.world.set_uptime(START + 1);
-                    rig.client.settle();
+                    rig.driver.set_uptime(START + 1);
+                    rig.driver.settle();
                 })
             });
             poll
         }));
-        assert_eq!(result.unwrap_err().kind(), ErrorKind::Timeout);
-        rig.world.hold(None);
+        assert_eq!(result.err().unwrap().kind(), ErrorKind::Timeout);
+        rig.server().hold(None);
         assert_eq!(patient.join().unwrap(), "a1");
     });
 }
 
 #[test]
-fn keep_warm_and_a_caller_share_one_fetch_and_warming_ends_with_its_credential() {
+fn keep_warm_and_a_caller_share_one_fetch_and_warming_ends_with_its_holder() {
     explore(|| {
         let rig = Rig::new(2);
         let warming = rig.spawn(|rig| drop(rig.warming()));
         assert_eq!(rig.token(SCOPE), "a1");
         warming.join().unwrap();
         // A warm-up that had begun before the drop goes on.
-        rig.client.settle();
-        rig.world.set_uptime(REFRESH_DUE);
-        rig.client.settle();
-        assert_eq!(rig.world.requests(), 1);
+        rig.driver.settle();
+        rig.driver.set_uptime(REFRESH_DUE);
+        rig.driver.settle();
+        assert_eq!(rig.server().requests(), 1);
     });
 }
 
@@ -221,8 +253,8 @@ fn keep_warm_replaces_an_invalidated_token() {
     explore(|| {
         let rig = Rig::new(2);
         let _warming = rig.warming();
-        assert!(rig.credential.invalidate(&rig.token(SCOPE)));
-        rig.world.wait_for_requests(2);
+        assert!(rig.invalidate(&rig.token(SCOPE)));
+        rig.server().wait_for_requests(2);
     });
 }
 
@@ -231,8 +263,8 @@ fn no_token_from_before_the_uptime_went_back_is_served_after_it() {
     explore(|| {
         let rig = Rig::new(2);
         let early = rig.spawn(|rig| rig.token(SCOPE));
-        rig.world.wait_for_requests(1);
-        rig.world.set_uptime(0);
+        rig.server().wait_for_requests(1);
+        rig.driver.set_uptime(0);
         let late = rig.spawn(|rig| rig.token(SCOPE));
         assert_eq!([rig.token(SCOPE), late.join().unwrap()], ["a2"; 2]);
         early.join().unwrap();
@@ -244,9 +276,9 @@ fn keep_warm_goes_on_when_the_uptime_goes_back() {
     explore(|| {
         let rig = Rig::new(2);
         let _warming = rig.warming();
-        rig.world.wait_for_requests(1);
-        rig.world.set_uptime(0);
+        rig.server().wait_for_requests(1);
+        rig.driver.set_uptime(0);
         assert_eq!(rig.token(OTHER_SCOPE), "b1");
-        rig.world.wait_for_requests(3);
+        rig.server().wait_for_requests(3);
     });
 }

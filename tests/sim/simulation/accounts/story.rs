@@ -107,14 +107,20 @@ impl Story {
     }
 
     fn act(&mut self) {
-        let handle = self.handles[self.rng.below(self.handles.len())].clone();
+        let handle = self.any_handle();
         match self.rng.pick(&self.actions) {
             Action::Call => self.call(&handle),
             Action::Build => self.build(),
             Action::Wait => self.users.machine.pass(self.rng.i64(1..self.world.life)),
             Action::ChangeAccount => self.change_account(),
-            Action::Forget => self.users.forget(&handle),
-            Action::Clear => self.users.clear(&handle.process),
+            Action::Forget => {
+                self.aim_at_a_fetch();
+                self.users.forget(&handle);
+            }
+            Action::Clear => {
+                self.aim_at_a_fetch();
+                self.users.clear(&handle.process);
+            }
             Action::Invalidate => self.invalidate(&handle),
             Action::ChangeFault => self.change_fault(),
             Action::FillOrEmptyDisk => self.fill_or_empty_disk(),
@@ -122,10 +128,20 @@ impl Story {
                 let is_on = self.world.oracle().uses_wrapper(handle.process.id);
                 self.users.use_wrapper(&handle.process, !is_on);
             }
-            Action::Crash => self.crash_soon(&handle.process),
+            Action::Crash => {
+                if self.aim_at_a_fetch() {
+                    self.world.oracle().journal.record("crash during a write", ());
+                }
+                self.crash(&handle.process);
+                self.processes.push(self.users.start_process());
+            }
             Action::DamageFile => self.damage_token_file(),
             Action::Reboot => self.reboot(),
         }
+    }
+
+    fn any_handle(&mut self) -> Handle {
+        self.handles[self.rng.below(self.handles.len())].clone()
     }
 
     fn any_process(&mut self) -> Arc<Process> {
@@ -201,21 +217,22 @@ impl Story {
         self.world.oracle().disk_changed(is_full);
     }
 
-    /// A write is too short to be hit by chance, so this waits a little for one to begin.
-    fn crash_soon(&mut self, process: &Process) {
-        let drafts =
-            |world: &World| world.disk().files().filter(|it| it.0.ends_with(".new")).count();
+    /// A fetch is too short to be hit by chance, so this may begin one and stop in the middle of it.
+    /// Returns whether a file is being written then.
+    fn aim_at_a_fetch(&mut self) -> bool {
+        if self.rng.one_in(3) {
+            return false;
+        }
+        let handle = self.any_handle();
+        self.call(&handle);
+        let drafts = |it: &World| it.disk().files().filter(|file| file.0.ends_with(".new")).count();
         self.users.machine.run_until_blocked();
-        let (before, mut patience) = (drafts(&self.world), self.rng.span(SECOND));
+        let (before, mut patience) = (drafts(&self.world), self.rng.pick(&[20, 100, 1500]));
         while patience > 0 && drafts(&self.world) <= before {
             patience -= self.users.machine.advance(patience);
             self.users.machine.run_until_blocked();
         }
-        if drafts(&self.world) > before {
-            self.world.oracle().journal.record("crash during a write", process.id);
-        }
-        self.crash(process);
-        self.processes.push(self.users.start_process());
+        drafts(&self.world) > before
     }
 
     fn crash(&mut self, process: &Process) {

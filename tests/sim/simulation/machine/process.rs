@@ -7,9 +7,9 @@ use aztoken_core::Uptime;
 use aztoken_engine::{
     Action, CallbackHandler, Credential, Driver, Engine, IssuedToken, Link, Options, TokenRequest,
 };
+use aztoken_settings::Settings;
 use aztoken_settings::system::System;
-use aztoken_settings::{Answer, Answers, Question, Settings, resolve};
-use aztoken_sim::{FakeSystem, Published};
+use aztoken_sim::{FakeSystem, Published, identity_of};
 
 use super::disk::Disk;
 use crate::clock::Clock;
@@ -57,29 +57,13 @@ impl Process {
         handler: CallbackHandler,
         disk: &Disk,
     ) -> Arc<Credential> {
-        let (mut settings, mut answers) = (Settings::default(), Answers::default());
+        let mut settings = Settings::default();
         settings.callbacks = handler.present();
         for (name, text) in values.iter().chain([&("allowed_hosts", "localhost".into())]) {
             settings.set_text(name, text).expect("a valid setting");
         }
-        loop {
-            let resolved = resolve(&settings, &self.system, &answers);
-            let questions = answers.take_questions();
-            if questions.is_empty() {
-                let identity = resolved.expect("valid settings").identity;
-                return Credential::new(&self.link(), identity, handler).expect("a credential");
-            }
-            for question in questions {
-                let answer = match &question {
-                    Question::File(path) | Question::FileOrMount(path) => {
-                        Answer::File(disk.read(path))
-                    }
-                    Question::Exists(path) => Answer::Exists(disk.read(path).is_ok()),
-                    Question::Cloud(_) => unreachable!("no story has a custom cloud"),
-                };
-                answers.insert(question, answer);
-            }
-        }
+        let identity = identity_of(&settings, &self.system, |path| disk.read(path));
+        Credential::new(&self.link(), identity, handler).expect("a credential")
     }
 
     /// The published token, without a visit to the engine unless the uptime went back.
