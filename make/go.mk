@@ -10,21 +10,23 @@ GO_ENV := CARGO_TARGET_DIR=$(abspath $(TARGET)) PKG_CONFIG_PATH=$(GO_PREFIX)/lib
 # Go's cache does not see the programs and the library change.
 GO_TEST := go test -count=1 -timeout=10m
 GO_CREDENTIALS ?= 2000
+# A module's packages, but for the generated one.
+WRITTEN = $$(go list ./... | grep -v /internal/engine)
 
-.PHONY: go-prefix test-go test-go-child test-go-cgo test-go-memory test-go-adapters lint-go
+.PHONY: go-prefix test-go test-go-default test-go-cgo test-go-memory test-go-adapters test-go-platforms lint-go
 
 go-prefix: build
 	@PREFIX=$(GO_PREFIX) LIBDIR=lib DESTDIR= bindings/c/install.sh $(TARGET)/debug
 
 test: test-go
 
-test-go: test-go-child test-go-cgo test-go-memory test-go-adapters
+test-go: test-go-default test-go-cgo test-go-memory test-go-adapters
 
-test-go-child: build
-	cd bindings/go && $(GO_ENV) $(GO_TEST) -race .
+test-go-default: build
+	cd bindings/go && $(GO_ENV) $(GO_TEST) -race ./...
 
 test-go-cgo: go-prefix
-	cd bindings/go && $(GO_ENV) $(GO_TEST) -race -tags aztoken_cgo .
+	cd bindings/go && $(GO_ENV) $(GO_TEST) -race -tags aztoken_cgo . ./aztokentest
 
 # The race detector allocates, so these run without it.
 test-go-memory: go-prefix
@@ -34,13 +36,16 @@ test-go-memory: go-prefix
 test-go-adapters: build
 	for module in $(GO_ADAPTERS); do (cd $$module && $(GO_ENV) $(GO_TEST) -race ./...); done
 
+# Each platform compiles the generated package anew, which takes about a minute.
+test-go-platforms: build ## Build Go for seven platforms; run it in an empty root, in FIPS mode and under QEMU
+	$(TARGET)/debug/snippets tests/go/platforms.sh
+
 lint: lint-go
 
 lint-go: go-prefix $(STATICCHECK)
 	! gofmt -l $(GO_MODULES) | grep .
-	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(STATICCHECK) ./...) || exit; done
+	for module in $(GO_MODULES); do (cd $$module && go vet $(WRITTEN) && $(STATICCHECK) $(WRITTEN)) || exit; done
 	cd bindings/go && export $(GO_ENV) && go vet -tags aztoken_cgo . && $(STATICCHECK) -tags aztoken_cgo .
-	cd bindings/go && for system in darwin windows; do GOOS=$$system go build .; done
 
 $(STATICCHECK):
 	GOBIN=$(@D) go install honnef.co/go/tools/cmd/staticcheck@$(STATICCHECK_VERSION)

@@ -81,7 +81,6 @@ class Emulator:
         """Run the program in go/CLIENT, which trusts only this emulator."""
         environment = {
             **os.environ,
-            "AZTOKEN_BINARY": str(ROOT / "target/debug/aztoken"),
             "SSL_CERT_FILE": self.ca_file,
             **variables,
         }

@@ -68,7 +68,7 @@ class _Crate:
                 raise ValueError(f"{path} has a glob re-export")
             name = use["name"] if use else child["name"]
             if f"{path}::{name}" not in _UNSTABLE:
-                crate, target = use and self._follow(use["id"]) or (self, child)
+                crate, target = (use and self._follow(use["id"])) or (self, child)
                 yield from crate.exported(f"{path}::{name}", target)
 
     def _follow(self, number: int) -> tuple["_Crate", Json] | None:

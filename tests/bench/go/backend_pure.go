@@ -2,4 +2,4 @@
 
 package main
 
-const backend = "child"
+const backend = "pure"

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"example.com/aztoken"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -32,7 +33,9 @@ var config = aztoken.Config{
 }
 
 // ourHit builds a credential, and returns a function that gets its token.
-func ourHit() func() {
+func ourHit(clientID string) func() {
+	config := config
+	config.ClientID = clientID
 	credential := must(aztoken.New(config))
 	ctx := context.Background()
 	return func() {
@@ -42,17 +45,22 @@ func ourHit() func() {
 	}
 }
 
-// peerHit is ourHit for azidentity.
-func peerHit() func() {
-	roots := x509.NewCertPool()
+// peerTransport serves all of azidentity's credentials, which is its best case. Like ours, it trusts
+// the system's roots beside the emulator's.
+var peerTransport = sync.OnceValue(func() *http.Transport {
+	roots := must(x509.SystemCertPool())
 	roots.AppendCertsFromPEM(must(os.ReadFile(emulator("CA_FILE"))))
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+	return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+})
+
+// peerHit is ourHit for azidentity.
+func peerHit(clientID string) func() {
 	credential := must(azidentity.NewClientSecretCredential(
-		emulator("TENANT_ID"), emulator("CLIENT_ID"), emulator("CLIENT_SECRET"),
+		emulator("TENANT_ID"), clientID, emulator("CLIENT_SECRET"),
 		&azidentity.ClientSecretCredentialOptions{
 			ClientOptions: azcore.ClientOptions{
 				Cloud:     cloud.Configuration{ActiveDirectoryAuthorityHost: emulator("HTTPS_URL")},
-				Transport: &http.Client{Transport: transport},
+				Transport: &http.Client{Transport: peerTransport()},
 			},
 			DisableInstanceDiscovery: true,
 		},

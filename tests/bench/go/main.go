@@ -13,7 +13,7 @@ const (
 	rounds            = 100
 	allRounds         = 10 * time.Second // A busy machine gives fewer rounds, not a longer run.
 	pauses            = 3
-	longerThanALease  = 1100 * time.Millisecond
+	pause             = 2 * time.Second
 	rebuildSamples    = 10
 	rebuildsInASample = 10
 	ourName           = "go." + backend
@@ -27,20 +27,25 @@ type subject struct {
 
 func main() {
 	log.SetFlags(0)
+	addVariables()
 	switch os.Args[len(os.Args)-1] {
 	case "hits":
 		measureHits()
 	case "schedule":
-		callOnSchedule(ourHit())
+		callOnSchedule(ourHit(config.ClientID))
 	case "peer-schedule":
-		callOnSchedule(peerHit())
+		callOnSchedule(peerHit(config.ClientID))
+	case "controller":
+		measureController(ourName, ourHit)
+	case "peer-controller":
+		measureController("azidentity", peerHit)
 	default:
-		log.Fatal("give one of hits, schedule and peer-schedule")
+		log.Fatal("give one of hits, schedule, peer-schedule, controller and peer-controller")
 	}
 }
 
 func measureHits() {
-	subjects := []subject{{ourName, ourHit()}, {"azidentity", peerHit()}}
+	subjects := []subject{{ourName, ourHit(config.ClientID)}, {"azidentity", peerHit(config.ClientID)}}
 	for _, s := range subjects {
 		s.hit()
 	}
@@ -52,18 +57,20 @@ func measureHits() {
 	}
 	for range pauses {
 		for _, s := range subjects {
-			time.Sleep(longerThanALease)
+			time.Sleep(pause)
 			printSample(s.name+".after_pause", "µs", microsecondsPerCall(1, s.hit))
-			// That call began a lease, which the count stays within.
 			printSample(s.name+".allocations", "allocations", allocationsPerCall(s.hit))
 		}
 	}
 	// What a controller does at each reconcile: it builds a credential, gets the token and drops both.
 	for range rebuildSamples {
-		printSample(ourName+".rebuild", "µs", microsecondsPerCall(rebuildsInASample, func() { ourHit()() }))
+		printSample(ourName+".rebuild", "µs", microsecondsPerCall(rebuildsInASample, func() { ourHit(config.ClientID)() }))
 	}
 	if requestCount() != requestsBefore {
 		log.Fatal("a call that was measured as a hit sent a request")
+	}
+	for range rebuildSamples {
+		printSample("azidentity.rebuild", "µs", microsecondsPerCall(rebuildsInASample, func() { peerHit(config.ClientID)() }))
 	}
 }
 

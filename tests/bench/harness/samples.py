@@ -13,7 +13,7 @@ def number(value: float) -> str:
 
 
 def quantity(value: float, unit: str) -> str:
-    is_one_thing = value == 1 and unit not in ("ns", "µs", "ms")
+    is_one_thing = value == 1 and unit not in ("ns", "µs", "ms", "s")
     return f"{number(value)} {unit.removesuffix('s') if is_one_thing else unit}"
 
 

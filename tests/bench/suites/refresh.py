@@ -9,7 +9,7 @@ LABELS = {
     "python": "aztoken, Python",
     "azure-identity": "azure-identity",
     "msal": "msal",
-    "go.child": "aztoken, Go, child",
+    "go.pure": "aztoken, Go",
     "go.cgo": "aztoken, Go, cgo",
     "azidentity": "azidentity",
 }
@@ -29,9 +29,9 @@ def suite(profile: Profile) -> Suite:
         "python": [*in_python, "aztoken"],
         "azure-identity": [*in_python, "azure-identity"],
         "msal": [*in_python, "msal"],
-        "go.child": [*go.CHILD, "schedule"],
+        "go.pure": [*go.PURE, "schedule"],
         "go.cgo": [*go.CGO, "schedule"],
-        "azidentity": [*go.CHILD, "peer-schedule"],
+        "azidentity": [*go.PURE, "peer-schedule"],
     }
     return Suite(
         name="Calls during refreshes",
