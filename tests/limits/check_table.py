@@ -8,12 +8,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RUST = r"\bconst ([A-Z_]+): [\w:]+ = ([^;]+);"
+GO = r"(?m)^(?:const |\t)(\w+) += (.+)$"
 DEFINITIONS = {
     "core/src/**/*.rs": RUST,
     "ffi/*/src/**/*.rs": RUST,
     "bindings/cli/src/**/*.rs": RUST,
     "bindings/python/src/aztoken/*.py": r"(?m)^(_[A-Z_]+) = (.+)$",
-    "bindings/go/*.go": r"(?m)^(?:const |\t)(\w+) += (.+)$",
+    "bindings/go/*.go": GO,
+    "bindings/go/internal/driver/*.go": GO,
 }
 NAMES_A_LIMIT = re.compile(r"(^|_)(MAX|MOST|LONGEST|LARGEST)_|^max[A-Z]")
 # These follow from other limits, or only tune.

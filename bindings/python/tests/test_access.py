@@ -1,7 +1,9 @@
 import asyncio
+import contextlib
 import os
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -32,25 +34,28 @@ def test_a_named_operation_runs_as_the_credential(emulator, settings):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it watches threads in /proc")
 def test_a_cancelled_operation_sends_nothing_more(emulator, settings):
-    def threads():
-        return set(os.listdir("/proc/self/task"))
+    def is_working():
+        for name in Path("/proc/self/task").glob("*/comm"):
+            with contextlib.suppress(OSError):
+                if name.read_text().startswith("aztoken-work"):
+                    return True
+        return False
 
     async def main():
         async with aztoken.aio.Credential(**settings) as credential:
             assert await credential.run("group_find", name="team") == {"group": None}
-            before, requests = threads(), emulator.request_count()
+            requests = emulator.request_count()
             emulator.fail("hang")
             task = asyncio.create_task(credential.run("group_ensure", name="team"))
             await asyncio.sleep(0)
             emulator.run("wait_for_requests", count=requests + 1)
-            own = threads() - before
-            assert own
+            assert is_working()
             task.cancel()
             with pytest.raises(asyncio.CancelledError):
                 await task
             emulator.run("release")
             limit = time.monotonic() + PATIENCE
-            while own <= threads():
+            while is_working():
                 assert time.monotonic() < limit
                 os.sched_yield()
             assert emulator.request_count() == requests + 1

@@ -55,8 +55,8 @@ impl System for FakeSystem {
         list.to_string_lossy().split(':').map(PathBuf::from).collect()
     }
 
-    fn unix_time_of_local(&self, seconds: i64) -> Option<i64> {
-        Some(seconds)
+    fn utc_offset_at(&self, _: i64) -> Option<i64> {
+        Some(0)
     }
 
     fn boot_id(&self) -> Option<String> {
