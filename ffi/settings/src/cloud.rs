@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use aztoken_core::Fingerprint;
 use aztoken_core::cloud::{Cloud, LookupError, Service};
+use aztoken_core::http::Url;
 
 use crate::egress::Egress;
 use crate::error::{Error, Result};
@@ -111,4 +112,17 @@ pub(crate) fn retired() -> Error {
         "Microsoft Cloud Germany closed in 2021",
         "set cloud to the tenant's new one: public, or delos",
     )
+}
+
+/// `text` with a scheme, and without a slash at the end. `spelling` names its setting in an error.
+pub(crate) fn endpoint_url(text: &str, spelling: &str) -> Result<String> {
+    let scheme = if text.contains("://") { "" } else { "https://" };
+    let text = format!("{scheme}{}", text.trim_end_matches('/'));
+    let problem = match Url::parse(&text) {
+        Some(url) if url.has_query() => "has a query",
+        Some(url) if !url.is_confidential() => "is plain http, which is for loopback only",
+        Some(_) => return Ok(text),
+        None => "is not a URL",
+    };
+    Err(Error::config(format!("{spelling} {problem}"), "give a host, or https:// and a host"))
 }

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use aztoken_core::cloud::{Cloud, LookupError};
 use aztoken_core::http::Url;
 
-use super::node::{Field, Kind, Node};
 use crate::Error;
 use crate::catalog::{Name, is_azure_variable};
+use crate::node::{Field, Kind, Node};
 use crate::secret::Secret;
 use crate::value::Value;
 

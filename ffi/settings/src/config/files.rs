@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use aztoken_core::Fault;
 
-use super::node::{Kind, Node, Place};
-use super::syntax;
+use crate::node::{Kind, Node, Place};
+use crate::syntax;
 use crate::system::{File, IoError, System};
 use crate::text::MAX_FILE;
 use crate::{Error, Result};

@@ -6,9 +6,7 @@
 mod clouds;
 mod files;
 mod formats;
-mod node;
 mod reader;
-mod syntax;
 mod trust;
 
 use std::collections::HashSet;
@@ -19,12 +17,13 @@ use std::sync::Arc;
 
 use crate::answers::wrong_answer;
 use crate::environment::GivenEnvironment;
+use crate::node::{Kind, Node, Place};
 use crate::secret::SecretBytes;
+use crate::syntax;
 use crate::system::System;
 use crate::text::{MAX_FILE, join};
 use crate::{Answer, Answers, Error, Question, Result, Settings};
 use formats::{Candidate, SecretIndex};
-use node::{Kind, Node, Place};
 use reader::Reader;
 use trust::Trust;
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use base64ct::{Base64, Encoding};
 
 use super::clouds::{self, Mention};
-use super::node::{Field, Kind, Node};
 use super::trust::Trust;
 use crate::document::Document;
 use crate::environment::needs_expansion;
+use crate::node::{Field, Kind, Node};
 use crate::secret::{Secret, SecretBytes};
 use crate::system::System;
 use crate::{Answers, Error, Name, Result, SettingKind, Source, Value};

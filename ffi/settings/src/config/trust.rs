@@ -2,8 +2,8 @@
 
 use aztoken_core::cloud::{Cloud, LookupError};
 
-use super::node::Field;
 use crate::environment::Environment;
+use crate::node::Field;
 use crate::sources::{TenantUse, rules};
 use crate::text::join;
 use crate::{Error, Name, Result, Setting, Source, Value};

@@ -3,10 +3,10 @@
 use aztoken_core::cloud::{Cloud, LookupError};
 use aztoken_core::source::App;
 
-use super::custom_cloud::{self, endpoint_url};
+use super::custom_cloud;
 use crate::answers::Answers;
 use crate::catalog::Name;
-use crate::cloud::{CloudTable, ResolvedCloud, by_name, retired};
+use crate::cloud::{CloudTable, ResolvedCloud, by_name, endpoint_url, retired};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::source::Source;

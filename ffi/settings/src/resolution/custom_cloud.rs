@@ -2,10 +2,9 @@
 
 use aztoken_core::Fingerprinter;
 use aztoken_core::cloud::{Cloud, Document};
-use aztoken_core::http::Url;
 
 use crate::catalog::Name;
-use crate::cloud::{CloudDocument, CloudQuery, METADATA_PATH};
+use crate::cloud::{CloudDocument, CloudQuery, METADATA_PATH, endpoint_url};
 use crate::egress::Egress;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -92,17 +91,4 @@ fn at_host(base: String, values: &Values, environment: &Environment<'_>) -> Resu
     let timeout_millis =
         values.millis(Name::TimeoutSeconds).unwrap_or(DEFAULT_TIMEOUT_SECONDS * 1000);
     Ok(CloudDocument::Host { base, egress, timeout_millis, key: key.finish() })
-}
-
-/// `text` with a scheme, and without a slash at the end. `spelling` names its setting in an error.
-pub(super) fn endpoint_url(text: &str, spelling: &str) -> Result<String> {
-    let scheme = if text.contains("://") { "" } else { "https://" };
-    let text = format!("{scheme}{}", text.trim_end_matches('/'));
-    let problem = match Url::parse(&text) {
-        Some(url) if url.has_query() => "has a query",
-        Some(url) if !url.is_confidential() => "is plain http, which is for loopback only",
-        Some(_) => return Ok(text),
-        None => "is not a URL",
-    };
-    Err(Error::config(format!("{spelling} {problem}"), "give a host, or https:// and a host"))
 }

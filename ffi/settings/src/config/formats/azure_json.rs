@@ -1,8 +1,8 @@
 //! cloud-provider-azure's `azure.json`, in that tool's order of methods.
 
 use super::kubernetes::SecretIndex;
-use crate::config::node::{Field, Node};
 use crate::config::reader::{Certainty, Reader};
+use crate::node::{Field, Node};
 use crate::{Name, Result, Source, Value};
 
 const FEDERATED: &str = "useFederatedWorkloadIdentityExtension";

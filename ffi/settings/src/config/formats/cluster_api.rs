@@ -2,8 +2,8 @@
 
 use super::kubernetes::{SecretIndex, WEBHOOKS_TOKEN_FILE};
 use super::service_principal::IDS;
-use crate::config::node::Node;
 use crate::config::reader::{Certainty, Reader};
+use crate::node::Node;
 use crate::{Name, Result, Source};
 
 pub(super) const SECRET: &[&str] = &["spec", "clientSecret"];

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use super::kubernetes::{SecretIndex, WEBHOOKS_TOKEN_FILE};
 use super::service_principal::{self, IDS};
 use crate::config::files;
-use crate::config::node::{Field, Kind, Node, objects};
 use crate::config::reader::{Certainty, Reader};
-use crate::config::syntax::open;
+use crate::node::{Field, Kind, Node, objects};
+use crate::syntax::open;
 use crate::{Name, Result, Source, Value};
 
 pub(super) const SECRET: &[&str] = &["spec", "credentials", "secretRef"];

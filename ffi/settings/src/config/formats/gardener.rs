@@ -2,8 +2,8 @@
 
 use super::kubernetes::SecretIndex;
 use super::service_principal::IDS;
-use crate::config::node::Node;
 use crate::config::reader::{Certainty, Reader};
+use crate::node::Node;
 use crate::{Result, Source};
 
 const TOKEN_FILE: &str = "/var/run/secrets/gardener.cloud/workload-identity/token";

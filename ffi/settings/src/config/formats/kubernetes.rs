@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use crate::Result;
-use crate::config::node::{Kind, Node, objects};
+use crate::node::{Kind, Node, objects};
 
 /// Where the Azure Workload Identity webhook has long put the token.
 pub(super) const WEBHOOKS_TOKEN_FILE: &str = "/var/run/secrets/azure/tokens/azure-identity-token";

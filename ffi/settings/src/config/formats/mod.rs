@@ -13,11 +13,11 @@ pub(super) use kubernetes::SecretIndex;
 
 use std::rc::Rc;
 
-use super::node::{Field, Kind, Node, objects};
 use super::reader::Reader;
-use super::syntax::open;
 use crate::Result;
 use crate::document::Document;
+use crate::node::{Field, Kind, Node, objects};
+use crate::syntax::open;
 use kubernetes::{Address, References};
 
 pub(super) const KNOWN: &str = "give aztoken's settings, the output of az ad sp create-for-rbac, a ProviderConfig, \

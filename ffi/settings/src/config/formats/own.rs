@@ -1,8 +1,8 @@
 //! aztoken's own settings. `name` tells several identities in one file apart.
 
 use super::kubernetes::SecretIndex;
-use crate::config::node::Node;
 use crate::config::reader::Reader;
+use crate::node::Node;
 use crate::{Name, Result, Setting};
 
 pub(super) fn recognises(node: &Node) -> bool {

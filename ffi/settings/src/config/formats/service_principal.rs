@@ -2,9 +2,9 @@
 //! whose keys differ from `--json-auth`'s only in letter case.
 
 use super::kubernetes::SecretIndex;
-use crate::config::node::Node;
 use crate::config::reader::{Certainty, Reader};
-use crate::config::syntax::open;
+use crate::node::Node;
+use crate::syntax::open;
 use crate::{Name, Result, Source};
 
 pub(super) const IDS: &[(&str, Name)] = &[

@@ -2,8 +2,8 @@
 
 use super::kubernetes::SecretIndex;
 use crate::catalog::is_azure_variable;
-use crate::config::node::{Field, Kind, Node};
 use crate::config::reader::{Certainty, Reader};
+use crate::node::{Field, Kind, Node};
 use crate::resolution::{interpret, known_variables};
 use crate::{Error, Name, Result, Source, Value};
 

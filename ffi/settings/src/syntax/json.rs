@@ -5,7 +5,7 @@ use std::rc::Rc;
 use aztoken_core::json::{self, Value};
 
 use crate::Result;
-use crate::config::node::{Kind, Node, Place};
+use crate::node::{Kind, Node, Place};
 use crate::secret::Secret;
 
 /// Where the JSON begins, unless what precedes it is YAML.

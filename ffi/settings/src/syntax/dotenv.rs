@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::Result;
-use crate::config::node::{Kind, Node, Place};
+use crate::node::{Kind, Node, Place};
 use crate::secret::SecretBytes;
 
 pub(super) fn recognises(text: &str) -> bool {

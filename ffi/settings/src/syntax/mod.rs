@@ -7,12 +7,12 @@ mod yaml;
 
 use std::rc::Rc;
 
-use super::node::{Field, Node, Place};
 use crate::Result;
+use crate::node::{Field, Node, Place};
 use crate::text::{MAX_FILE, decode};
 
 /// The documents in `bytes`.
-pub(super) fn parse(bytes: &[u8], place: &Place) -> Result<Vec<Rc<Node>>> {
+pub(crate) fn parse(bytes: &[u8], place: &Place) -> Result<Vec<Rc<Node>>> {
     if bytes.len() > MAX_FILE {
         return Err(place.too_large());
     }
@@ -50,6 +50,6 @@ fn parse_yaml(_: &str, place: &Place) -> Result<Vec<Rc<Node>>> {
 }
 
 /// The document that a field holds as its text.
-pub(super) fn open(field: &Field) -> Result<Vec<Rc<Node>>> {
+pub(crate) fn open(field: &Field) -> Result<Vec<Rc<Node>>> {
     parse(&field.bytes()?, &field.node.place.inside(&field.key))
 }

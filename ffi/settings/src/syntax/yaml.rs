@@ -7,7 +7,7 @@ use aztoken_core::json::MAX_DEPTH;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput};
 
 use crate::Result;
-use crate::config::node::{Kind, MOST_VALUES, Members, Node, Place};
+use crate::node::{Kind, MOST_VALUES, Members, Node, Place};
 use crate::secret::Secret;
 
 pub(super) fn parse(text: &str, place: &Place) -> Result<Vec<Rc<Node>>> {

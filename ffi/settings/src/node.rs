@@ -12,54 +12,54 @@ use crate::text::decode;
 use crate::{Error, Result};
 
 /// Far more than any real file has, and little enough to bound time and memory.
-pub(super) const MOST_VALUES: usize = 100_000;
+pub(crate) const MOST_VALUES: usize = 100_000;
 const WRONG_FILE: &str = "name the file that holds the credential";
 
 /// A file and a line, for messages.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(crate) struct Place {
     file: Rc<str>,
     /// 0 where there are no lines.
-    pub(super) line: usize,
+    pub(crate) line: usize,
     /// One count for a file and every document inside it, so that nesting multiplies nothing.
     values: Rc<Cell<usize>>,
 }
 
 impl Place {
-    pub(super) fn whole(file: impl Into<Rc<str>>) -> Self {
+    pub(crate) fn whole(file: impl Into<Rc<str>>) -> Self {
         Self { file: file.into(), line: 0, values: Rc::default() }
     }
 
     /// The place of a document that stands here under `key`.
-    pub(super) fn inside(&self, key: &str) -> Self {
+    pub(crate) fn inside(&self, key: &str) -> Self {
         Self { file: format!("{self}, inside {key:.64}").into(), ..self.at(0) }
     }
 
     /// Counts `more` values towards the file's limit, and returns the total.
-    pub(super) fn count(&self, more: usize) -> Result<usize> {
+    pub(crate) fn count(&self, more: usize) -> Result<usize> {
         let total = self.values.get() + more;
         self.values.set(total);
         if total > MOST_VALUES { Err(self.too_many_values()) } else { Ok(total) }
     }
 
-    pub(super) fn too_many_values(&self) -> Error {
+    pub(crate) fn too_many_values(&self) -> Error {
         let problem = format!("it holds over {MOST_VALUES} values, aliases included");
         self.error(problem, WRONG_FILE)
     }
 
-    pub(super) fn too_large(&self) -> Error {
+    pub(crate) fn too_large(&self) -> Error {
         self.error("it is over 1 MiB", WRONG_FILE)
     }
 
-    pub(super) fn too_deep(&self) -> Error {
+    pub(crate) fn too_deep(&self) -> Error {
         self.error(format!("it nests deeper than {MAX_DEPTH} levels"), WRONG_FILE)
     }
 
-    pub(super) fn at(&self, line: usize) -> Self {
+    pub(crate) fn at(&self, line: usize) -> Self {
         Self { line, ..self.clone() }
     }
 
-    pub(super) fn error(&self, problem: impl fmt::Display, hint: impl AsRef<str>) -> Error {
+    pub(crate) fn error(&self, problem: impl fmt::Display, hint: impl AsRef<str>) -> Error {
         Error::config(format!("{self}: {problem}"), hint)
     }
 }
@@ -71,14 +71,14 @@ impl fmt::Display for Place {
     }
 }
 
-pub(super) struct Node {
-    pub(super) place: Place,
-    pub(super) kind: Kind,
+pub(crate) struct Node {
+    pub(crate) place: Place,
+    pub(crate) kind: Kind,
 }
 
 /// YAML's aliases share a node, so they never multiply memory.
 #[derive(PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Null,
     Text(SecretBytes),
     /// A value under a Secret's `data`, decoded only if it is used.
@@ -91,7 +91,7 @@ pub(super) enum Kind {
     Secret(Members),
 }
 
-pub(super) type Members = Vec<(String, Rc<Node>)>;
+pub(crate) type Members = Vec<(String, Rc<Node>)>;
 
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
@@ -100,26 +100,26 @@ impl PartialEq for Node {
 }
 
 impl Node {
-    pub(super) fn new(place: Place, kind: Kind) -> Rc<Self> {
+    pub(crate) fn new(place: Place, kind: Kind) -> Rc<Self> {
         Rc::new(Self { place, kind })
     }
 
     /// A Secret with these keys.
-    pub(super) fn secret(keys: Vec<(String, Kind)>, place: &Place) -> Rc<Self> {
+    pub(crate) fn secret(keys: Vec<(String, Kind)>, place: &Place) -> Rc<Self> {
         let member = |(key, kind)| (key, Self::new(place.clone(), kind));
         Self::new(place.clone(), Kind::Secret(keys.into_iter().map(member).collect()))
     }
 
-    pub(super) fn members(&self) -> &[(String, Rc<Node>)] {
+    pub(crate) fn members(&self) -> &[(String, Rc<Node>)] {
         if let Kind::Map(members) | Kind::Secret(members) = &self.kind { members } else { &[] }
     }
 
-    pub(super) fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.members().iter().any(|(name, _)| name.trim().eq_ignore_ascii_case(key))
     }
 
     /// The member called `key` in any letter case. `null` is absent.
-    pub(super) fn get(&self, key: &str) -> Result<Option<Field>> {
+    pub(crate) fn get(&self, key: &str) -> Result<Option<Field>> {
         let mut found =
             self.members().iter().filter(|(name, _)| name.trim().eq_ignore_ascii_case(key));
         let Some((key, node)) = found.next() else { return Ok(None) };
@@ -137,7 +137,7 @@ impl Node {
     }
 
     /// The field at the end of `path`, unless it is blank, as other tools write what is unset.
-    pub(super) fn find(&self, path: &[&str]) -> Result<Option<Field>> {
+    pub(crate) fn find(&self, path: &[&str]) -> Result<Option<Field>> {
         let [key, rest @ ..] = path else { return Ok(None) };
         match self.get(key)? {
             Some(field) if !rest.is_empty() => field.node.find(rest),
@@ -145,12 +145,12 @@ impl Node {
         }
     }
 
-    pub(super) fn text(&self, path: &[&str]) -> Result<Option<Secret>> {
+    pub(crate) fn text(&self, path: &[&str]) -> Result<Option<Secret>> {
         self.find(path)?.map(|field| field.text()).transpose()
     }
 
     /// The field called `key`, if it is true in any of YAML's and Go's spellings.
-    pub(super) fn switch(&self, key: &str) -> Result<Option<Field>> {
+    pub(crate) fn switch(&self, key: &str) -> Result<Option<Field>> {
         let Some(field) = self.find(&[key])? else { return Ok(None) };
         match field.text()?.to_ascii_lowercase().as_str() {
             "true" | "t" | "yes" | "y" | "on" | "1" => Ok(Some(field)),
@@ -159,7 +159,7 @@ impl Node {
         }
     }
 
-    pub(super) fn require(&self, path: &[&str]) -> Result<Field> {
+    pub(crate) fn require(&self, path: &[&str]) -> Result<Field> {
         self.find(path)?
             .ok_or_else(|| self.place.error(format!("{} is missing", path.join(".")), "add it"))
     }
@@ -167,18 +167,18 @@ impl Node {
 
 /// A value under its key, as the document spells that.
 #[derive(Clone)]
-pub(super) struct Field {
-    pub(super) key: String,
-    pub(super) node: Rc<Node>,
+pub(crate) struct Field {
+    pub(crate) key: String,
+    pub(crate) node: Rc<Node>,
 }
 
 impl Field {
     /// `problem` follows the key. It never holds the value, which may be a secret.
-    pub(super) fn error(&self, problem: &str, hint: impl AsRef<str>) -> Error {
+    pub(crate) fn error(&self, problem: &str, hint: impl AsRef<str>) -> Error {
         self.node.place.error(format!("{:.64} {problem}", self.key), hint)
     }
 
-    pub(super) fn bytes(&self) -> Result<SecretBytes> {
+    pub(crate) fn bytes(&self) -> Result<SecretBytes> {
         let (Kind::Text(bytes) | Kind::Base64(bytes) | Kind::Mounted(bytes, _)) = &self.node.kind
         else {
             return Err(self.error("is not a single value", "give it as a string"));
@@ -199,7 +199,7 @@ impl Field {
     }
 
     /// The value without the white space around it.
-    pub(super) fn text(&self) -> Result<Secret> {
+    pub(crate) fn text(&self) -> Result<Secret> {
         let bytes = self.bytes()?;
         Ok(str::from_utf8(&bytes)
             .map_err(|_| self.error("is not text", "save it as UTF-8"))?
@@ -207,7 +207,7 @@ impl Field {
             .into())
     }
 
-    pub(super) fn is(&self, word: &str) -> Result<bool> {
+    pub(crate) fn is(&self, word: &str) -> Result<bool> {
         Ok(self.text()?.eq_ignore_ascii_case(word))
     }
 
@@ -231,7 +231,7 @@ impl Field {
 }
 
 /// The documents, with arrays and Kubernetes' lists opened.
-pub(super) fn objects(roots: &[Rc<Node>]) -> Vec<Rc<Node>> {
+pub(crate) fn objects(roots: &[Rc<Node>]) -> Vec<Rc<Node>> {
     let opened = |root: &Rc<Node>| {
         let items = root.get("items").ok().flatten().filter(|_| root.has("kind"));
         match &items.as_ref().map_or(root, |items| &items.node).kind {
