@@ -121,6 +121,10 @@ type Config struct {
 	MSIHost string `json:"msi_host,omitempty"`
 	// ManagedIdentityClientID names the user-assigned identity whose token is the app's assertion.
 	ManagedIdentityClientID string `json:"managed_identity_client_id,omitempty"`
+
+	// ManagedIdentityFile is a user-assigned identity's credentials file (msi-dataplane's JSON), read
+	// for every exchange.
+	ManagedIdentityFile string `json:"managed_identity_file,omitempty"`
 }
 
 // set yields the fields that are set.

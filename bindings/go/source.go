@@ -35,4 +35,7 @@ const (
 	AccessToken Source = "access_token"
 	// TokenCommand is a program that prints an access token.
 	TokenCommand Source = "token_command"
+	// ManagedIdentityFile is a user-assigned identity's certificate, in a file from Azure's identity
+	// data plane.
+	ManagedIdentityFile Source = "managed_identity_file"
 )

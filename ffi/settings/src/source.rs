@@ -41,6 +41,8 @@ macro_rules! source_table {
             AccessToken access_token, proves_app: false;
             /// A program that prints an access token.
             TokenCommand token_command, proves_app: false;
+            /// A user-assigned identity's certificate, in a file from Azure's identity data plane.
+            ManagedIdentityFile managed_identity_file, proves_app: true;
         }
     };
 }

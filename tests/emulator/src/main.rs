@@ -9,6 +9,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use aztoken_emulator::{self as emulator, Emulator, Options};
+use base64ct::{Base64, Encoding};
 use serde_json::{Value, json};
 
 const HELP: &str = "\
@@ -125,6 +126,7 @@ fn describe(running: &Emulator) -> Value {
         "client_id": emulator::CLIENT_ID,
         "client_secret": emulator::CLIENT_SECRET,
         "certificate_file": running.certificate_file(),
+        "certificate_base64": Base64::encode_string(emulator::CERTIFICATE_PEM.as_bytes()),
         "federated_token_file": running.federated_token_file().to_string_lossy(),
         "kubernetes_token": emulator::KUBERNETES_TOKEN,
         "service_account": emulator::SERVICE_ACCOUNT,

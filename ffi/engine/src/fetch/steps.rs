@@ -227,10 +227,11 @@ impl<'a> Steps<'a> {
         let (place, bytes) = match material {
             Material::Value(text) => ("certificate", text.as_bytes().to_vec().into()),
             Material::File(path) => {
-                let hint = "check certificate_file, and that its volume is mounted";
+                let hint = "check the path, and that its volume is mounted";
                 let unreadable =
                     |error| Error::config(format!("cannot read {path}: {error}"), hint);
-                (path, self.read_proof(path).await.map_err(unreadable)?)
+                let content = self.read_proof(path).await.map_err(unreadable)?;
+                (path, self.call.identity().certificate_in(content)?)
             }
             _ => return Err(unsupported().into()),
         };

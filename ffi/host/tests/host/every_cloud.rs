@@ -66,6 +66,8 @@ fn landmarks(cloud: &Cloud<'_>) -> Vec<String> {
 fn fetch(source: Source, name: &str, service: Service, authority: Option<&str>) -> Vec<String> {
     let (rig, home) = (Rig::scripted(), home());
     rig.script.always(200, ANY_REPLY);
+    let endpoint = Cloud::by_name(name).unwrap().authority_host();
+    home.write("identity.json", &identity_file("tenant-a", "app-a", endpoint).to_string());
     let settings = settings_of(source, &home, "app-a").cloud(name);
     let settings = authority.into_iter().fold(settings, Settings::authority_host);
     let result = rig

@@ -40,6 +40,7 @@ mod identity_hosts;
 mod keep_warm;
 mod limits;
 mod managed_identity;
+mod managed_identity_file;
 mod network;
 mod on_behalf_of;
 #[cfg(unix)]

@@ -86,6 +86,10 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
                 differ(system().environment([("IDENTITY_HEADER", "h")]), ["imds", "app_service"])
             }
             "managed_identity_client_id" => differ(app().msi_endpoint(IMDS), ["a", "b"]),
+            "managed_identity_file" => {
+                let paths = files("identity", &identity_file("a", "a", AUTHORITY).to_string());
+                differ(machine(&[]), [&paths[0], &paths[1]])
+            }
             "exchange_audience" | "user_assertion" => differ(secret(), ["a", "b"]),
             "certificate" => differ(signed(), [emulator.ca_pem(), &emulator.ca_pem().repeat(2)]),
             "certificate_file" => differ(signed(), roots),

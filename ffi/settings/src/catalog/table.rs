@@ -347,4 +347,11 @@ catalog! {
         is_proof: true,
         names_identity: true,
     }
+
+    /// A user-assigned identity's credentials file (msi-dataplane's JSON), read for every exchange.
+    ManagedIdentityFile managed_identity_file: Path {
+        used_by: UsedBy::Only(&[Source::ManagedIdentityFile]),
+        is_proof: true,
+        azure: &["AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS"],
+    }
 }

@@ -21,7 +21,7 @@ use crate::egress::Egress;
 use crate::error::{Error, Result};
 use crate::launcher::Launcher;
 use crate::principal::Principal;
-use crate::secret::Secret;
+use crate::secret::{Secret, SecretBytes};
 use crate::source::Source;
 use crate::sources::{AnySource, AzureCli, Fetch};
 use crate::system::System;
@@ -161,10 +161,25 @@ impl Identity {
         if let AnySource::AzureCli(az) = &self.resolved { Some(az) } else { None }
     }
 
-    /// For `client_certificate`: the certificate or its file, and the password.
+    /// For a source that signs: the certificate or its file, and the password. Pass the file's
+    /// content through [`certificate_in`](Self::certificate_in).
     pub fn certificate(&self) -> Option<(Material<'_>, Option<&str>)> {
-        let AnySource::ClientCertificate(source) = &self.resolved else { return None };
-        Some((source.certificate.borrowed(), source.password.as_deref()))
+        match &self.resolved {
+            AnySource::ClientCertificate(source) => {
+                Some((source.certificate.borrowed(), source.password.as_deref()))
+            }
+            AnySource::ManagedIdentityFile(source) => Some((Material::File(&source.path), None)),
+            _ => None,
+        }
+    }
+
+    /// The PEM or PFX in the `content` of the certificate's file. It is an error if the file has
+    /// come to name another identity.
+    pub fn certificate_in(&self, content: SecretBytes) -> Result<SecretBytes> {
+        match &self.resolved {
+            AnySource::ManagedIdentityFile(source) => source.certificate_in(&content),
+            _ => Ok(content),
+        }
     }
 
     /// For `access_token`: the file that holds the tokens, if one does.

@@ -38,8 +38,16 @@ pub(super) fn choose(layers: &Layers, environment: &Environment<'_>) -> Result<O
             return Err(Error::config(message, hint).blaming(SDK_SELECTION));
         }
     }
-    let sdk =
-        app().or_else(|| by(&layers.azure, &[Name::FederatedTokenFile], Source::WorkloadIdentity));
+    let identity_file =
+        by(&layers.azure, &[Name::ManagedIdentityFile], Source::ManagedIdentityFile);
+    // Azure Service Operator prefers the file, and the SDKs do not know it.
+    if let (Some(file), Some(app)) = (&identity_file, app()) {
+        let message = format!("{} and {} name different methods", file.by, app.by);
+        return Err(Error::config(message, "unset one, or set AZTOKEN_SOURCE").blaming(&file.by));
+    }
+    let sdk = app()
+        .or(identity_file)
+        .or_else(|| by(&layers.azure, &[Name::FederatedTokenFile], Source::WorkloadIdentity));
     match (terraform(&layers.arm, environment)?, sdk) {
         // Terraform would not take the other family's client id, so it means another identity.
         (Some(arm), Some(sdk))

@@ -101,7 +101,7 @@ fn identity(
         reason: &reason,
         is_named: choice.is_named,
         values,
-        cloud: &mut cloud.table,
+        cloud: &mut cloud,
         inputs: &mut inputs,
         environment,
         answers,

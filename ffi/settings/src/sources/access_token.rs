@@ -150,12 +150,12 @@ fn contradiction(values: &Values, token: &Principal) -> Error {
 fn adopt_cloud(resolver: &mut Resolver<'_, '_>, clouds: &[&'static Cloud<'static>]) -> Result<()> {
     // Only Graph's token tells level 5 from level 4.
     let telling = clouds.iter().find(|cloud| **cloud == Cloud::US_GOVERNMENT_L5).or(clouds.first());
-    let (Some(&cloud), CloudTable::BuiltIn(set)) = (telling, &*resolver.cloud) else {
+    let (Some(&cloud), CloudTable::BuiltIn(set)) = (telling, &resolver.cloud.table) else {
         return Ok(());
     };
     if resolver.values.origin(Name::Cloud) == Some(Origin::Implied) {
         resolver.values.set(Name::Cloud, Value::Text(cloud.name().into()), Origin::Implied);
-        *resolver.cloud = CloudTable::BuiltIn(cloud);
+        resolver.cloud.table = CloudTable::BuiltIn(cloud);
     } else if !clouds.iter().any(|cloud| cloud.has_authority(set.authority_host())) {
         let (spelling, set, own) =
             (resolver.values.spelling(Name::Cloud), set.name(), cloud.name());

@@ -15,6 +15,7 @@ mod github_actions;
 mod kubernetes_service_account;
 mod managed_identity;
 mod managed_identity_federation;
+mod managed_identity_file;
 mod token_command;
 mod workload_identity;
 
@@ -25,6 +26,7 @@ pub(crate) use common::{
     CLOUD_NAME, DEFAULT_TIMEOUT_SECONDS, Fetch, Persistence, ResolvedSource, Resolver, Rules,
     TenantChoice, TenantUse,
 };
+pub(crate) use managed_identity_file::ENDPOINT_KEY;
 
 use std::ops::Deref;
 

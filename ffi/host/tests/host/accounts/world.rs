@@ -19,6 +19,7 @@ pub(super) const PROFILE: &str = ".azure/azureProfile.json";
 const LOG_IN: &str = r#"#!/bin/sh
 PATH=/usr/bin:/bin; cd "${0%/*}"
 echo "$1" > who; cp "people/$1.profile" .azure/azureProfile.json; cp "people/$1.tokens" tokens
+cp "people/$1.identity" identity.json
 "#;
 
 /// Prints who answers. A login that the test has planned happens before or after that choice.
@@ -76,6 +77,7 @@ impl World {
         home.write(PROFILE, "");
         home.write("people/nobody.profile", r#"{"subscriptions": []}"#);
         home.write("people/nobody.tokens", "");
+        home.write("people/nobody.identity", "");
         let world = Self { rig: Rig::scripted(), home, source, has_cache_dir };
         for who in ["alice", "bob"] {
             world.add_person(who, &claims_of(who));
@@ -92,6 +94,8 @@ impl World {
             "accessToken": token, "token": token, "expires_on": T + 3600, "expiresOn": "2027-01-15T09:00:00Z",
         });
         let profile = json!({"subscriptions": [profile_of(who)]});
+        let identity = identity_file(claims["tid"].as_str().unwrap_or("tenant-a"), who, AUTHORITY);
+        self.home.write(&format!("people/{who}.identity"), &identity.to_string());
         self.home.write(&format!("people/{who}.tokens"), &token);
         self.home.write(&format!("people/{who}.json"), &output.to_string());
         self.home.write(&format!("people/{who}.profile"), &profile.to_string());

@@ -95,12 +95,12 @@ fn a_tenants_object_cannot_point_outside_its_document() {
 fn a_referenced_secret_is_part_of_its_objects_identity() {
     let one = cluster_identity("one", BY_PRINCIPAL);
     let secret = secret_with("clientSecret", "s3cr3t");
-    let two = cluster_identity("two", "type: UserAssignedIdentityCredential");
+    let two = cluster_identity("two", "type: Password");
     let config = Config::data(format!("{secret}{one}{two}"));
     assert_eq!(config.identities().unwrap(), ["a/one", "a/two"]);
     assert_eq!(identity(config.clone().identity("one").read()), APP);
     assert_eq!(identity(config.clone().identity("a/one").read()), APP);
-    refused(config.identity("two").read(), &["UserAssignedIdentityCredential", "not supported"]);
+    refused(config.identity("two").read(), &["type is unknown"]);
     let elsewhere = secret.replace("namespace: a", "namespace: b");
     refused(file(format!("{one}{elsewhere}")), &["line 5", "creds, which is not in the file"]);
     refused(file(format!("{one}{secret}{}", secret_with("clientSecret", "CANARY"))), &["twice"]);

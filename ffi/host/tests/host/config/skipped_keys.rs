@@ -170,7 +170,6 @@ fn a_method_that_is_not_supported_never_becomes_another() {
     let endpoint = json!({"IDENTITY_ENDPOINT": IMDS});
     let data_plane = "AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS";
     for (more, key) in [
-        (json!({data_plane: "/mnt/identity.json"}), data_plane),
         (json!({data_plane: "/mnt/identity.json", "AZURE_CLIENT_SECRET": "s3cr3t"}), data_plane),
         (password.clone(), "AZURE_PASSWORD"),
         (with(password, json!({"AZURE_FEDERATED_TOKEN_FILE": "/t"})), "AZURE_PASSWORD"),
@@ -181,9 +180,6 @@ fn a_method_that_is_not_supported_never_becomes_another() {
     ] {
         gives_no_credential(operators(more), key);
     }
-    let node =
-        json!({"tenantId": "t", "aadClientCertPath": "", "aadMSIDataPlaneIdentityPath": "/i"});
-    gives_no_credential(file(node.to_string()), "aadMSIDataPlaneIdentityPath");
 }
 
 #[test]

@@ -112,6 +112,7 @@ fn other_tools_keys_for_paths_hosts_and_machine_identities_are_refused() {
         (&variables, "AZURE_RESOURCE_MANAGER_ENDPOINT", AUTHORITY),
         (&variables, "AZURE_FEDERATED_TOKEN_FILE", "token"),
         (&variables, "AZURE_CLIENT_CERTIFICATE_PATH", "app.pem"),
+        (&variables, "AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS", "identity.json"),
         (&variables, "AZURE_TOKEN_CREDENTIALS", "dev"),
         (&variables, "ARM_CLIENT_ID_FILE_PATH", "id"),
         (&variables, "ARM_CLIENT_SECRET_FILE_PATH", "secret"),

@@ -3,6 +3,7 @@
 mod clock;
 #[cfg(feature = "access")]
 pub(crate) mod hurried;
+mod identity_file;
 pub(crate) mod logs;
 mod script;
 pub(crate) mod session;
@@ -21,6 +22,7 @@ use base64ct::{Base64UrlUnpadded, Encoding};
 use serde_json::Value;
 
 pub(crate) use clock::{ManualClock, T, at};
+pub(crate) use identity_file::identity_file;
 pub(crate) use script::{Script, Sent, ok, reply};
 
 pub(crate) const SCOPE: &str = "api://orders/.default";

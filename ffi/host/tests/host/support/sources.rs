@@ -9,8 +9,8 @@ use super::{IMDS, machine};
 
 const ISSUER: &str = "https://localhost:3/issuer";
 
-/// `home` holds the programs `az`, `azd`, `mint` and `print-token`, and the files `own-token` and
-/// `tokens`. A source that proves an app proves `client_id`.
+/// `home` holds the programs `az`, `azd`, `mint` and `print-token`, and the files `own-token`,
+/// `tokens` and `identity.json`. A source that proves an app proves `client_id`.
 pub(crate) fn settings_of(source: Source, home: &Home, client_id: &str) -> Settings {
     let job = [
         ("ACTIONS_ID_TOKEN_REQUEST_URL", ISSUER),
@@ -39,6 +39,7 @@ pub(crate) fn settings_of(source: Source, home: &Home, client_id: &str) -> Setti
         Source::AccessToken => bare.access_token_file(format!("{}/tokens", home.path())),
         Source::TokenCommand => bare.command(["print-token"]),
         Source::DeviceCode => bare.prompt(|_| Ok(())),
+        Source::ManagedIdentityFile => app.managed_identity_file("~/identity.json"),
         _ => panic!("add {source} to this walk"),
     }
 }

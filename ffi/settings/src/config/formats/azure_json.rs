@@ -51,10 +51,8 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &SecretIndex) -> Res
     } else if let (None, Some(path)) =
         (node.find(&["aadClientCertPath"])?, node.find(&[DATA_PLANE])?)
     {
-        Err(path.error(
-            "is not supported",
-            "use a federated or managed identity, a secret or a certificate",
-        ))
+        reader.take(node, app)?;
+        reader.set(&path, Name::ManagedIdentityFile)
     } else {
         reader.take(node, app)?;
         reader.take(

@@ -15,13 +15,11 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &SecretIndex
         "serviceprincipalcertificate" => Source::ClientCertificate,
         "userassignedmsi" => Source::ManagedIdentity,
         "workloadidentity" => Source::WorkloadIdentity,
-        other => {
-            let problem = if other == "userassignedidentitycredential" {
-                "UserAssignedIdentityCredential is not supported"
-            } else {
-                "is unknown"
-            };
-            return Err(kind.error(problem, "use WorkloadIdentity, UserAssignedMSI, ServicePrincipal or ServicePrincipalCertificate"));
+        "userassignedidentitycredential" => Source::ManagedIdentityFile,
+        _ => {
+            let hint = "use WorkloadIdentity, UserAssignedMSI, UserAssignedIdentityCredential, \
+                        ServicePrincipal or ServicePrincipalCertificate";
+            return Err(kind.error("is unknown", hint));
         }
     };
     reader.choose(source, &kind, Certainty::Named);
@@ -45,6 +43,11 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &SecretIndex
             let secret = secrets.named_by(object, SECRET)?;
             reader.note_clouds(&secret);
             reader.take(&secret, &keys)
+        }
+        (Source::ManagedIdentityFile, _) => {
+            let path = spec.require(&["userAssignedIdentityCredentialsPath"])?;
+            reader.set(&path, Name::ManagedIdentityFile)?;
+            reader.take(&spec, &[("userAssignedIdentityCredentialsCloudType", Name::Cloud)])
         }
         _ => Ok(()),
     }

@@ -3,6 +3,7 @@
 use super::kubernetes::SecretIndex;
 use crate::config::reader::Reader;
 use crate::node::Node;
+use crate::sources::ENDPOINT_KEY;
 use crate::{Name, Result, Setting};
 
 pub(super) fn recognises(node: &Node) -> bool {
@@ -12,6 +13,10 @@ pub(super) fn recognises(node: &Node) -> bool {
 }
 
 pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &SecretIndex) -> Result<()> {
+    if let Some(endpoint) = node.get(ENDPOINT_KEY)? {
+        let hint = "name the file with managed_identity_file (--managed-identity-file)";
+        return Err(endpoint.error("belongs to a user-assigned identity's credentials file", hint));
+    }
     for (key, value) in node.members().iter().filter(|(key, _)| !key.eq_ignore_ascii_case("name")) {
         Name::find(&key.trim().to_ascii_lowercase())
             .map_err(|error| value.place.error(error.message(), error.hint()))?;

@@ -31,11 +31,12 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &SecretIndex) -> Res
     if let Some(path) = node.find(&["ARM_CLIENT_ID_FILE_PATH"])? {
         return Err(path.error("is read from the environment only", "set ARM_CLIENT_ID"));
     }
-    if let Some(path) = node.find(&["AZURE_USER_ASSIGNED_IDENTITY_CREDENTIALS"])? {
-        return Err(path.error("is not supported", OTHER_METHODS));
-    }
     let mut variables = Vec::new();
-    for name in known_variables() {
+    // Azure Service Operator prefers its own key for a certificate to the identity's file.
+    let has_certificate = node.find(&[CERTIFICATE])?.is_some();
+    let is_overruled =
+        |name: &str| has_certificate && Name::ManagedIdentityFile.setting().azure.contains(&name);
+    for name in known_variables().filter(|name| !is_overruled(name)) {
         if let Some(field) = node.find(&[&name])? {
             // A placeholder matters only if it is used, and then it is refused below.
             variables.push((name, field.text().unwrap_or_else(|_| "unreadable".into())));

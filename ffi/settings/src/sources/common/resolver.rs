@@ -2,7 +2,7 @@
 
 use crate::answers::Answers;
 use crate::catalog::Name;
-use crate::cloud::CloudTable;
+use crate::cloud::ResolvedCloud;
 use crate::document::Document;
 use crate::egress::PeerRule;
 use crate::environment::Environment;
@@ -21,7 +21,7 @@ pub(crate) struct Resolver<'a, 'e> {
     pub(crate) is_named: bool,
     /// The merged settings. What a source leaves here is logged, and is part of the cache key.
     pub(crate) values: &'a mut Values,
-    pub(crate) cloud: &'a mut CloudTable,
+    pub(crate) cloud: &'a mut ResolvedCloud,
     /// Reads variables that are no setting, and makes them part of the cache key.
     pub(crate) inputs: &'a mut KeyInputs<'e>,
     /// Reads variables without making them part of the cache key.
