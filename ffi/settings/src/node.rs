@@ -185,13 +185,9 @@ impl Field {
         };
         let mut bytes = self.unless_placeholder(bytes.clone())?;
         if let Kind::Base64(_) = self.node.kind {
-            bytes.retain(|byte| !byte.is_ascii_whitespace());
-            let decoded = Base64::decode_in_place(&mut bytes).map(<[u8]>::len);
-            bytes.truncate(
-                decoded.map_err(|_| {
-                    self.error("is not base64", "encode it, or move it to stringData")
-                })?,
-            );
+            bytes = decode_base64(bytes).ok_or_else(|| {
+                self.error("is not base64", "encode it, or move it to stringData")
+            })?;
         }
         let bytes =
             decode(bytes).ok_or_else(|| self.error("is damaged UTF-16", "save it as UTF-8"))?;
@@ -230,14 +226,25 @@ impl Field {
     }
 }
 
-/// The documents, with arrays and Kubernetes' lists opened.
+/// White space is skipped.
+pub(crate) fn decode_base64(mut bytes: SecretBytes) -> Option<SecretBytes> {
+    bytes.retain(|byte| !byte.is_ascii_whitespace());
+    let len = Base64::decode_in_place(&mut bytes).ok()?.len();
+    bytes.truncate(len);
+    Some(bytes)
+}
+
+/// The documents, with arrays opened, and then Kubernetes' lists.
 pub(crate) fn objects(roots: &[Rc<Node>]) -> Vec<Rc<Node>> {
-    let opened = |root: &Rc<Node>| {
-        let items = root.get("items").ok().flatten().filter(|_| root.has("kind"));
-        match &items.as_ref().map_or(root, |items| &items.node).kind {
-            Kind::List(items) => items.clone(),
-            _ => vec![root.clone()],
-        }
+    let elements = |node: &Node| match &node.kind {
+        Kind::List(elements) => Some(elements.clone()),
+        _ => None,
     };
-    roots.iter().flat_map(opened).collect()
+    let items = |node: &Node| {
+        // A typed client's list has no `kind`.
+        let is_object = node.has("kind") || node.has("metadata");
+        elements(&node.get("items").ok().flatten().filter(|_| is_object)?.node)
+    };
+    let documents = roots.iter().flat_map(|it| elements(it).unwrap_or_else(|| vec![it.clone()]));
+    documents.flat_map(|it| items(&it).unwrap_or_else(|| vec![it])).collect()
 }

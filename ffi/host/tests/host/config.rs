@@ -6,6 +6,7 @@ mod formats;
 mod manifests;
 mod skipped_keys;
 mod trust;
+mod typed_objects;
 
 use std::fs;
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::kubernetes::{SecretIndex, WEBHOOKS_TOKEN_FILE};
+use super::object_type::api_version;
 use super::service_principal::{self, IDS};
 use crate::config::files;
 use crate::config::reader::{Certainty, Reader};
@@ -13,6 +14,20 @@ use crate::{Name, Result, Source, Value};
 
 pub(super) const SECRET: &[&str] = &["spec", "credentials", "secretRef"];
 const UPBOUNDS_TOKEN_FILE: &str = "/var/run/secrets/upbound.io/provider/token";
+
+/// What the Upjet provider's `spec` may have beside `credentials`.
+const AZURES_KEYS: [&str; 6] =
+    ["clientID", "tenantID", "subscriptionID", "environment", "msiEndpoint", "oidcTokenFilePath"];
+
+/// Every provider has a `ProviderConfig`. Without an API group, one whose `spec` has only other
+/// keys than Azure's, such as `projectID`, is another provider's.
+pub(super) fn is_for_azure(object: &Node) -> Result<bool> {
+    if let Some(version) = api_version(object)? {
+        return Ok(version.contains("azure"));
+    }
+    let Some(Field { node: spec, .. }) = object.get("spec")? else { return Ok(false) };
+    Ok(spec.members().len() == 1 || AZURES_KEYS.iter().any(|key| spec.has(key)))
+}
 
 pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &SecretIndex) -> Result<()> {
     let (spec, kind) =
@@ -61,7 +76,9 @@ pub(super) fn read(reader: &mut Reader<'_>, object: &Node, secrets: &SecretIndex
     };
     let credentials = one_of(&holder, objects(&documents), reader)?;
     reader.note_clouds(&credentials);
-    if object.text(&["apiVersion"])?.is_some_and(|group| group.contains("upbound")) {
+    // The providers differ only where the endpoints name another cloud. Upjet's reading refuses
+    // that unless a cloud is set, so it is the safe one when the provider is unknown.
+    if api_version(object)?.is_none_or(|version| version.contains("upbound")) {
         service_principal::read_without_endpoints(reader, &credentials)
     } else {
         service_principal::read(reader, &credentials, secrets)

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::object_type::{ObjectKind, kind_of};
 use crate::Result;
 use crate::node::{Kind, Node, objects};
 
@@ -70,8 +71,7 @@ impl SecretIndex {
     pub(in crate::config) fn among(roots: &[Rc<Node>]) -> Self {
         let mut all = HashMap::<_, Vec<_>>::new();
         for object in objects(roots) {
-            let kind = object.text(&["kind"]).ok().flatten().unwrap_or_default();
-            if kind.eq_ignore_ascii_case("secret")
+            if matches!(kind_of(&object), Ok(Some(ObjectKind::Secret)))
                 && let Address { name: Some(name), namespace } = Address::at(&object, &["metadata"])
             {
                 for namespace in [Namespace::Any, Namespace::Written(namespace)] {

@@ -5,6 +5,7 @@ mod cluster_api;
 mod crossplane;
 mod gardener;
 mod kubernetes;
+mod object_type;
 mod own;
 mod service_principal;
 mod variables;
@@ -19,6 +20,7 @@ use crate::document::Document;
 use crate::node::{Field, Kind, Node, objects};
 use crate::syntax::open;
 use kubernetes::{Address, References};
+use object_type::{ObjectKind, kind_of};
 
 pub(super) const KNOWN: &str = "give aztoken's settings, the output of az ad sp create-for-rbac, a ProviderConfig, \
     an AzureClusterIdentity, a provider's Secret, azure.json or a .env file";
@@ -67,26 +69,27 @@ pub(super) fn find(roots: &[Rc<Node>]) -> Result<Vec<Candidate>> {
     let referenced = References::among(&objects, &[crossplane::SECRET, cluster_api::SECRET]);
     let mut found = Vec::new();
     for object in &objects {
-        if object.has("kind") && (object.has("apiVersion") || object.has("metadata")) {
-            found.extend(find_in_object(object, &referenced)?);
-        } else {
-            found.extend(find_plain(object)?);
-        }
+        found.extend(match kind_of(object)? {
+            Some(kind) => find_in_object(object, kind, &referenced)?,
+            None => find_plain(object)?,
+        });
     }
     Ok(found)
 }
 
 /// The identities in a Kubernetes object.
-fn find_in_object(object: &Rc<Node>, referenced: &References) -> Result<Vec<Candidate>> {
+fn find_in_object(
+    object: &Rc<Node>,
+    kind: ObjectKind,
+    referenced: &References,
+) -> Result<Vec<Candidate>> {
     let address = Address::at(object, &["metadata"]);
     let Address { name, namespace } = address.clone();
-    let group = object.text(&["apiVersion"])?.unwrap_or_default();
-    let read: Read = match object.text(&["kind"])?.unwrap_or_default().to_ascii_lowercase().as_str()
-    {
-        "providerconfig" | "clusterproviderconfig" if group.contains("azure") => crossplane::read,
-        "azureclusteridentity" => cluster_api::read,
-        "workloadidentity" if group.contains("gardener") => gardener::read,
-        "secret" if !referenced.include(&address) => {
+    let read: Read = match kind {
+        ObjectKind::ProviderConfig if crossplane::is_for_azure(object)? => crossplane::read,
+        ObjectKind::AzureClusterIdentity => cluster_api::read,
+        ObjectKind::WorkloadIdentity if gardener::is_gardeners(object)? => gardener::read,
+        ObjectKind::Secret if !referenced.include(&address) => {
             let mut found = find_plain(&kubernetes::keys(object)?)?;
             if let [only] = &mut found[..] {
                 (only.name, only.namespace) = (name, namespace);
