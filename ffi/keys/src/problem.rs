@@ -71,7 +71,7 @@ impl Problem {
         let (message, hint) = match self {
             Self::UnknownFormat => (
                 "the certificate is neither PEM nor PFX, nor either in base64",
-                "give the content in certificate, or a path in certificate_file",
+                "export it as PEM or PFX; if it is a path, that belongs in certificate_file",
             ),
             Self::DamagedPem => (
                 "a PEM block is cut off or is not base64",

@@ -62,7 +62,7 @@ impl Doctor {
         let credential = Credential::new(&link, resolved.identity, handler(settings, &link))?;
         let (identity, values, now) = (credential.identity(), &resolved.values, link.now().wall());
 
-        let stored = proof::stored(identity.source(), values, now, self.offline, censor);
+        let stored = proof::stored(identity, values, now, self.offline, censor);
         let way = exchange::planned_way(identity, values);
         let obstacle = if self.offline {
             Some("--offline sends nothing")

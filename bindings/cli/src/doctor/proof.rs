@@ -15,15 +15,19 @@ use super::check::{Check, Status};
 
 /// Checks a proof that is in a setting or a file.
 pub(super) fn stored(
-    source: Source,
+    identity: &Identity,
     values: &Values,
     now: Option<UnixTime>,
     offline: bool,
     censor: &mut Censor,
 ) -> Option<Check> {
+    let source = identity.source();
     let (name, inline, file) = match source {
         Source::ClientSecret => ("secret", Name::ClientSecret, Name::ClientSecretFile),
         Source::ClientCertificate => ("certificate", Name::Certificate, Name::CertificateFile),
+        Source::ManagedIdentityFile => {
+            ("certificate", Name::Certificate, Name::ManagedIdentityFile)
+        }
         Source::WorkloadIdentity => ("assertion", Name::FederatedToken, Name::FederatedTokenFile),
         _ => return None,
     };
@@ -32,7 +36,7 @@ pub(super) fn stored(
         Some(path) if fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir()) => {
             return None;
         }
-        Some(path) => read(path, file),
+        Some(path) => read(path, file).and_then(|content| identity.certificate_in(content)),
         None if inline == Name::ClientSecret => return None,
         None => Ok(values.text(inline)?.as_bytes().to_vec().into()),
     };
@@ -40,7 +44,7 @@ pub(super) fn stored(
         censor.learn(inline, &content);
         match source {
             Source::WorkloadIdentity => Ok(assertion(content.trim_ascii(), now, offline)),
-            Source::ClientCertificate => {
+            _ if inline == Name::Certificate => {
                 // The command has no signer, so the key must be there too.
                 load_key(&content, values.text(Name::CertificatePassword), true)?;
                 Ok(Check::new(name, Status::Ok, "it can be read"))
@@ -54,7 +58,7 @@ pub(super) fn stored(
 /// Checks an assertion that an issuer or a program made for the token request.
 pub(super) fn sent(identity: &Identity, jwt: Option<&str>, now: Option<UnixTime>) -> Option<Check> {
     let has_own_proof =
-        matches!(identity.source(), Source::ClientSecret | Source::ClientCertificate);
+        identity.source() == Source::ClientSecret || identity.certificate().is_some();
     (identity.proves_app() && !has_own_proof).then(|| match jwt {
         Some(jwt) => assertion(jwt.as_bytes(), now, false),
         None => Check::new("assertion", Status::Skip, "none was obtained"),

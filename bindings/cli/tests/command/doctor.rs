@@ -229,3 +229,20 @@ fn names_the_cloud_that_the_own_authority_places_the_tenant_in() {
     assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{text}");
     assert_eq!(emulator.request_count(), 2);
 }
+
+#[test]
+fn the_certificate_in_a_managed_identitys_file_is_checked() {
+    let (emulator, file) = (Emulator::start(), tempfile::NamedTempFile::new().unwrap());
+    for (certificate, status, phrase) in [
+        (aztoken_emulator::CERTIFICATE_PEM, 0, "ok token issued"),
+        ("hunter2-is-no-certificate", 2, "an earlier check failed"),
+    ] {
+        let content = json!({
+            "tenant_id": TENANT_ID, "client_id": CLIENT_ID, "client_secret": certificate,
+            "authentication_endpoint": emulator.https_url(),
+        });
+        fs::write(&file, content.to_string()).unwrap();
+        let arguments = ["--managed-identity-file", file.path().to_str().unwrap()];
+        says(&mut app(&emulator, &arguments), status, &["source managed_identity_file", phrase]);
+    }
+}
