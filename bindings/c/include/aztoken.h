@@ -751,8 +751,8 @@ aztoken_result aztoken_settings_set_prompt(struct aztoken_settings *settings,
 
 /**
  * Proves the identity with the JWT that `callback` gives, afresh for every exchange. It may
- * block. Each credential made from these settings has tokens of its own. `release` may be NULL,
- * and is not called if this fails.
+ * block. Each credential made from these settings has tokens of its own, unless they have a
+ * callback key. `release` may be NULL, and is not called if this fails.
  */
 aztoken_result aztoken_settings_set_assertion_callback(struct aztoken_settings *settings,
                                                        aztoken_assertion_callback callback,
@@ -769,6 +769,15 @@ aztoken_result aztoken_settings_set_signer(struct aztoken_settings *settings,
                                            void *userdata,
                                            aztoken_release_callback release,
                                            struct aztoken_error **error);
+
+/**
+ * Says whose proofs the callbacks give. Credentials with equal settings and an equal key share
+ * their tokens, which outlive them. A refresh may call a freed credential's callback, so its
+ * `userdata` must stay valid until `release`.
+ */
+aztoken_result aztoken_settings_set_callback_key(struct aztoken_settings *settings,
+                                                 const char *key,
+                                                 struct aztoken_error **error);
 
 /**
  * Copies in the JWT, without a NUL, or the signature's raw bytes.

@@ -96,7 +96,7 @@ typedef struct aztoken_bare_failure {
   uint32_t aadsts;
   // How long the server asked to be left alone, or 0.
   uint32_t retry_after_ms;
-  // With `AZTOKEN_BARE_BUFFER_TOO_SMALL`, the least size that gets further.
+  // With `AZTOKEN_BARE_BUFFER_TOO_SMALL`, a size that is enough to get further.
   size_t needed;
   // What happened. It is static, and is empty for a bad argument or handle.
   struct aztoken_bare_text message;

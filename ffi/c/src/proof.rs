@@ -92,8 +92,8 @@ fn ask(
 }
 
 /// Proves the identity with the JWT that `callback` gives, afresh for every exchange. It may
-/// block. Each credential made from these settings has tokens of its own. `release` may be NULL,
-/// and is not called if this fails.
+/// block. Each credential made from these settings has tokens of its own, unless they have a
+/// callback key. `release` may be NULL, and is not called if this fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn aztoken_settings_set_assertion_callback(
     settings: Option<&mut aztoken_settings>,
@@ -154,6 +154,22 @@ pub unsafe extern "C" fn aztoken_settings_set_signer(
                 signer(data, scheme as u32, message.as_ptr(), message.len(), proof)
             })
         });
+        Ok(())
+    })
+}
+
+/// Says whose proofs the callbacks give. Credentials with equal settings and an equal key share
+/// their tokens, which outlive them. A refresh may call a freed credential's callback, so its
+/// `userdata` must stay valid until `release`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn aztoken_settings_set_callback_key(
+    settings: Option<&mut aztoken_settings>,
+    key: *const c_char,
+    error: *mut *mut aztoken_error,
+) -> aztoken_result {
+    guard(error, || {
+        let (settings, key) = (&mut required(settings, "settings")?.0, text(key, "key")?);
+        *settings = mem::take(settings).callback_key(key);
         Ok(())
     })
 }

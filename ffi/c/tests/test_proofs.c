@@ -104,6 +104,56 @@ static void userdata_outlives_the_credential_while_its_callback_runs(void) {
   CHECK(sem_wait(&released) == 0 && calls == 1);
 }
 
+static atomic_uint_fast64_t now_millis = 1800000000000;
+
+static uint64_t read_clock(void *clock) { return *(atomic_uint_fast64_t *)clock; }
+
+/* Builds a credential, gets its token and frees it. */
+static aztoken_token *get_once(aztoken_client *client, aztoken_assertion_callback callback,
+                               aztoken_release_callback on_release, const char *key) {
+  aztoken_settings *settings = without_a_secret();
+  aztoken_credential *credential;
+  GIVES(AZTOKEN_NULL_ARGUMENT, "key", aztoken_settings_set_callback_key(settings, NULL, &error));
+  OK(aztoken_settings_set_callback_key(settings, key, &error));
+  OK(aztoken_settings_set_assertion_callback(settings, callback, &calls, on_release, &error));
+  OK(aztoken_credential_from_settings(client, settings, &credential, &error));
+  aztoken_settings_free(settings);
+  aztoken_token *token = get_token(credential, SCOPE);
+  aztoken_credential_free(credential);
+  return token;
+}
+
+/* Frees `other`. */
+static bool is_same_token(const aztoken_token *token, aztoken_token *other) {
+  bool is_same = strcmp(aztoken_token_value(token), aztoken_token_value(other)) == 0;
+  aztoken_token_free(other);
+  return is_same;
+}
+
+static void a_key_shares_tokens_and_a_refresh_outlives_its_credential(void) {
+  aztoken_client_options *options;
+  aztoken_client *client;
+  uint64_t fetches, failures;
+  OK(aztoken_client_options_new(&options, &error));
+  OK(aztoken_client_options_set_clock(options, read_clock, read_clock, &now_millis, NULL, &error));
+  OK(aztoken_client_new(options, &client, &error));
+  aztoken_token *first = get_once(client, give_assertion, NULL, "a");
+  CHECK(is_same_token(first, get_once(client, give_assertion, NULL, "a")) && calls == 0);
+  CHECK(!is_same_token(first, get_once(client, give_assertion, NULL, "b")));
+
+  now_millis += 1801 * 1000;
+  CHECK(is_same_token(first, get_once(client, give_slowly, release, "a")));
+  CHECK(sem_wait(&entered) == 0 && sem_post(&may_return) == 0 && sem_wait(&released) == 0);
+  aztoken_client_settle(client);
+  CHECK(!is_same_token(first, get_once(client, give_assertion, NULL, "a")) && calls == 0);
+  OK(aztoken_client_stat(client, AZTOKEN_STAT_FETCHES, &fetches, &error));
+  OK(aztoken_client_stat(client, AZTOKEN_STAT_FAILURES, &failures, &error));
+  CHECK(fetches == 3 && failures == 0);
+  aztoken_token_free(first);
+  aztoken_client_free(client);
+  aztoken_client_options_free(options);
+}
+
 struct failure {
   uint32_t returned;
   const char *proof, *message;
@@ -245,5 +295,6 @@ int main(void) {
   RUN(a_credential_stays_with_the_person_who_signed_in);
   RUN(a_signers_bytes_complete_the_assertion);
   RUN(userdata_is_released_when_replaced_and_not_when_refused);
+  RUN(a_key_shares_tokens_and_a_refresh_outlives_its_credential);
   RUN(userdata_outlives_the_credential_while_its_callback_runs);
 }

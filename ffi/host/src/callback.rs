@@ -78,7 +78,8 @@ impl Settings {
     }
 
     /// Says whose proofs the callbacks give. Credentials with equal settings and an equal key share
-    /// their tokens, which then outlive them, so building one anew costs no request.
+    /// their tokens, which then outlive them, so building one anew costs no request. A refresh
+    /// keeps the callback of the credential that started it, even if that is dropped meanwhile.
     pub fn callback_key(self, key: impl Into<String>) -> Self {
         Self { callback_key: Some(key.into()), ..self }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use aztoken_core::Fingerprint;
 use aztoken_core::cloud::{Cloud, Service};
 use aztoken_engine::{AuxiliaryHeader, KeepWarm, KeyRef, TokenRequest, answer_questions};
-use aztoken_settings::{Identity, Resolved, Result, Source, resolve};
+use aztoken_settings::{Error, Identity, Resolved, Result, Source, resolve};
 
 use crate::blocking::block_on;
 use crate::client::Client;
@@ -47,6 +47,13 @@ impl Client {
         identity: Identity,
         settings: &Settings,
     ) -> Result<Credential> {
+        // An empty key is usually a lost value, and would make different callbacks share tokens.
+        if settings.callback_key.as_deref().is_some_and(|key| key.trim().is_empty()) {
+            return Err(Error::config(
+                "callback_key is empty",
+                "give it a value, or leave it unset",
+            ));
+        }
         let link = self.0.link();
         let in_engine = aztoken_engine::Credential::new(&link, identity, settings.handler(&link))?;
         let (cache_id, _keep_warm) = (*in_engine.cache_id(), in_engine.keep_warm(true));

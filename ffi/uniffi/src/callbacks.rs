@@ -1,6 +1,6 @@
 //! Asks Python for an assertion, or to show a prompt.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use aztoken::Settings;
 use aztoken::binding::{self, PerProcess, Role};
@@ -67,7 +67,29 @@ impl Reply {
 }
 
 pub(crate) fn add_to(settings: Settings, role: Role, number: u64) -> Settings {
-    binding::answered_by(settings, role, move |question, reply| ask(number, question, reply))
+    let in_use = Arc::new(NumberInUse(number));
+    binding::answered_by(settings, role, move |question, reply| ask(in_use.0, question, reply))
+}
+
+/// It lives as long as a credential or a fetch that could ask the callback with this number.
+struct NumberInUse(u64);
+
+impl Drop for NumberInUse {
+    fn drop(&mut self) {
+        released().push(self.0);
+    }
+}
+
+/// The numbers, each once, of the callbacks that will not be asked again. Python collects them,
+/// since a call into it from a drop could deadlock inside its garbage collector.
+#[uniffi::export]
+fn take_released_callbacks() -> Vec<u64> {
+    std::mem::take(&mut released())
+}
+
+fn released() -> MutexGuard<'static, Vec<u64>> {
+    static RELEASED: PerProcess<Mutex<Vec<u64>>> = PerProcess::new();
+    RELEASED.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn ask(number: u64, question: Question, reply: remote::Reply) {

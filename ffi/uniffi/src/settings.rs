@@ -85,6 +85,10 @@ impl Builder {
         self.change(|settings| callbacks::add_to(settings, Role::Prompt, number));
     }
 
+    fn set_callback_key(&self, key: String) {
+        self.change(|settings| settings.callback_key(key));
+    }
+
     fn read_file(&self, path: String, identity: Option<String>) {
         self.read(Config::file(path), identity);
     }

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures
 import contextlib
 import functools
 import itertools
 import threading
-from collections.abc import Awaitable
+import time
+from collections.abc import Awaitable, Callable
 
 from ._failures import translating
 from ._fork import in_each_child
 from ._native import Call, Outcome, Wakeups
+
+_LOOP_CHECK_SECONDS = 0.05
 
 
 async def wait(call: Call) -> Outcome:
@@ -62,8 +66,37 @@ class Awaiter:
         with contextlib.suppress(RuntimeError):
             self._loop = asyncio.get_running_loop()
 
-    def wait(self, awaitable: Awaitable[object], seconds: float) -> object:
-        limited, loop = asyncio.wait_for(awaitable, seconds), self._loop
-        if loop is None or not loop.is_running():
-            return asyncio.run(limited)
-        return asyncio.run_coroutine_threadsafe(limited, loop).result(seconds)
+    def wait(
+        self, awaitable: Awaitable[object], again: Callable[[], Awaitable[object]], seconds: float
+    ) -> object:
+        """`again` makes a new awaitable, for when the caller's loop stops before the first ends."""
+        if (loop := self._loop) is not None and loop.is_running():
+            with contextlib.suppress(_LoopStoppedError):
+                return _run_on(loop, awaitable, seconds)
+            awaitable = again()
+        return asyncio.run(asyncio.wait_for(awaitable, seconds))
+
+
+class _LoopStoppedError(Exception):
+    pass
+
+
+def _run_on(
+    loop: asyncio.AbstractEventLoop, awaitable: Awaitable[object], seconds: float
+) -> object:
+    try:
+        future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(awaitable, seconds), loop)
+    except RuntimeError:
+        raise _LoopStoppedError from None
+    deadline = time.monotonic() + seconds
+    # A loop tells nobody that it has stopped.
+    while not future.done() and loop.is_running():
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        concurrent.futures.wait([future], _LOOP_CHECK_SECONDS)
+    if not loop.is_closed():
+        future.cancel()
+    # `asyncio.run` cancels the tasks that are left when it ends.
+    if future.cancelled() or not future.done():
+        raise _LoopStoppedError
+    return future.result()

@@ -35,7 +35,8 @@ class BaseCredential:
 
         Each keyword is a setting, and `None` leaves one unset. `assertion_callback` is a function
         from an audience to a JWT. `prompt` takes a URL and a user code, and shows them to the
-        person who signs in with `device_code`. `client` is an `aztoken.Client` whose cache it
+        person who signs in with `device_code`. Credentials with a callback share their tokens if
+        their settings and `callback_key` are equal. `client` is an `aztoken.Client` whose cache it
         uses. Raises `ConfigError`.
         """
         self._open(_settings.new_builder(), settings)
@@ -201,6 +202,9 @@ class BaseCredential:
         if client is not None and not isinstance(client, Client):
             raise config_error("client is not an aztoken.Client", "did you mean client_id?")
         self._callback: Callback | None = None
+        key = _arguments.optional_text("callback_key", settings.pop("callback_key", None))
+        if key is not None:
+            builder.set_callback_key(key)
         # With an assertion callback the source is not one that prompts.
         keyword, function = "prompt", settings.pop("prompt", None)
         if (assertion_callback := settings.pop("assertion_callback", None)) is not None:
@@ -210,7 +214,7 @@ class BaseCredential:
                 from . import _callbacks
 
             self._callback = _callbacks.Callback(keyword, function, self._awaiter())
-            self._callback.add_to(builder)
+            self._callback.add_to(builder, is_shared=key is not None)
         with translating:
             for name, value in settings.items():
                 _settings.add(builder, name, value)
@@ -234,7 +238,9 @@ class BaseCredential:
 
     def _close(self) -> None:
         self._native.close()
-        self._callback = None
+        callback, self._callback = self._callback, None
+        if callback is not None:
+            callback.drop_released()
         # A new table, since a call in flight files its token in the old one.
         self._leases = {}
 

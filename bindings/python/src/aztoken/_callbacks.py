@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import inspect
 import itertools
 import threading
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._arguments import text
 from ._failures import config_error
 from ._fork import in_each_child
-from ._native import Builder, Callbacks, Reply, start_callbacks, stop_callbacks
+from ._native import (
+    Builder,
+    Callbacks,
+    Reply,
+    start_callbacks,
+    stop_callbacks,
+    take_released_callbacks,
+)
 from ._native.aztoken_uniffi import _UniffiFfiConverterTypeCallbacks
 
 if TYPE_CHECKING:
@@ -37,23 +45,34 @@ class Callback:
         if awaiter is None and inspect.iscoroutinefunction(function):
             hint = "use aztoken.aio.Credential, or a plain function"
             raise config_error(f"{keyword} is a coroutine function", hint)
-        self._function: Callable[..., object] = function
+        self._function: Callable[..., Any] = function
         self.keyword = keyword
         self.awaiter = awaiter
 
-    def add_to(self, builder: Builder) -> None:
+    def add_to(self, builder: Builder, *, is_shared: bool) -> None:
+        """`is_shared` says whether other credentials may depend on this one's fetches."""
+        self.drop_released()
         number = next(_numbers)
         _by_number[number] = self
+        if is_shared:
+            _kept[number] = self
         if self.keyword == "prompt":
             builder.set_prompt(number)
         else:
             builder.set_assertion_callback(number)
 
+    @staticmethod
+    def drop_released() -> None:
+        """Lets go of every kept callback whose credential and fetches have ended."""
+        for number in take_released_callbacks():
+            _kept.pop(number, None)
+
     def answer(self, reply: Reply, *arguments: str) -> None:
         try:
             result = self._function(*arguments)
             if self.awaiter is not None and inspect.isawaitable(result):
-                result = self.awaiter.wait(result, reply.seconds() + _GRACE_SECONDS)
+                again = functools.partial(self._function, *arguments)
+                result = self.awaiter.wait(result, again, reply.seconds() + _GRACE_SECONDS)
             if self.keyword == "prompt":
                 result = ""
             elif not isinstance(result, str):
@@ -89,6 +108,8 @@ def _words(error: BaseException) -> str:
 _numbers = itertools.count()
 # Weak, since a callback may refer to its own credential, which could then never be dropped.
 _by_number: weakref.WeakValueDictionary[int, Callback] = weakref.WeakValueDictionary()
+# Callbacks with a key, which a refresh may ask after their credential is closed or dropped.
+_kept: dict[int, Callback] = {}
 start_callbacks(_Dispatcher())
 atexit.register(stop_callbacks)
 # uniffi finds the dispatcher under a lock, which one of the library's threads may hold at a fork.

@@ -78,3 +78,35 @@ fn a_callback_beats_the_environment_and_excludes_another_proof() {
     assert_says(&rig.refusal(constant("J").source(Source::AzureCli)), "callback");
     assert_says(&rig.refusal(app().source(Source::AssertionCallback)), "needs a callback");
 }
+
+#[test]
+fn equal_settings_and_keys_share_tokens_that_outlive_their_credentials() {
+    let rig = Rig::scripted();
+    let once = |settings: Settings, key| rig.value(&rig.credential(settings.callback_key(key)));
+    assert_eq!([once(constant("J1"), "a"), once(constant("J2"), "a")], ["T1", "T1"]);
+    assert_eq!(once(constant("J1"), "b"), "T2");
+    assert_eq!(once(constant("J1").client_id("app-b"), "a"), "T3");
+    assert_eq!(rig.value(&rig.credential(constant("J1"))), "T4");
+    assert_says(&rig.refusal(constant("J1").callback_key("")), "callback_key is empty");
+}
+
+#[test]
+fn a_refresh_keeps_the_callback_of_a_dropped_credential_until_it_ends() {
+    let (rig, captured) = (Rig::scripted(), Arc::new("J"));
+    let keyed = || {
+        let assertion = captured.clone();
+        let settings = app().assertion_callback(move |_| Ok((*assertion).into()));
+        rig.credential(settings.callback_key("a"))
+    };
+    assert_eq!(rig.value(&keyed()), "T1");
+    rig.pass(1800);
+    // The refresh's first try fails, so the callback is asked again after its credential is gone.
+    rig.script.always(503, "");
+    assert_eq!(at_once(&keyed(), SCOPE).unwrap().value(), "T1");
+    rig.client.settle();
+    rig.script.recover();
+    rig.pass(10);
+    assert_eq!(at_once(&keyed(), SCOPE).unwrap().value(), "T3");
+    assert_eq!((rig.client.stats().fetches, rig.client.stats().failures), (2, 0));
+    assert_eq!(Arc::strong_count(&captured), 1);
+}

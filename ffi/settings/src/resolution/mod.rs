@@ -44,7 +44,7 @@ pub fn resolve(settings: &Settings, system: &dyn System, answers: &Answers) -> R
     let identity = identity(&choice, &mut values, settings, &environment, answers)?;
     if identity.storage.is_some() && settings.callbacks.give_proof() {
         return Err(Error::config(
-            "a credential with a callback shares with no other, so it has no cache_dir",
+            "a callback's tokens stay in this process, so its credential has no cache_dir",
             "remove cache_dir",
         ));
     }
