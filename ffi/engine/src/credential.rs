@@ -50,6 +50,13 @@ impl Credential {
         earlier: Option<CacheId>,
     ) -> Result<Arc<Self>> {
         let (present, key) = (handler.present(), handler.key.as_ref());
+        // An empty key is usually a lost value, and would make different callbacks share tokens.
+        if key.is_some_and(|key| key.trim().is_empty()) {
+            return Err(Error::config(
+                "callback_key is empty",
+                "give it a value, or leave it unset",
+            ));
+        }
         let shared_id = if needs_callback_key(&identity, present) {
             let mut digest = Fingerprinter::default();
             key.map(|key| {

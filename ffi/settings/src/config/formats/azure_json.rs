@@ -1,8 +1,8 @@
 //! cloud-provider-azure's `azure.json`, in that tool's order of methods.
 
 use super::kubernetes::SecretIndex;
-use crate::config::node::{Field, Node};
 use crate::config::reader::{Certainty, Reader};
+use crate::node::{Field, Node};
 use crate::{Name, Result, Source, Value};
 
 const FEDERATED: &str = "useFederatedWorkloadIdentityExtension";
@@ -51,10 +51,8 @@ pub(super) fn read(reader: &mut Reader<'_>, node: &Node, _: &SecretIndex) -> Res
     } else if let (None, Some(path)) =
         (node.find(&["aadClientCertPath"])?, node.find(&[DATA_PLANE])?)
     {
-        Err(path.error(
-            "is not supported",
-            "use a federated or managed identity, a secret or a certificate",
-        ))
+        reader.take(node, app)?;
+        reader.set(&path, Name::ManagedIdentityFile)
     } else {
         reader.take(node, app)?;
         reader.take(

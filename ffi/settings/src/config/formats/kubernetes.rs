@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::object_type::{ObjectKind, kind_of};
 use crate::Result;
-use crate::config::node::{Kind, Node, objects};
+use crate::node::{Kind, Node, objects};
 
 /// Where the Azure Workload Identity webhook has long put the token.
 pub(super) const WEBHOOKS_TOKEN_FILE: &str = "/var/run/secrets/azure/tokens/azure-identity-token";
@@ -70,8 +71,7 @@ impl SecretIndex {
     pub(in crate::config) fn among(roots: &[Rc<Node>]) -> Self {
         let mut all = HashMap::<_, Vec<_>>::new();
         for object in objects(roots) {
-            let kind = object.text(&["kind"]).ok().flatten().unwrap_or_default();
-            if kind.eq_ignore_ascii_case("secret")
+            if matches!(kind_of(&object), Ok(Some(ObjectKind::Secret)))
                 && let Address { name: Some(name), namespace } = Address::at(&object, &["metadata"])
             {
                 for namespace in [Namespace::Any, Namespace::Written(namespace)] {
