@@ -36,13 +36,15 @@ type providerConfig struct {
 
 // controller holds what its operator decides. A tenant can name no host and no file.
 type controller struct {
+	// client holds the one token cache for all provider configs.
+	client     *aztoken.Client
 	configFile string
 	// If they are set, these replace every cloud's own, for a gateway or an emulator.
 	authorityHost, resourceManager string
 }
 
 func main() {
-	var c controller
+	c := controller{client: aztoken.NewClient(aztoken.ClientOptions{OnFetch: logFetch})}
 	flag.StringVar(&c.configFile, "configs", "providers.json", "the provider configs")
 	flag.StringVar(&c.authorityHost, "authority-host", "", "a URL in place of each cloud's authority")
 	flag.StringVar(&c.resourceManager, "resource-manager", "", "a URL in place of each cloud's ARM")
@@ -60,6 +62,11 @@ func main() {
 		case <-time.After(*interval):
 		}
 	}
+}
+
+// logFetch is where a controller would also update its metrics. A cached token is not a fetch.
+func logFetch(fetch aztoken.Fetch) {
+	slog.Info("token fetch ended", "tenant", fetch.TenantID, "client", fetch.ClientID, "took", fetch.Duration, "error", fetch.Err)
 }
 
 // reconcileAll reads the configs again and reconciles them together, so a bad one delays no other.
@@ -88,9 +95,9 @@ func (c controller) reconcileAll(ctx context.Context) error {
 }
 
 func (c controller) reconcile(ctx context.Context, config providerConfig) error {
-	// Equal credentials share a cache, so this costs no request, and a changed secret is used at
-	// once. With the source named, a missing field is an error, never the controller's own identity.
-	cred, err := aztoken.New(aztoken.Config{
+	// A client's equal credentials share tokens, so this costs no request, and a changed secret is used
+	// at once. With the source named, a missing field is an error, never the controller's own identity.
+	cred, err := c.client.New(ctx, aztoken.Config{
 		Source:        aztoken.ClientSecret,
 		Cloud:         config.Cloud,
 		TenantID:      config.TenantID,
@@ -101,6 +108,7 @@ func (c controller) reconcile(ctx context.Context, config providerConfig) error 
 	if err != nil {
 		return err
 	}
+	defer cred.Close() // Its tokens stay cached.
 	scope, err := cred.ScopeFor(ctx, "resource_manager")
 	if err != nil {
 		return err

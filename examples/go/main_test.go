@@ -30,7 +30,7 @@ func start(t *testing.T) *fixture {
 		f.tokens.Store(path.Base(request.URL.Path), strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer "))
 	}))
 	t.Cleanup(arm.Close)
-	f.controller = controller{filepath.Join(t.TempDir(), "providers.json"), f.URL, arm.URL}
+	f.controller = controller{aztoken.NewClient(aztoken.ClientOptions{}), filepath.Join(t.TempDir(), "providers.json"), f.URL, arm.URL}
 	for digit, cloud := range map[string]string{"1": "public", "2": "usgovernment", "3": "china"} {
 		tenant, client := "7e4a4700-0000-4000-8000-00000000010"+digit, "c11e4700-0000-4000-8000-00000000010"+digit
 		f.AddApp(tenant, client)
@@ -70,6 +70,9 @@ func TestEachConfigCostsOneTokenRequestHoweverOftenItIsReconciled(t *testing.T) 
 	}
 	f.expectOwnTokens(t, f.configs)
 	f.ExpectRequests(len(f.configs))
+	if stats := f.client.Stats(); stats.Entries != len(f.configs) {
+		t.Errorf("the controller's client has %+v", stats)
+	}
 }
 
 func TestAConfigThatTurnsBadFailsAloneAndAtOnce(t *testing.T) {
