@@ -133,7 +133,7 @@ MUTANTS = [
         "rule 7: a call that asks again forgets its claims",
         f"{ENGINE}/credential.rs",
         "Next::StartOver => attempt = Attempt::start(&credential.link, &call, None),",
-        "Next::StartOver => attempt = Attempt::start(&credential.link, &Call::new(&call.requester, &call.key.request())?, None),",
+        "Next::StartOver => attempt = Attempt::start(&credential.link, &Call::new(&call.requester, &call.key.request().timeout(Duration::from_millis(call.wait_millis.into())))?, None),",
     ),
     Mutant(
         "rule 8: the key leaves out the secret",

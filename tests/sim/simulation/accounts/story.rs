@@ -9,7 +9,7 @@ use super::cast::{AUDIENCES, CACHE_DIR, Identity, Key, Person, SHARED_CLIENTS, S
 use super::users::{AnswerSlot, Handle, Users};
 use super::world::{Fault, World};
 use super::{programs, recovery, tokens};
-use crate::clock::SECOND;
+use crate::clock::{HOUR, SECOND};
 use crate::dice::Dice;
 use crate::journal::Journal;
 use crate::machine::Process;
@@ -246,7 +246,8 @@ impl Story {
         let old = self.processes.clone();
         old.iter().for_each(|process| self.crash(process));
         self.users.boots += 1;
-        self.world.clock.turn_uptime_back(self.rng.span(self.world.clock.uptime_millis()));
+        let new_uptime = self.rng.span(HOUR);
+        self.world.clock.turn_uptime_back(self.world.clock.uptime_millis() - new_uptime);
         self.processes = old.iter().map(|_| self.users.start_process()).collect();
         self.world.oracle().journal.record("reboot", ());
     }

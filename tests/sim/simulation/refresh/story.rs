@@ -274,9 +274,13 @@ impl Story {
         self.world.oracle().forgot(identity);
     }
 
-    /// The oracle tells the fetches before a drop from those after it by when they began.
+    /// The oracle tells the fetches before a drop from those after it by when they began, so no
+    /// timer may be due in the same millisecond.
     fn begin_millisecond(&mut self) {
         self.callers.pass(1);
+        while self.process.timer() == Some(self.world.clock.read().uptime()) {
+            self.callers.pass(1);
+        }
     }
 
     fn write_file(&self, identity: usize) {
