@@ -4,6 +4,7 @@ usage: mutants.py TARGET_DIR [WORD...]   runs the mutants whose names hold a wor
        mutants.py --check                only checks that each change still applies
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -22,10 +23,14 @@ class Check(NamedTuple):
     arguments: list[str]
     # Only this counts as caught, so that a mutant which does not compile, or only panics, is not.
     verdict: str
+    seeds: int = 1000
 
 
 FAILED_TEST = r"(?<=test )\w+ \.\.\. FAILED"
-SIMULATION = Check(["run"], r'Seed \d+ broke "(?!nothing panics)[^"]+"')
+BROKEN_INVARIANT = r'Seed \d+ broke "(?!nothing panics)[^"]+"'
+SIMULATION = Check(["run"], BROKEN_INVARIANT)
+# For a race that few seeds have: it takes longer to build, and runs ten times as fast.
+LONG_SIMULATION = Check(["run", "--profile", "sim"], BROKEN_INVARIANT, seeds=10_000)
 SHUTTLE = Check(["test", "--test", "interleavings"], FAILED_TEST)
 HOST_THREADS = Check(["test", "--test", "host_threads"], FAILED_TEST)
 
@@ -49,7 +54,9 @@ MUTANTS = [
         "rule 1: deadlines follow the wall clock",
         f"{ENGINE}/engine.rs",
         "let Self { cx, cache, .. } = self;",
-        "let Self { cx, cache, .. } = self; let wall = now.wall(); let now = Now::new(Uptime::from_millis(wall.unwrap().as_seconds() as u64 * 1000), wall);",
+        "let Self { cx, cache, .. } = self; let wall = now.wall(); "
+        "let now = Now::new(Uptime::from_millis(wall.unwrap().as_seconds() as u64 * 1000), "
+        "wall);",
     ),
     Mutant(
         "rule 1: a waiter ignores a step back of the uptime",
@@ -133,7 +140,9 @@ MUTANTS = [
         "rule 7: a call that asks again forgets its claims",
         f"{ENGINE}/credential.rs",
         "Next::StartOver => attempt = Attempt::start(&credential.link, &call, None),",
-        "Next::StartOver => attempt = Attempt::start(&credential.link, &Call::new(&call.requester, &call.key.request().timeout(Duration::from_millis(call.wait_millis.into())))?, None),",
+        "Next::StartOver => attempt = Attempt::start(&credential.link, "
+        "&Call::new(&call.requester, "
+        "&call.key.request().timeout(Duration::from_millis(call.wait_millis.into())))?, None),",
     ),
     Mutant(
         "rule 8: the key leaves out the secret",
@@ -201,7 +210,8 @@ MUTANTS = [
         "binding: a refused sign-in is saved",
         f"{ENGINE}/fetch/vetting.rs",
         "        return Err(refusal);",
-        "if let Some(it) = &account { sharing.save_sign_in(it, principal).await?; } return Err(refusal);",
+        "if let Some(it) = &account { sharing.save_sign_in(it, principal).await?; } "
+        "return Err(refusal);",
     ),
     Mutant(
         "binding: a refusal names only the first",
@@ -213,7 +223,8 @@ MUTANTS = [
         "binding: a refusal drops the first one's tokens",
         f"{ENGINE}/fetch/vetting.rs",
         "        return Err(refusal);",
-        "link.with(|it| it.cache.forget(&mut it.cx, &fetch.call.key.identity)); return Err(refusal);",
+        "link.with(|it| it.cache.forget(&mut it.cx, &fetch.call.key.identity)); "
+        "return Err(refusal);",
     ),
     Mutant(
         "binding: a new credential shares an outdated owner",
@@ -248,7 +259,7 @@ MUTANTS = [
     Mutant(
         "key: az's account is left out",
         f"{SETTINGS}/sources/azure_cli.rs",
-        "inputs.note(\"az account\", part.as_deref());",
+        'inputs.note("az account", part.as_deref());',
         "",
     ),
     Mutant(
@@ -285,7 +296,8 @@ MUTANTS = [
         "sign-out: a refresh under way brings it back",
         f"{ENGINE}/store/sign_in_file.rs",
         "accounts.get(id).ok_or(NotSaved::SignedOut)?",
-        "accounts.get(id).unwrap_or(SignedIn { refresh_token: used.map(Into::into), ..new.clone() })",
+        "accounts.get(id).unwrap_or(SignedIn { refresh_token: used.map(Into::into), "
+        "..new.clone() })",
     ),
     Mutant(
         "sign-out: a prompt under way outlives a clearing",
@@ -298,6 +310,7 @@ MUTANTS = [
         f"{ENGINE}/store/sign_in_file.rs",
         " || accounts.sign_outs.has_new(id, sign_outs)",
         "",
+        LONG_SIMULATION,
     ),
     Mutant(
         "sign-out: another process's memory outlives it",
@@ -310,12 +323,14 @@ MUTANTS = [
         f"{ENGINE}/fetch/sign_in.rs",
         "if self.has_ended(old, &self.read_sign_outs().await).await {",
         "if false {",
+        LONG_SIMULATION,
     ),
     Mutant(
         "sign-out: a token is written after it",
         f"{ENGINE}/store/sign_in_file.rs",
         "self.read().await?.get(&account.id).map(|_| alone)",
         "Some(alone)",
+        LONG_SIMULATION,
     ),
     Mutant(
         "tenant: a token's claims are not checked",
@@ -352,15 +367,22 @@ MUTANTS = [
     Mutant(
         "race: the engine is left between joining a fetch and waiting for it",
         f"{ENGINE}/credential.rs",
-        "link.with(|Engine { cx, cache, .. }| {\n            let kept = earlier.filter(|(epoch, _)| *epoch == cx.epoch);\n            let deadline = kept.map_or(cx.uptime().plus_millis(call.wait_millis), |(_, at)| at);\n            let lookup = cache.look_up(cx, call);",
-        "let lookup = link.with(|it| it.cache.look_up(&mut it.cx, call)); link.with(|Engine { cx, cache, .. }| { let deadline = cx.uptime().plus_millis(call.wait_millis);",
+        "link.with(|Engine { cx, cache, .. }| {\n"
+        "            let kept = earlier.filter(|(epoch, _)| *epoch == cx.epoch);\n"
+        "            let deadline = kept.map_or(cx.uptime().plus_millis(call.wait_millis), "
+        "|(_, at)| at);\n"
+        "            let lookup = cache.look_up(cx, call);",
+        "let lookup = link.with(|it| it.cache.look_up(&mut it.cx, call)); link.with(|Engine { "
+        "cx, cache, .. }| { let deadline = cx.uptime().plus_millis(call.wait_millis);",
         SHUTTLE,
     ),
     Mutant(
         "race: a waiter leaves the engine between finding no outcome and leaving its waker",
         f"{ENGINE}/link.rs",
         "ready!(self.link.with(|engine| engine.cx.waits.poll(id, &mut waker)));",
-        "ready!(match self.link.with(|it| it.cx.waits.poll(id, &mut None)) { Poll::Pending => { _ = self.link.with(|it| it.cx.waits.poll(id, &mut waker)); Poll::Pending } ready => ready });",
+        "ready!(match self.link.with(|it| it.cx.waits.poll(id, &mut None)) { Poll::Pending => { "
+        "_ = self.link.with(|it| it.cx.waits.poll(id, &mut waker)); Poll::Pending } "
+        "ready => ready });",
         SHUTTLE,
     ),
     Mutant(
@@ -374,7 +396,10 @@ MUTANTS = [
         "race: the table's version changes before its bucket",
         "ffi/host/src/driver/published.rs",
         "let old = bucket.load_full();",
-        "let old = bucket.load_full(); if entry.is_none() { self.version.store(new_version(), Ordering::Release); std::thread::yield_now(); return bucket.store(Arc::new(old.iter().filter(|it| it.token[0].key() != key).cloned().collect())); }",
+        "let old = bucket.load_full(); if entry.is_none() { self.version.store(new_version(),"
+        " Ordering::Release); std::thread::yield_now(); return "
+        "bucket.store(Arc::new(old.iter().filter(|it| it.token[0].key() != "
+        "key).cloned().collect())); }",
         HOST_THREADS,
     ),
 ]
@@ -393,9 +418,17 @@ def copy_sources(copy: Path) -> None:
 def is_caught(mutant: Mutant, copy: Path, target: Path) -> bool:
     source = (ROOT / mutant.file).read_text()
     (copy / mutant.file).write_text(mutant.applied_to(source))
-    command = ["cargo", *mutant.check.arguments, "--locked", "-p", "aztoken-sim", f"--target-dir={target}"]
+    command = [
+        "cargo",
+        *mutant.check.arguments,
+        "--locked",
+        "-p",
+        "aztoken-sim",
+        f"--target-dir={target}",
+    ]
+    variables = os.environ | {"SEED": "", "SEEDS": str(mutant.check.seeds)}
     run = subprocess.run(
-        command, cwd=copy, capture_output=True, text=True, check=False
+        command, cwd=copy, env=variables, capture_output=True, text=True, check=False
     )
     (copy / mutant.file).write_text(source)
     verdicts = re.findall(mutant.check.verdict, run.stdout + run.stderr)

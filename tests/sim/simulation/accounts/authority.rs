@@ -60,8 +60,8 @@ impl Authority<'_> {
     fn give_device_code(&self, key: Key) -> HttpResponse {
         let mut codes = self.world.device_codes.borrow_mut();
         let asked = self.world.oracle().journal.moment();
-        let is_prompt = self.world.fault.get().is_none() || !self.world.rng().one_in(4);
-        let polls_left = if is_prompt { 0 } else { 1 + self.world.rng().below(5) };
+        let is_slow = self.world.fault.get().is_some() && self.world.rng().one_in(4);
+        let polls_left = if is_slow { 1 + self.world.rng().below(5) } else { 0 };
         let code = codes.len();
         codes.push(DeviceCode { key, asked, polls_left });
         let times = r#""expires_in":5,"interval":1,"verification_uri":"https://localhost/device""#;
@@ -91,7 +91,7 @@ impl Authority<'_> {
     fn refresh(&self, key: Key, token: &str) -> HttpResponse {
         let serial = tokens::serials(token).next().expect("one of its refresh tokens");
         let Grant { person, prompted, .. } = self.world.oracle().refresh_token_shown(key, serial);
-        if self.fault == Some(Fault::Rejecting) {
+        if matches!(self.fault, Some(Fault::Rejecting | Fault::Revoking)) {
             return refusal(400, "invalid_grant");
         }
         self.token_reply(Grant { person, prompted, ..self.grant(key) }).0

@@ -41,5 +41,6 @@ pub(crate) const MUST_HAPPEN: &[&str] = &[
     "sign-in after a sign-out",
     "sign-out",
     "token from another process",
+    "two people signed in",
     "wait for a lock",
 ];

@@ -96,6 +96,10 @@ fn draw_source(rng: &mut Rng) -> Source {
 
 impl Story {
     fn burst(&mut self) {
+        // A second person gets into the directory only when a tenant refuses the first.
+        if self.source.is_sign_in() && self.rng.bool() {
+            self.world.fault.set(Some(Fault::Revoking));
+        }
         for _ in 0..ACTIONS_IN_A_BURST {
             while self.handles.len() < 2 {
                 self.build();
@@ -204,8 +208,8 @@ impl Story {
     }
 
     fn change_fault(&mut self) {
-        let faults =
-            [Fault::Failing, Fault::Rejecting, Fault::Slow, Fault::Slow, Fault::OtherTenant];
+        use Fault::*;
+        let faults = [Failing, Rejecting, Revoking, Slow, Slow, OtherTenant];
         let fault = (!self.rng.one_in(3)).then(|| self.rng.pick(&faults));
         self.world.fault.set(fault);
         self.world.oracle().journal.record("fault", fault);

@@ -21,6 +21,8 @@ use crate::machine::Disk;
 pub(crate) enum Fault {
     Failing,
     Rejecting,
+    /// Only refresh tokens are refused, so that people are prompted often.
+    Revoking,
     Slow,
     OtherTenant,
 }

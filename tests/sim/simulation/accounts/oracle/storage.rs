@@ -9,6 +9,9 @@ impl Oracle {
     pub(crate) fn stored(&mut self, process: usize, path: &str, content: &str) {
         let found: Vec<_> = serials(content).collect();
         self.journal.record("write", (process, path, &found));
+        if found.len() > 1 {
+            self.journal.record("two people signed in", process);
+        }
         for serial in found {
             self.check_not_refused(serial);
             let grant = self.issued[serial].grant;
