@@ -9,7 +9,7 @@ use super::cast::{AUDIENCES, CACHE_DIR, Identity, Key, Person, SHARED_CLIENTS, S
 use super::users::{AnswerSlot, Handle, Users};
 use super::world::{Fault, World};
 use super::{programs, recovery, tokens};
-use crate::clock::SECOND;
+use crate::clock::{HOUR, SECOND};
 use crate::dice::Dice;
 use crate::journal::Journal;
 use crate::machine::Process;
@@ -96,6 +96,10 @@ fn draw_source(rng: &mut Rng) -> Source {
 
 impl Story {
     fn burst(&mut self) {
+        // A second person gets into the directory only when a tenant refuses the first.
+        if self.source.is_sign_in() && self.rng.bool() {
+            self.world.fault.set(Some(Fault::Revoking));
+        }
         for _ in 0..ACTIONS_IN_A_BURST {
             while self.handles.len() < 2 {
                 self.build();
@@ -204,8 +208,8 @@ impl Story {
     }
 
     fn change_fault(&mut self) {
-        let faults =
-            [Fault::Failing, Fault::Rejecting, Fault::Slow, Fault::Slow, Fault::OtherTenant];
+        use Fault::*;
+        let faults = [Failing, Rejecting, Revoking, Slow, Slow, OtherTenant];
         let fault = (!self.rng.one_in(3)).then(|| self.rng.pick(&faults));
         self.world.fault.set(fault);
         self.world.oracle().journal.record("fault", fault);
@@ -246,7 +250,8 @@ impl Story {
         let old = self.processes.clone();
         old.iter().for_each(|process| self.crash(process));
         self.users.boots += 1;
-        self.world.clock.turn_uptime_back(self.rng.span(self.world.clock.uptime_millis()));
+        let new_uptime = self.rng.span(HOUR);
+        self.world.clock.turn_uptime_back(self.world.clock.uptime_millis() - new_uptime);
         self.processes = old.iter().map(|_| self.users.start_process()).collect();
         self.world.oracle().journal.record("reboot", ());
     }
