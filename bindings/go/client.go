@@ -51,8 +51,13 @@ type Stats struct {
 }
 
 // Client is a bounded cache and kept-alive connections, for any number of credentials. It is safe for
-// concurrent use, and is freed when neither it nor any of its credentials is in use.
-type Client struct{ shared *clientState }
+// concurrent use.
+type Client struct {
+	shared *clientState
+	// readers are clients that only read documents, each on one goroutine at a time. A tenant's document
+	// can take seconds to parse, for which this client's engine would serve nobody else.
+	readers sync.Pool
+}
 
 // clientState is what goroutines and cleanups may refer to, without keeping the Client in use.
 type clientState struct {
@@ -68,9 +73,23 @@ type clientState struct {
 // NewClient makes a client with a cache of its own. It starts nothing until it is used.
 func NewClient(options ClientOptions) *Client {
 	options.MaxEntries = max(options.MaxEntries, 0)
-	c := &Client{&clientState{backends: newBackends(options), onFetch: options.OnFetch}}
-	runtime.AddCleanup(c, (*clientState).drop, c.shared)
+	return newClient(&clientState{backends: newBackends(options), onFetch: options.OnFetch})
+}
+
+func newClient(state *clientState) *Client {
+	c := &Client{shared: state}
+	runtime.AddCleanup(c, (*clientState).drop, state)
 	return c
+}
+
+// Close frees the cache, and makes the calls of the client and of its credentials fail with [ErrClosed].
+// The same happens when nothing refers to any of them, but a function in its options may, as a method of
+// its owner does. It does nothing to the [DefaultClient]. The result is always nil.
+func (c *Client) Close() error {
+	if c != nil && c.shared != nil && c != DefaultClient() {
+		c.shared.drop()
+	}
+	return nil
 }
 
 var defaultClient = sync.OnceValue(func() *Client { return NewClient(ClientOptions{}) })
@@ -78,8 +97,8 @@ var defaultClient = sync.OnceValue(func() *Client { return NewClient(ClientOptio
 // DefaultClient is the client of the package's functions, such as [New].
 func DefaultClient() *Client { return defaultClient() }
 
-// New is [New] on this client. It waits only for the files that the settings name, and for
-// [Config.MetadataHost].
+// New is [New] on this client. It may wait for the files that the settings name, for
+// [Config.MetadataHost], and for az if that has no profile to read.
 func (c *Client) New(ctx context.Context, config Config) (*Credential, error) {
 	settings, err := config.document()
 	if err != nil {
@@ -112,6 +131,29 @@ func (c *Client) call(ctx context.Context, op operation, reply any) error {
 	}
 	defer runtime.KeepAlive(c)
 	return c.shared.inSession(func(s *session) error { return s.call(ctx, op, reply) })
+}
+
+// callReader makes a call that may compute for long. After an error, reply may still be written to.
+func (c *Client) callReader(ctx context.Context, op operation, reply any) error {
+	if err := c.usable(ctx); err != nil {
+		return err
+	}
+	result := make(chan error, 1)
+	go func() {
+		reader, isIdle := c.readers.Get().(*Client)
+		if !isIdle {
+			reader = newClient(&clientState{backends: c.shared.backends.sibling()})
+		}
+		err := reader.call(ctx, op, reply)
+		c.readers.Put(reader)
+		result <- err
+	}()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return contextError(ctx)
+	}
 }
 
 func (c *Client) callLocal(op operation, reply any) error {

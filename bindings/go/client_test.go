@@ -2,6 +2,7 @@ package aztoken
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"strings"
@@ -98,4 +99,31 @@ func TestAClaimsFetchEndsTheLeaseEvenIfItsCallerHasGone(t *testing.T) {
 	e.release()
 	<-fetches
 	equal(t, "the revoked token is served", tokenOf(t, c).Value == revoked.Value, false)
+}
+
+func TestClosingAClientEndsItsCredentialsButNeverTheDefaultOnes(t *testing.T) {
+	e, client := startEmulator(t), NewClient(ClientOptions{})
+	own, usual := must(client.New(t.Context(), e.config())), e.credential()
+	tokenOf(t, own)
+	check(t, client.Close())
+	check(t, DefaultClient().Close())
+	expectError(t, errorOf(own.Token(t.Context(), scope)), ErrClosed, "")
+	expectError(t, errorOf(client.New(t.Context(), e.config())), ErrClosed, "")
+	tokenOf(t, usual)
+}
+
+func TestOneIdentitysStuckCallbacksLeaveRoomForAnothers(t *testing.T) {
+	e, client := startEmulator(t), NewClient(ClientOptions{})
+	stuck := must(client.New(t.Context(), e.withCallback(func(ctx context.Context, _ string) (string, error) {
+		<-ctx.Done()
+		return "", ctx.Err()
+	})))
+	defer stuck.Close()
+	for n := range 100 {
+		go stuck.Token(t.Context(), fmt.Sprintf("api://%d/.default", n))
+	}
+	eventually(t, "all have begun", func() bool { return client.Stats().Fetches == 100 })
+	callback, _ := e.asserting()
+	tokenOf(t, must(client.New(t.Context(), e.withCallback(callback))))
+	equal(t, "failures meanwhile", client.Stats().Failures, 0)
 }

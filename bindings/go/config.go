@@ -185,6 +185,9 @@ func (c Config) document() (json.RawMessage, error) {
 	if len(c.CertificateData) > 0 {
 		c.Certificate = base64.StdEncoding.EncodeToString(c.CertificateData)
 	}
+	if c.CAData != nil && len(c.CAData) == 0 {
+		return nil, configError("CAData is empty", "give PEM certificates, or nil")
+	}
 	if !utf8.Valid(c.CAData) {
 		return nil, configError("CAData is not PEM text", "give the certificates as PEM")
 	}

@@ -12,7 +12,7 @@
 //
 // # Backends
 //
-// By default the package is pure Go, and starts no process. Its logic is aztoken's Rust, translated to
+// By default the package is pure Go, and needs no other program. Its logic is aztoken's Rust, translated to
 // Go source, and its I/O is the standard library's.
 //
 // With the build tag aztoken_cgo it links libaztoken.a instead, which pkg-config finds.

@@ -108,10 +108,17 @@ func (h *handle) keepOpen() {
 	}
 }
 
-// close may be called once. It starts no backend.
+// close may be called once.
 func (h *handle) close() {
 	close(h.closed)
 	h.opening <- struct{}{}
 	o := h.current.Load()
-	o.session.tell(operation{name: "close", credential: o.number})
+	if !o.session.ended() {
+		o.session.tell(operation{name: "close", credential: o.number})
+		return
+	}
+	// The next backend has its tokens and its sign-in, and wipes them only when it closes it.
+	again := &handle{client: h.client, envelope: h.envelope, callback: h.callback, opening: make(chan struct{}, 1)}
+	again.current.Store(o)
+	go again.call(context.Background(), "close", nil, nil)
 }

@@ -24,6 +24,8 @@ type backends struct{ options ClientOptions }
 
 func newBackends(options ClientOptions) backends { return backends{options} }
 
+func (b backends) sibling() backends { return b }
+
 func (b backends) start(s *session) (backend, error) {
 	if b.options.WrapTransport != nil {
 		return nil, configError("WrapTransport needs the default backend, since the C library sends its own requests", "build without the tag aztoken_cgo")

@@ -115,7 +115,7 @@ func (l ClientLoader) load(ctx context.Context, args map[string]any, overrides [
 	}
 	from := newEnvelope(settings, config)
 	var reply struct{ Settings json.RawMessage }
-	if err := l.client.call(ctx, operation{name: "read_config", envelope: &from, args: args}, &reply); err != nil {
+	if err := l.client.callReader(ctx, operation{name: "read_config", envelope: &from, args: args}, &reply); err != nil {
 		return nil, err
 	}
 	from.settings = func() json.RawMessage { return reply.Settings }

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+
+	"example.com/aztoken/internal/lock"
 )
 
 // backend is the translated engine or the linked library. None of its methods waits for I/O. It gives
@@ -37,14 +39,12 @@ type session struct {
 	callbacks map[string]func() *callback
 
 	// environment is what the backend gives a submit that has no variables of its own.
-	environment struct {
-		sync.Mutex
-		sent *environment
-	}
+	environment      *environment
+	environmentMutex lock.Mutex
 }
 
 func startSession(client *clientState, start func(*session) (backend, error)) (*session, error) {
-	s := &session{client: client, done: make(chan struct{}), waiting: map[uint64]chan<- event{}, callbacks: map[string]func() *callback{}}
+	s := &session{client: client, done: make(chan struct{}), environmentMutex: lock.New(), waiting: map[uint64]chan<- event{}, callbacks: map[string]func() *callback{}}
 	b, err := start(s)
 	if err != nil {
 		return nil, err
@@ -63,6 +63,8 @@ func startSession(client *clientState, start func(*session) (backend, error)) (*
 func (s *session) end(err error) {
 	s.once.Do(func() {
 		s.err = err
+		// The backend may have withdrawn a token without saying so.
+		s.client.endLeases()
 		close(s.done)
 		if !errors.Is(err, ErrClosed) {
 			record(slog.LevelWarn, err.Error())
@@ -133,9 +135,9 @@ func (s *session) call(ctx context.Context, op operation, reply any) error {
 		}
 	}
 	if s.take(id) != nil {
-		s.backend.cancel(id)
+		go s.backend.cancel(id)
 	} else {
-		s.discard(<-result)
+		go func() { s.discard(<-result) }()
 	}
 	return err
 }
@@ -150,13 +152,15 @@ func (s *session) submit(ctx context.Context, id uint64, op operation) error {
 	}
 	defer clear(message)
 	if op.envelope != nil {
-		s.environment.Lock()
-		defer s.environment.Unlock()
-		if wanted := op.envelope.environment; s.environment.sent != wanted {
+		if s.environmentMutex.LockUnlessDone(ctx) != nil {
+			return contextError(ctx)
+		}
+		defer s.environmentMutex.Unlock()
+		if wanted := op.envelope.environment; s.environment != wanted {
 			if err := s.submit(ctx, lastID.Add(1), wanted.operation()); err != nil {
 				return err
 			}
-			s.environment.sent = wanted
+			s.environment = wanted
 		}
 	}
 	return s.backend.submit(ctx, id, message)

@@ -96,7 +96,7 @@ func TestABlockedFileOrProgramDelaysOnlyItsOwnCall(t *testing.T) {
 		inBackground(func() (Token, error) { return Token{}, errorOf(DefaultClient().FromFile(ctx, pipe)) }),
 		inBackground(func() (Token, error) { return program.Token(ctx, scope) }),
 	}
-	eventually(t, "both wait", func() bool { return pendingCalls() == len(blocked) })
+	eventually(t, "the program is waited for", func() bool { return pendingCalls() == 1 })
 	tokenOf(t, e.credential())
 	cancel()
 	for _, result := range blocked {

@@ -19,6 +19,8 @@ func newBackends(options ClientOptions) backends {
 	return backends{driver.New(driver.Options{MaxEntries: options.MaxEntries, WrapTransport: options.WrapTransport})}
 }
 
+func (b backends) sibling() backends { return backends{b.Sibling()} }
+
 func (b backends) start(s *session) (backend, error) {
 	instance, err := b.Start(listener{s})
 	if err != nil {
@@ -34,6 +36,8 @@ func (t translated) submit(ctx context.Context, id uint64, message []byte) error
 	switch err := t.instance.Submit(ctx, id, message); {
 	case err == nil:
 		return nil
+	case err == ctx.Err():
+		return contextError(ctx)
 	case errors.Is(err, driver.ErrEnded):
 		return trapError(err, errLost)
 	default:

@@ -14,7 +14,7 @@ import (
 	"example.com/aztoken/internal/driver"
 )
 
-// rig is a client whose clock the test moves, and whose engine it can end.
+// rig is a client whose clock the test moves, and whose engine it can trap in the middle of a visit.
 type rig struct {
 	*Client
 	fetches  chan Fetch
@@ -47,7 +47,6 @@ func (r *rig) trap() {
 	r.mustTrap.Store(true)
 	s.tell(operation{name: "stats"})
 	<-s.done
-	r.shared.endLeases()
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -200,4 +199,67 @@ func TestASignInInMemoryOutlivesATrap(t *testing.T) {
 	r.trap()
 	must(c.Token(t.Context(), "api://b/.default"))
 	equal(t, "prompts", prompts.Load(), 1)
+}
+
+func TestCloseAfterATrapStillWipesACallbacksTokens(t *testing.T) {
+	e, r := startEmulator(t), newRig(nil)
+	callback, _ := e.asserting()
+	c := must(r.New(t.Context(), e.withCallback(callback)))
+	tokenOf(t, c)
+	r.trap()
+	equal(t, "entries", r.Stats().Entries, 1)
+	c.Close()
+	eventually(t, "they are wiped", func() bool { return r.Stats().Entries == 0 })
+}
+
+func TestAWarmRefreshUsesNoClosedCredentialsCallback(t *testing.T) {
+	e, r := startEmulator(t), newRig(nil)
+	build := func() (*Credential, *atomic.Int32) {
+		callback, calls := e.asserting()
+		config := e.withCallback(callback)
+		config.CallbackKey, config.KeepWarm = "team/a", []string{scope}
+		return must(r.New(t.Context(), config)), calls
+	}
+	closed, closedCalls := build()
+	<-r.fetches
+	open, openCalls := build()
+	defer open.Close()
+	closed.Close()
+	r.advance(40 * time.Minute)
+	check(t, (<-r.fetches).Err)
+	equal(t, "calls of the closed and the open one", [2]int32{closedCalls.Load(), openCalls.Load()}, [2]int32{1, 1})
+}
+
+func TestAWrapperThatHangsDoesNotHoldItsFetchPastTheDeadline(t *testing.T) {
+	r := newRig(func(http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(*http.Request) (*http.Response, error) {
+			<-t.Context().Done()
+			return nil, context.Canceled
+		})
+	})
+	config := startEmulator(t).config()
+	config.TimeoutSeconds = 0.05
+	expectError(t, errorOf(must(r.New(t.Context(), config)).Token(t.Context(), scope)), ErrTimeout, "")
+	expectError(t, (<-r.fetches).Err, ErrTimeout, "")
+}
+
+func TestABusyEngineHoldsUpNoDocumentAndNoCallPastItsContext(t *testing.T) {
+	var mustStall atomic.Bool
+	stalled, client := make(chan bool), NewClient(ClientOptions{})
+	client.shared.backends = backends{driver.New(driver.Options{Clock: func() driver.Reading {
+		if mustStall.Swap(false) {
+			stalled <- true
+			<-t.Context().Done()
+		}
+		return driver.ReadClocks()
+	}})}
+	c := must(client.New(t.Context(), startEmulator(t).config()))
+	mustStall.Store(true)
+	go client.Stats()
+	<-stalled
+
+	expectError(t, errorOf(client.FromData(t.Context(), []byte("{"))), ErrConfig, "")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	expectError(t, errorOf(c.Token(ctx, scope)), ErrTimeout, "")
 }

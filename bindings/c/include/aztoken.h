@@ -263,7 +263,7 @@ typedef struct aztoken_queue aztoken_queue;
 typedef struct aztoken_request aztoken_request;
 
 /**
- * The operations of `aztoken serve --stdio` inside this process, on the default client. It is for
+ * The operations of `aztoken serve --stdio` inside this process. It is for
  * the bindings of other languages: docs/stdio.md describes the JSON.
  *
  * In the child after fork() a session is empty and open, and its log level is off.
@@ -892,9 +892,16 @@ aztoken_result aztoken_request_set_timeout_millis(struct aztoken_request *reques
 void aztoken_request_free(struct aztoken_request *request);
 
 /**
- * Makes an open session.
+ * Makes an open session on the default client.
  */
 aztoken_result aztoken_session_new(struct aztoken_session **out, struct aztoken_error **error);
+
+/**
+ * Makes an open session that uses `client`, or the process's default client if that is NULL.
+ */
+aztoken_result aztoken_session_with_client(const struct aztoken_client *client,
+                                           struct aztoken_session **out,
+                                           struct aztoken_error **error);
 
 /**
  * Starts an operation and returns at once. Its one result comes from aztoken_session_next with

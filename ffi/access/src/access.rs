@@ -13,8 +13,8 @@ use aztoken_settings::secret::Secret;
 use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result};
 
-use crate::call::Call;
 use crate::reply::{Reply, refusal};
+use crate::request::ApiRequest;
 
 const RETRIES: u32 = 4;
 /// A server that asks for more is not waited for.
@@ -39,14 +39,14 @@ pub struct Access {
 
 impl Access {
     /// Every call here is idempotent, so any may be sent again.
-    pub(crate) async fn send(&self, call: &Call<'_>) -> Result<Reply> {
+    pub(crate) async fn send(&self, call: &ApiRequest<'_>) -> Result<Reply> {
         self.send_to(&[self.endpoint(call.service).await?, &call.target].concat(), call).await
     }
 
     /// Sends `call` until its reply is no longer `lagging`, for three minutes at most.
     pub(crate) async fn send_patiently(
         &self,
-        call: &Call<'_>,
+        call: &ApiRequest<'_>,
         awaited: &str,
         lagging: fn(&Reply) -> bool,
     ) -> Result<Reply> {
@@ -80,14 +80,14 @@ impl Access {
     }
 
     /// Boxed, so that the future of each caller does not hold a copy of this one.
-    pub(crate) async fn send_to(&self, url: &str, call: &Call<'_>) -> Result<Reply> {
+    pub(crate) async fn send_to(&self, url: &str, call: &ApiRequest<'_>) -> Result<Reply> {
         let url = Url::parse(url).ok_or_else(|| {
             Error::config("the cloud's endpoint is not a URL", "check cloud_file or metadata_host")
         })?;
         Box::pin(self.send_with_retries(url, call)).await
     }
 
-    async fn send_with_retries(&self, url: Url<'_>, call: &Call<'_>) -> Result<Reply> {
+    async fn send_with_retries(&self, url: Url<'_>, call: &ApiRequest<'_>) -> Result<Reply> {
         let credential = &self.credential;
         let scope = credential.scope_for(call.service).await?;
         let mut request = TokenRequest::new([scope]).enable_cae(true);
@@ -117,7 +117,7 @@ impl Access {
         }
     }
 
-    async fn exchange(&self, url: Url<'_>, call: &Call<'_>, token: &str) -> Result<Reply> {
+    async fn exchange(&self, url: Url<'_>, call: &ApiRequest<'_>, token: &str) -> Result<Reply> {
         let typed = if call.body.is_empty() { "" } else { "Content-Type: application/json\r\n" };
         let accept = "\r\nAccept: application/json\r\n";
         let headers =

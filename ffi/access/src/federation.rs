@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::access::Access;
-use crate::call::Call;
 use crate::change::{Change, Outcome};
 use crate::identities::{API_VERSION, parse_identity};
 use crate::ids::{parse_id_of_type, stable_guid};
 use crate::reply::{Reply, optional_text, text};
+use crate::request::ApiRequest;
 
 const CREDENTIALS: &str = "/federatedIdentityCredentials";
 const READ: &str =
@@ -122,7 +122,7 @@ impl Access {
     }
 
     /// Resource Manager takes one write at a time under an identity.
-    async fn write_credential(&self, call: Call<'_>) -> Result<()> {
+    async fn write_credential(&self, call: ApiRequest<'_>) -> Result<()> {
         if self.dry_run {
             Ok(())
         } else {
@@ -162,7 +162,7 @@ impl Access {
         let audience = audience.ok_or_else(|| {
             Error::config("the cloud's exchange audience is not known", "set exchange_audience")
         })?;
-        let call = Call::arm("GET", identity, CREDENTIALS, API_VERSION, READ);
+        let call = ApiRequest::arm("GET", identity, CREDENTIALS, API_VERSION, READ);
         let all = self.list(&call, FederatedCredential::read).await.map_err(|error| {
             let hint =
                 "check the id, or create it first: aztoken identity ensure, without --dry-run";
@@ -186,7 +186,13 @@ impl Access {
             Issuer::Cluster(id) => parse_id_of_type("the cluster", id, CLUSTER)?.as_str(),
         };
         let reply = self
-            .send(&Call::arm("GET", cluster, "", CLUSTER_API_VERSION, &format!("{CLUSTER}/read")))
+            .send(&ApiRequest::arm(
+                "GET",
+                cluster,
+                "",
+                CLUSTER_API_VERSION,
+                &format!("{CLUSTER}/read"),
+            ))
             .await?;
         let found = reply.json().map_err(|error| {
             if_missing(error, "cluster", cluster, "check the id, or give the issuer's URL instead")
@@ -223,7 +229,7 @@ fn credential_call<'a>(
     identity: &'a str,
     credential: &FederatedCredential,
     action: &'a str,
-) -> Result<Call<'a>> {
+) -> Result<ApiRequest<'a>> {
     // The name may be the server's, and must stay one segment.
     if credential.name.is_empty()
         || !credential
@@ -237,7 +243,7 @@ fn credential_call<'a>(
             "check the cloud's endpoints",
         ));
     }
-    Ok(Call::arm(
+    Ok(ApiRequest::arm(
         method,
         identity,
         &format!("{CREDENTIALS}/{}", credential.name),

@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::access::Access;
-use crate::call::Call;
 use crate::change::{Change, Outcome};
 use crate::ids::stable_guid;
 use crate::reply::text;
+use crate::request::ApiRequest;
 
 const READ: &str = "Group.Read.All";
 const WRITE: &str = "Group.ReadWrite.All";
@@ -49,7 +49,10 @@ impl Access {
             ));
         }
         let mut groups = self
-            .list(&Call::graph("GET", "/groups", READ).filter_eq("displayName", name), Group::read)
+            .list(
+                &ApiRequest::graph("GET", "/groups", READ).filter_eq("displayName", name),
+                Group::read,
+            )
             .await?;
         // The search may be looser than the name.
         groups.retain(|group| group.is_called(name));
@@ -117,6 +120,6 @@ fn key(name: &str) -> String {
     format!("aztoken-{}", stable_guid(&[&name.to_lowercase()]))
 }
 
-fn by_key<'a>(method: &'static str, name: &str, permission: &'a str) -> Call<'a> {
-    Call::graph(method, &format!("/groups(uniqueName='{}')", key(name)), permission)
+fn by_key<'a>(method: &'static str, name: &str, permission: &'a str) -> ApiRequest<'a> {
+    ApiRequest::graph(method, &format!("/groups(uniqueName='{}')", key(name)), permission)
 }

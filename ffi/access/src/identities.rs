@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::access::Access;
-use crate::call::Call;
 use crate::change::{Change, Outcome};
 use crate::ids::parse_id_of_type;
 use crate::reply::{Reply, text};
+use crate::request::ApiRequest;
 
 pub(crate) const API_VERSION: &str = "2024-11-30";
 const READ: &str = "Microsoft.ManagedIdentity/userAssignedIdentities/read";
@@ -55,7 +55,7 @@ impl Access {
                 "give a region, such as westeurope",
             ));
         }
-        let reply = self.send(&Call::arm("GET", id, "", API_VERSION, READ)).await?;
+        let reply = self.send(&ApiRequest::arm("GET", id, "", API_VERSION, READ)).await?;
         if reply.status() != 404
             || reply.says("ResourceGroupNotFound")
             || reply.says("SubscriptionNotFound")
@@ -68,8 +68,8 @@ impl Access {
         let value = if self.dry_run {
             Identity { id: id.into(), location: location.into(), ..Identity::default() }
         } else {
-            let call =
-                Call::arm("PUT", id, "", API_VERSION, WRITE).body(&json!({"location": location}));
+            let call = ApiRequest::arm("PUT", id, "", API_VERSION, WRITE)
+                .body(&json!({"location": location}));
             Identity::read(
                 self.send_patiently(&call, "another write to the identity", Reply::is_busy)
                     .await?

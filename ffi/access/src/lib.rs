@@ -3,7 +3,6 @@
 //! is dropped. The engine's driver does the I/O.
 
 mod access;
-mod call;
 mod change;
 mod federation;
 mod groups;
@@ -11,6 +10,7 @@ mod identities;
 mod ids;
 mod pages;
 mod reply;
+mod request;
 mod role_definitions;
 mod roles;
 

@@ -8,9 +8,9 @@ use aztoken_core::json::Value;
 use aztoken_settings::{Error, Result};
 
 use crate::access::Access;
-use crate::call::Call;
 use crate::ids::stable_guid;
 use crate::reply::malformed;
+use crate::request::ApiRequest;
 
 const MOST_PAGES: usize = 10_000;
 
@@ -18,7 +18,7 @@ impl Access {
     /// What `read` makes of each item on each page. Only one page is held at a time.
     pub(crate) async fn list<T>(
         &self,
-        call: &Call<'_>,
+        call: &ApiRequest<'_>,
         mut read: impl FnMut(Value<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
         let endpoint = self.endpoint(call.service).await?;

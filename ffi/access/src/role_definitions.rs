@@ -6,8 +6,8 @@ use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result};
 
 use crate::access::Access;
-use crate::call::Call;
 use crate::reply::text;
+use crate::request::ApiRequest;
 
 pub(crate) const DEFINITIONS: &str = "/providers/Microsoft.Authorization/roleDefinitions";
 pub(crate) const API_VERSION: &str = "2022-04-01";
@@ -36,7 +36,7 @@ impl Access {
         if is_guid(last_segment(role)) {
             return Ok(last_segment(role).to_ascii_lowercase());
         }
-        let all = || Call::arm("GET", scope, DEFINITIONS, API_VERSION, READ);
+        let all = || ApiRequest::arm("GET", scope, DEFINITIONS, API_VERSION, READ);
         match &self.list(&all().filter_eq("roleName", role), |it| text(it, &["name"])).await?[..] {
             [guid] if is_guid(guid) => Ok(guid.to_ascii_lowercase()),
             [] | [_] => {
@@ -63,7 +63,13 @@ impl Access {
     /// `None` for a role that this caller cannot read.
     pub(crate) async fn role_name(&self, scope: &str, guid: &str) -> Result<Option<String>> {
         let reply = self
-            .send(&Call::arm("GET", scope, &format!("{DEFINITIONS}/{guid}"), API_VERSION, READ))
+            .send(&ApiRequest::arm(
+                "GET",
+                scope,
+                &format!("{DEFINITIONS}/{guid}"),
+                API_VERSION,
+                READ,
+            ))
             .await?;
         if matches!(reply.status(), 403 | 404) {
             Ok(None)

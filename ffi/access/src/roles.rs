@@ -11,10 +11,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::access::Access;
-use crate::call::Call;
 use crate::change::{Change, Outcome};
 use crate::ids::{parse_id, stable_guid};
 use crate::reply::{optional_text, text};
+use crate::request::ApiRequest;
 use crate::role_definitions::{API_VERSION, DEFINITIONS, last_segment};
 
 const ASSIGNMENTS: &str = "/providers/Microsoft.Authorization/roleAssignments";
@@ -73,8 +73,13 @@ impl RoleAssignment {
         })
     }
 
-    fn call<'a>(&self, method: &'static str, scope: ResourceId<'a>, action: &'a str) -> Call<'a> {
-        Call::arm(
+    fn call<'a>(
+        &self,
+        method: &'static str,
+        scope: ResourceId<'a>,
+        action: &'a str,
+    ) -> ApiRequest<'a> {
+        ApiRequest::arm(
             method,
             scope.as_str(),
             &format!("{ASSIGNMENTS}/{}", self.name),
@@ -230,8 +235,8 @@ impl Access {
     }
 }
 
-fn assignments_at(scope: ResourceId<'_>) -> Call<'_> {
-    Call::arm("GET", scope.as_str(), ASSIGNMENTS, API_VERSION, READ)
+fn assignments_at(scope: ResourceId<'_>) -> ApiRequest<'_> {
+    ApiRequest::arm("GET", scope.as_str(), ASSIGNMENTS, API_VERSION, READ)
 }
 
 fn principal_type(name: &str) -> Result<&'static str> {

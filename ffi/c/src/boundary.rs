@@ -10,7 +10,7 @@ use crate::convert::{boxed, contain};
 use crate::error::aztoken_result::*;
 use crate::error::{aztoken_error, aztoken_result};
 
-pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+pub(crate) type Checked<T = ()> = Result<T, Failure>;
 
 pub(crate) struct Failure {
     code: aztoken_result,
@@ -38,7 +38,7 @@ impl From<Error> for Failure {
 #[inline]
 pub(crate) unsafe fn guard(
     error: *mut *mut aztoken_error,
-    work: impl FnOnce() -> Outcome,
+    work: impl FnOnce() -> Checked,
 ) -> aztoken_result {
     match contain(work) {
         Some(Ok(())) => AZTOKEN_OK,
@@ -58,19 +58,19 @@ unsafe fn report(failure: Option<Failure>, out: *mut *mut aztoken_error) -> azto
 }
 
 #[inline]
-pub(crate) fn required<T>(argument: Option<T>, name: &str) -> Outcome<T> {
+pub(crate) fn required<T>(argument: Option<T>, name: &str) -> Checked<T> {
     argument.ok_or_else(|| {
         Failure::new(AZTOKEN_NULL_ARGUMENT, format!("{name} is NULL"), "pass a valid pointer")
     })
 }
 
 #[inline]
-pub(crate) unsafe fn output<'a, T>(out: *mut T, name: &str) -> Outcome<&'a mut MaybeUninit<T>> {
+pub(crate) unsafe fn output<'a, T>(out: *mut T, name: &str) -> Checked<&'a mut MaybeUninit<T>> {
     required(out.cast::<MaybeUninit<T>>().as_mut(), name)
 }
 
 #[inline]
-pub(crate) unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a str> {
+pub(crate) unsafe fn text<'a>(text: *const c_char, name: &str) -> Checked<&'a str> {
     required((!text.is_null()).then(|| CStr::from_ptr(text)), name)?.to_str().map_err(|error| {
         let message = format!("{name} stops being UTF-8 at byte {}", error.valid_up_to());
         Failure::new(AZTOKEN_INVALID_UTF8, message, "convert it to UTF-8")
@@ -78,7 +78,7 @@ pub(crate) unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a st
 }
 
 /// An empty array may be NULL.
-pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Outcome<&'a [T]> {
+pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Checked<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
@@ -96,7 +96,7 @@ pub(crate) unsafe fn fill(
     buffer: *mut c_char,
     size: usize,
     needed: *mut usize,
-) -> Outcome {
+) -> Checked {
     required((size == 0 || !buffer.is_null()).then_some(()), "buffer")?;
     let total = text.len() + 1;
     if !needed.is_null() {

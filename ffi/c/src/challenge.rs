@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use aztoken::AuxiliaryHeader;
 
-use crate::boundary::{Outcome, array, fill, guard, output, required, text};
+use crate::boundary::{Checked, array, fill, guard, output, required, text};
 use crate::convert::boxed;
 use crate::credential::aztoken_credential;
 use crate::error::{aztoken_error, aztoken_result};
@@ -64,7 +64,7 @@ pub unsafe extern "C" fn aztoken_credential_auxiliary_header(
         let request = &required(request, "request")?.0;
         let tenants = array(tenants, count, "tenants")?.iter().map(|&it| text(it, "a tenant"));
         let header =
-            credential.auxiliary_header(request, &tenants.collect::<Outcome<Vec<_>>>()?)?;
+            credential.auxiliary_header(request, &tenants.collect::<Checked<Vec<_>>>()?)?;
         fill(header.as_ref().map_or("", AuxiliaryHeader::value), buffer, size, needed)
     })
 }

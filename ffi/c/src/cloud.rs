@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char};
 
 use aztoken::{Cloud, Service};
 
-use crate::boundary::{Failure, Outcome, guard, output, required, text};
+use crate::boundary::{Checked, Failure, guard, output, required, text};
 use crate::convert::{boxed, c_string, free, lend};
 use crate::error::aztoken_result::{AZTOKEN_CONFIG, AZTOKEN_OUT_OF_RANGE};
 use crate::error::{aztoken_error, aztoken_result};
@@ -37,7 +37,7 @@ impl aztoken_cloud {
         table: &[(Service, CString)],
         what: &str,
         service: &str,
-    ) -> Outcome<*const c_char> {
+    ) -> Checked<*const c_char> {
         let service = service_named(service)?;
         table.iter().find(|row| row.0 == service).map(|row| row.1.as_ptr()).ok_or_else(|| {
             let cloud = self.name.to_string_lossy();
@@ -47,7 +47,7 @@ impl aztoken_cloud {
     }
 }
 
-pub(crate) fn service_named(name: &str) -> Outcome<Service> {
+pub(crate) fn service_named(name: &str) -> Checked<Service> {
     Ok(aztoken_settings::cloud::service_by_name(name)?)
 }
 

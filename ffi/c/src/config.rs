@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use aztoken::Config;
 
-use crate::boundary::{Outcome, array, guard, output, text};
+use crate::boundary::{Checked, array, guard, output, text};
 use crate::convert::boxed;
 use crate::error::{aztoken_error, aztoken_result};
 use crate::settings::aztoken_settings;
@@ -77,7 +77,7 @@ unsafe fn read(
     identity: *const c_char,
     allow: &[*const c_char],
     out: *mut *mut aztoken_settings,
-) -> Outcome {
+) -> Checked {
     let out = output(out, "out")?;
     if !identity.is_null() {
         config = config.identity(text(identity, "identity")?);

@@ -9,7 +9,7 @@ use aztoken::binding::sys::Readiness;
 use aztoken::binding::{Event, PerProcess, Queue, Refusal};
 use aztoken::{Error, ErrorKind, Token};
 
-use crate::boundary::{Failure, Outcome, guard, output, required};
+use crate::boundary::{Checked, Failure, guard, output, required};
 use crate::convert::{boxed, contain, free};
 use crate::credential::aztoken_credential;
 use crate::error::aztoken_result::{AZTOKEN_CLOSED, AZTOKEN_EMPTY, AZTOKEN_WRONG_ORDER};
@@ -37,7 +37,7 @@ impl Pollable {
     }
 }
 
-fn in_this_process(queue: Option<&aztoken_queue>) -> Outcome<&Pollable> {
+fn in_this_process(queue: Option<&aztoken_queue>) -> Checked<&Pollable> {
     let opened = required(queue, "queue")?.0.get_or_init(|| {
         Pollable::open().map_err(|error| {
             let message = format!("the queue got no descriptor: {error}");

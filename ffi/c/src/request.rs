@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use aztoken::TokenRequest;
 
-use crate::boundary::{Outcome, array, guard, output, required, text};
+use crate::boundary::{Checked, array, guard, output, required, text};
 use crate::convert::{boxed, free};
 use crate::error::{aztoken_error, aztoken_result};
 
@@ -16,7 +16,7 @@ pub struct aztoken_request(pub(crate) TokenRequest);
 fn change(
     request: Option<&mut aztoken_request>,
     with: impl FnOnce(TokenRequest) -> TokenRequest,
-) -> Outcome {
+) -> Checked {
     let request = &mut required(request, "request")?.0;
     *request = with(mem::take(request));
     Ok(())
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn aztoken_request_new(
 ) -> aztoken_result {
     guard(error, || {
         let scopes = array(scopes, count, "scopes")?.iter().map(|&scope| text(scope, "a scope"));
-        let (scopes, out) = (scopes.collect::<Outcome<Vec<_>>>()?, output(out, "out")?);
+        let (scopes, out) = (scopes.collect::<Checked<Vec<_>>>()?, output(out, "out")?);
         out.write(boxed(aztoken_request(TokenRequest::new(scopes))));
         Ok(())
     })

@@ -6,6 +6,7 @@ use std::task::Waker;
 use aztoken_core::{Fingerprint, Uptime};
 
 use crate::call::Call;
+use crate::callback::BoxFuture;
 use crate::key::Key;
 use crate::owner::Generation;
 use crate::token::IssuedToken;
@@ -26,6 +27,8 @@ pub enum Action {
     Withdraw,
     /// Poll [`run_fetch`](crate::run_fetch) to its end.
     Fetch(Fetch),
+    /// Poll this to its end.
+    Spawn(BoxFuture<()>),
     /// Do this, and pass the result to [`Engine::handle_outcome`](crate::Engine::handle_outcome).
     Perform(WaitId, Work),
     /// Call `wake`.

@@ -31,14 +31,16 @@ pub(crate) struct Context {
     pub(crate) waits: Waits,
     pub(crate) owners: Owners,
     pub(crate) actions: VecDeque<Action>,
+    /// The cache ids whose files are being removed, each with the wait for that.
+    pub(crate) removals: Vec<(Fingerprint, WaitId)>,
     pub(crate) stats: Stats,
 }
 
 impl Context {
     pub(crate) fn new(seed: [u8; 32]) -> Self {
-        let (epoch, waits, owners, actions, stats) = Default::default();
+        let (epoch, waits, owners, actions, removals, stats) = Default::default();
         let now = Now::new(Uptime::ZERO, None);
-        Self { now, epoch, seed, draws: 0, waits, owners, actions, stats }
+        Self { now, epoch, seed, draws: 0, waits, owners, actions, removals, stats }
     }
 
     pub(crate) fn uptime(&self) -> Uptime {

@@ -9,7 +9,7 @@ use aztoken_core::{ErrorKind, Fingerprint, Fingerprinter, Uptime};
 use aztoken_settings::identity::Evidence;
 use aztoken_settings::principal::Principal;
 use aztoken_settings::redact::Redactor;
-use aztoken_settings::{Callbacks, Error, Identity, Result, Source};
+use aztoken_settings::{Callbacks, Error, Identity, Result};
 
 use crate::action::{Action, Epoch};
 use crate::cache::Lookup;
@@ -21,8 +21,8 @@ use crate::http::HttpResponse;
 use crate::io;
 use crate::link::{Link, Waiting};
 use crate::owner::Responder;
+use crate::removal::{self, StoredFiles};
 use crate::request::TokenRequest;
-use crate::store::{SignInFile, Store};
 use crate::token::IssuedToken;
 use crate::waits::Signal;
 use crate::work::{Program, WorkError};
@@ -153,9 +153,7 @@ impl Credential {
     }
 
     fn supplied_principal(&self) -> Option<&Principal> {
-        let source = self.identity().source();
-        let is_supplied = matches!(source, Source::AccessToken | Source::TokenCommand);
-        self.requester.first_principal().filter(|_| is_supplied)
+        self.requester.first_principal().filter(|_| self.identity().takes_supplied_tokens())
     }
 
     /// Refuses a tenant that a request named, if the credential's tokens show another. Call it before
@@ -191,53 +189,43 @@ impl Credential {
 
     /// Drops `token` from the cache because a resource refused it, and returns whether it did.
     pub async fn invalidate(&self, token: &str) -> bool {
-        let (keys, account) = self.link.with(|Engine { cx, cache, .. }| {
-            let owner = self.requester.owner.as_deref();
-            let account = owner.and_then(|owner| cx.owners.state(owner).account.clone());
-            (cache.holding(self.cache_id(), token, cx.uptime()), account)
-        });
-        // The files go first, or a new fetch could read the token back.
-        let store = Store::of(&self.link, self.identity());
-        if let Some(entries) = store.and_then(|store| store.entries(account.as_ref())) {
-            for key in &keys {
-                entries.invalidate(key, token).await;
-            }
-        }
-        self.link.with(|Engine { cx, cache, .. }| {
+        let (is_dropped, removal) = self.link.with(|Engine { cx, cache, .. }| {
+            let keys = cache.holding(self.cache_id(), token, cx.uptime());
             let dropped = keys.iter().filter(|key| cache.invalidate(cx, key, token)).count();
             // Even if the cache no longer had it, a binding may.
             cx.actions.push_back(Action::Withdraw);
-            dropped > 0
-        })
+            let files = StoredFiles::Holding(token.into(), keys);
+            (dropped > 0, removal::start(cx, &self.link, &self.requester, files))
+        });
+        removal.await;
+        is_dropped
     }
 
     /// Wipes its tokens and remembered failures from the cache and from `cache_dir`, and ends its
     /// sign-in for every process.
     pub async fn forget(&self) {
-        // The files go first, or a new fetch could read them back.
-        if let Some(store) = Store::of(&self.link, self.identity()) {
-            match SignInFile::of(&store).zip(self.requester.owner.as_deref()) {
-                Some((file, owner)) => {
-                    let bound = self.link.with(|it| it.cx.owners.state(owner).account.clone());
-                    file.forget(bound.as_ref()).await;
-                }
-                None => store.remove_files().await,
-            }
-        }
-        self.wipe();
-        self.link.with(|engine| engine.cx.actions.push_back(Action::Withdraw));
+        let removal = self.link.with(|engine| {
+            let removal =
+                removal::start(&mut engine.cx, &self.link, &self.requester, StoredFiles::All);
+            self.wipe_in(engine);
+            engine.cx.actions.push_back(Action::Withdraw);
+            removal
+        });
+        removal.await;
     }
 
     /// Wipes its tokens, failures and sign-in from memory alone.
     pub fn wipe(&self) {
-        let source = self.identity().source();
-        let is_sign_in = matches!(source, Source::DeviceCode | Source::AzureDeveloperCli);
-        self.link.with(|Engine { cx, cache, .. }| {
-            if let Some(owner) = self.requester.owner.as_deref().filter(|_| is_sign_in) {
-                cx.owners.state(owner).sign_out();
-            }
-            cache.forget(cx, self.cache_id());
-        });
+        self.link.with(|engine| self.wipe_in(engine));
+    }
+
+    fn wipe_in(&self, Engine { cx, cache, .. }: &mut Engine) {
+        if let Some(owner) =
+            self.requester.owner.as_deref().filter(|_| self.identity().can_sign_out())
+        {
+            cx.owners.state(owner).sign_out();
+        }
+        cache.forget(cx, self.cache_id());
     }
 
     /// Refreshes the scopes of `keep_warm` without a caller, until the result is dropped.
@@ -248,7 +236,7 @@ impl Credential {
             calls.iter().for_each(|call| cache.warm.hold(call, is_inherited));
             cache.warm_up(cx, &calls);
         });
-        Some(Box::new(KeepWarm { link: self.link.clone(), calls, is_inherited }))
+        Some(Box::new(KeepWarm { link: self.link.clone(), calls }))
     }
 
     fn warm_calls(&self) -> Result<Vec<Arc<Call>>> {
@@ -286,21 +274,18 @@ impl Drop for Credential {
 
 /// Equal settings say nothing of what a callback proves, or of who signs in.
 fn needs_callback_key(identity: &Identity, present: Callbacks) -> bool {
-    identity.source() == Source::DeviceCode || present.assertion || present.signer
+    identity.prompts() || present.assertion || present.signer
 }
 
 /// Keeps one credential's scopes warm until it is dropped.
 pub struct KeepWarm {
     link: Link,
     calls: Vec<Arc<Call>>,
-    is_inherited: bool,
 }
 
 impl Drop for KeepWarm {
     fn drop(&mut self) {
-        let _released: Vec<_> = self.link.with(|Engine { cache, .. }| {
-            self.calls.iter().map(|call| cache.warm.release(&call.key, self.is_inherited)).collect()
-        });
+        self.link.with(|engine| self.calls.iter().for_each(|call| engine.cache.warm.release(call)));
     }
 }
 

@@ -81,6 +81,7 @@ impl Engine {
     pub fn handle_fork(&mut self, seed: [u8; 32]) {
         (self.cx.seed, self.cx.stats, self.queues) = (seed, Stats::default(), Queues::default());
         self.cx.waits.abandon_all();
+        self.cx.removals.clear();
         self.cache.handle_fork(&mut self.cx);
     }
 

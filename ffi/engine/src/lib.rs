@@ -25,6 +25,7 @@ mod link;
 mod owner;
 mod questions;
 mod queues;
+mod removal;
 mod report;
 mod request;
 mod store;

@@ -26,6 +26,8 @@ pub(crate) enum Resource {
     CacheDir,
     Signers,
     Callbacks,
+    /// One identity's part of a resource on this machine, so that its stuck work leaves room for others'.
+    Share(Fingerprint, Box<Resource>),
     /// One fetch at a time uses an owner's sign-in, so that a person is prompted once.
     SignIn(Fingerprint, Generation),
     /// One credential at a time loads a custom cloud, and the others find it loaded.
@@ -33,10 +35,17 @@ pub(crate) enum Resource {
 }
 
 impl Resource {
+    /// What the identity with this cache id needs a turn at first, if anything.
+    pub(crate) fn share_of(&self, cache_id: Fingerprint) -> Option<Self> {
+        let is_remote = matches!(self, Self::Host(..) | Self::ManagedIdentity(..));
+        (!is_remote).then(|| Self::Share(cache_id, self.clone().into()))
+    }
+
     fn capacity(&self) -> usize {
         match self {
             Self::ManagedIdentity(..) => MAX_MANAGED_IDENTITY_REQUESTS,
             Self::Program(_) => MAX_RUNS_OF_A_PROGRAM,
+            Self::Share(_, whole) => whole.capacity() / 2,
             Self::SignIn(..) | Self::Cloud(_) => 1,
             _ => MAX_AT_ONCE,
         }

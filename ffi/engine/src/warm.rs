@@ -18,43 +18,42 @@ pub(crate) struct Warm {
     last_timer: u64,
 }
 
+#[derive(Default)]
 struct Scope {
-    call: Arc<Call>,
-    holders: usize,
-    /// Those of the holders that a forked child has too.
-    inherited_holders: usize,
+    /// Each holder's call, oldest first, and whether a forked child has that holder too. A refresh
+    /// uses the newest, and so never the callback of a credential that has been closed.
+    holders: Vec<(Arc<Call>, bool)>,
     timer: Option<(Uptime, u64)>,
+}
+
+impl Scope {
+    fn call(&self) -> Option<Arc<Call>> {
+        self.holders.last().map(|(call, _)| call.clone())
+    }
 }
 
 impl Warm {
     pub(crate) fn hold(&mut self, call: &Arc<Call>, is_inherited: bool) {
-        let unheld = || Scope { call: call.clone(), holders: 0, inherited_holders: 0, timer: None };
-        let scope = self.scopes.entry(call.key.clone()).or_insert_with(unheld);
-        scope.holders += 1;
-        scope.inherited_holders += usize::from(is_inherited);
+        self.scopes.entry(call.key.clone()).or_default().holders.push((call.clone(), is_inherited));
     }
 
-    /// The last holder gets the call, to drop outside the engine: it may own a callback.
-    #[must_use]
-    pub(crate) fn release(&mut self, key: &Key, is_inherited: bool) -> Option<Arc<Call>> {
-        let scope = self.scopes.get_mut(key)?;
-        scope.holders -= 1;
-        scope.inherited_holders -= usize::from(is_inherited);
-        if scope.holders > 0 {
-            return None;
+    pub(crate) fn release(&mut self, call: &Arc<Call>) {
+        let Some(scope) = self.scopes.get_mut(&call.key) else { return };
+        scope.holders.retain(|(held, _)| !Arc::ptr_eq(held, call));
+        if scope.holders.is_empty() {
+            self.set_timer(&call.key, None);
+            self.scopes.swap_remove(&call.key);
         }
-        self.set_timer(key, None);
-        self.scopes.swap_remove(key).map(|scope| scope.call)
     }
 
     /// Does nothing unless `key` is kept warm.
     pub(crate) fn set_timer(&mut self, key: &Key, at: Option<Uptime>) {
-        let Some(scope) = self.scopes.get_mut(key) else { return };
+        let Some((_, key, scope)) = self.scopes.get_full_mut(key) else { return };
         self.last_timer += 1;
         if let Some(old) = mem::replace(&mut scope.timer, at.zip(Some(self.last_timer))) {
             self.timers.remove(&old);
         }
-        self.timers.extend(scope.timer.map(|timer| (timer, scope.call.key.clone())));
+        self.timers.extend(scope.timer.map(|timer| (timer, key.clone())));
     }
 
     pub(crate) fn next_deadline(&self) -> Option<Uptime> {
@@ -63,11 +62,11 @@ impl Warm {
 
     pub(crate) fn due(&self, now: Uptime) -> Vec<Arc<Call>> {
         let due = self.timers.range(..=(now, u64::MAX));
-        due.filter_map(|(_, key)| Some(self.scopes.get(key)?.call.clone())).collect()
+        due.filter_map(|(_, key)| self.scopes.get(key)?.call()).collect()
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Call>> {
-        self.scopes.values().map(|scope| scope.call.clone()).collect()
+        self.scopes.values().filter_map(Scope::call).collect()
     }
 
     /// Keeps only what a forked child has a holder for. The other calls are leaked, since their
@@ -75,11 +74,9 @@ impl Warm {
     pub(crate) fn handle_fork(&mut self) {
         self.timers.clear();
         self.scopes.retain(|_, scope| {
-            (scope.holders, scope.timer) = (scope.inherited_holders, None);
-            if scope.holders == 0 {
-                mem::forget(scope.call.clone());
-            }
-            scope.holders > 0
+            scope.timer = None;
+            scope.holders.extract_if(.., |(_, is_inherited)| !*is_inherited).for_each(mem::forget);
+            !scope.holders.is_empty()
         });
     }
 }

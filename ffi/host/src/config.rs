@@ -3,9 +3,12 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use aztoken_settings::Result;
+use aztoken_engine::answer_questions;
+use aztoken_settings::{Answers, Result};
 
-use crate::driver::{ThisProcess, answer_here};
+use crate::blocking::block_on;
+use crate::client::Client;
+use crate::driver::ThisProcess;
 use crate::settings::Settings;
 
 /// A document that holds one identity or several, in any format that aztoken knows.
@@ -43,12 +46,12 @@ impl Config {
 
     /// The names of its identities.
     pub fn identities(&self) -> Result<Vec<String>> {
-        answer_here(|answers| self.0.identities(&ThisProcess, answers))
+        with_files(|answers| self.0.identities(&ThisProcess, answers))
     }
 
     /// Its settings. Any that are set on the result override them.
     pub fn read(&self) -> Result<Settings> {
-        answer_here(|answers| self.0.read(&ThisProcess, answers)).map(Settings::of)
+        with_files(|answers| self.0.read(&ThisProcess, answers)).map(Settings::of)
     }
 }
 
@@ -70,4 +73,9 @@ impl Settings {
     pub fn from_data(bytes: impl AsRef<[u8]>) -> Result<Self> {
         Config::data(bytes).read()
     }
+}
+
+/// Blocks until `attempt` has the files that it asks for.
+pub(crate) fn with_files<T>(attempt: impl Fn(&Answers) -> Result<T>) -> Result<T> {
+    block_on(answer_questions(&Client::shared().0.link(), attempt))
 }

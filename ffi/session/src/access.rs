@@ -5,11 +5,11 @@ use aztoken_settings::secret::Secret;
 use aztoken_settings::{Error, Result, json};
 use serde::Deserialize;
 
-use crate::call::Call;
 use crate::messages::single;
+use crate::submission::Submission;
 
 /// `role_assign` and `role_remove`.
-pub(crate) async fn role(call: Call) -> Result<Secret> {
+pub(crate) async fn role(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -20,7 +20,7 @@ pub(crate) async fn role(call: Call) -> Result<Secret> {
         group: Option<String>,
         dry_run: Option<bool>,
     }
-    let Args { scope, role, principal_id, principal_type, group, dry_run } = call.args()?;
+    let Args { scope, role, principal_id, principal_type, group, dry_run } = submission.args()?;
     let principal = match (&principal_id, &group, principal_type.as_deref()) {
         (Some(id), None, kind) => Principal::Object(id, kind),
         (None, Some(name), None) => Principal::Group(name),
@@ -29,45 +29,45 @@ pub(crate) async fn role(call: Call) -> Result<Secret> {
         }
         _ => return Err(needs_either("principal_id", "group")),
     };
-    let access = access(&call, dry_run).await?;
-    Ok(json::write(&match call.op.as_str() {
+    let access = access(&submission, dry_run).await?;
+    Ok(json::write(&match submission.op.as_str() {
         "role_assign" => access.assign_role(&scope, &role, principal).await?,
         _ => access.remove_role(&scope, &role, principal).await?,
     }))
 }
 
-pub(crate) async fn role_list(call: Call) -> Result<Secret> {
+pub(crate) async fn role_list(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         scope: String,
     }
-    let Args { scope } = call.args()?;
-    single("assignments", access(&call, None).await?.list_roles(&scope).await?)
+    let Args { scope } = submission.args()?;
+    single("assignments", access(&submission, None).await?.list_roles(&scope).await?)
 }
 
-pub(crate) async fn group_find(call: Call) -> Result<Secret> {
+pub(crate) async fn group_find(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         name: String,
     }
-    let Args { name } = call.args()?;
-    single("group", access(&call, None).await?.find_group(&name).await?)
+    let Args { name } = submission.args()?;
+    single("group", access(&submission, None).await?.find_group(&name).await?)
 }
 
-pub(crate) async fn group_ensure(call: Call) -> Result<Secret> {
+pub(crate) async fn group_ensure(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         name: String,
         dry_run: Option<bool>,
     }
-    let Args { name, dry_run } = call.args()?;
-    Ok(json::write(&access(&call, dry_run).await?.ensure_group(&name).await?))
+    let Args { name, dry_run } = submission.args()?;
+    Ok(json::write(&access(&submission, dry_run).await?.ensure_group(&name).await?))
 }
 
-pub(crate) async fn identity_ensure(call: Call) -> Result<Secret> {
+pub(crate) async fn identity_ensure(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -75,12 +75,14 @@ pub(crate) async fn identity_ensure(call: Call) -> Result<Secret> {
         location: String,
         dry_run: Option<bool>,
     }
-    let Args { identity, location, dry_run } = call.args()?;
-    Ok(json::write(&access(&call, dry_run).await?.ensure_identity(&identity, &location).await?))
+    let Args { identity, location, dry_run } = submission.args()?;
+    Ok(json::write(
+        &access(&submission, dry_run).await?.ensure_identity(&identity, &location).await?,
+    ))
 }
 
 /// `federate` and `unfederate`.
-pub(crate) async fn federation(call: Call) -> Result<Secret> {
+pub(crate) async fn federation(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -91,7 +93,8 @@ pub(crate) async fn federation(call: Call) -> Result<Secret> {
         service_account: Option<String>,
         dry_run: Option<bool>,
     }
-    let Args { identity, issuer, cluster, subject, service_account, dry_run } = call.args()?;
+    let Args { identity, issuer, cluster, subject, service_account, dry_run } =
+        submission.args()?;
     let issuer = match (&issuer, &cluster) {
         (Some(url), None) => Issuer::Url(url),
         (None, Some(id)) => Issuer::Cluster(id),
@@ -102,15 +105,15 @@ pub(crate) async fn federation(call: Call) -> Result<Secret> {
         (None, Some(account)) => service_account_subject(&account)?,
         _ => return Err(needs_either("subject", "service_account")),
     };
-    let access = access(&call, dry_run).await?;
-    Ok(json::write(&match call.op.as_str() {
+    let access = access(&submission, dry_run).await?;
+    Ok(json::write(&match submission.op.as_str() {
         "federate" => access.federate(&identity, issuer, &subject).await?,
         _ => access.unfederate(&identity, issuer, &subject).await?,
     }))
 }
 
-async fn access(call: &Call, dry_run: Option<bool>) -> Result<Access> {
-    let credential = call.credential().await?;
+async fn access(submission: &Submission, dry_run: Option<bool>) -> Result<Access> {
+    let credential = submission.credential().await?;
     Ok(Access { credential, dry_run: dry_run.unwrap_or_default(), progress: None })
 }
 

@@ -7,7 +7,7 @@ use aztoken_settings::secret::Secret;
 use aztoken_settings::{Resolved, Result, json};
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Call, NoArgs, Resumption, Target, until_collected};
+use crate::submission::{NoArgs, Resumption, Submission, Target, until_collected};
 use crate::{fields, messages};
 
 #[derive(Serialize)]
@@ -27,48 +27,50 @@ struct Description<'a, C> {
     cloud: C,
 }
 
-pub(crate) async fn open(call: Call) -> Result<Secret> {
+pub(crate) async fn open(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         resume: Option<Resumption>,
     }
-    let is_resumable = call.state.is_resumable;
+    let is_resumable = submission.state.is_resumable;
     let earlier = if is_resumable {
-        call.args::<Args>()?.resume
+        submission.args::<Args>()?.resume
     } else {
-        call.args::<NoArgs>().map(|_| None)?
+        submission.args::<NoArgs>().map(|_| None)?
     };
     let mut resumption = earlier.unwrap_or_default();
-    let credential = call.build(Resolved::log, &mut resumption).await?;
+    let credential = submission.build(Resolved::log, &mut resumption).await?;
     credential.learn_account().await;
     // Only now, so that an `open` that is cancelled leaves no handle.
     until_collected().await;
-    let callback = call.settings()?.1.map(|callback| callback.name.clone());
-    let handle = call.state.open(credential.clone(), callback);
+    let callback = submission.own_callback(&credential).map(Into::into);
+    let handle = submission.state.open(credential.clone(), callback);
     Ok(description(&credential, Some(handle), is_resumable.then_some(resumption)))
 }
 
-pub(crate) async fn close(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
-    let Target::Handle(handle) = call.target else { return Err(fields::missing("credential")) };
-    call.state.close(handle);
+pub(crate) async fn close(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
+    let Target::Handle(handle) = submission.target else {
+        return Err(fields::missing("credential"));
+    };
+    submission.state.close(handle);
     messages::empty()
 }
 
-pub(crate) async fn describe(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
-    let credential = match call.target {
-        Target::Settings(..) => call.build(Resolved::log, &mut Resumption::default()).await?,
-        _ => call.credential().await?,
+pub(crate) async fn describe(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
+    let credential = match submission.target {
+        Target::Settings(..) => submission.build(Resolved::log, &mut Resumption::default()).await?,
+        _ => submission.credential().await?,
     };
     credential.learn_account().await;
     Ok(description(&credential, None, None))
 }
 
-pub(crate) async fn keep_warm(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
-    let credential = call.credential().await?;
+pub(crate) async fn keep_warm(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
+    let credential = submission.credential().await?;
     let _warm = credential.keep_warm(false);
     pending().await
 }

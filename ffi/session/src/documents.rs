@@ -7,8 +7,8 @@ use aztoken_settings::secret::{Secret, SecretBytes, base64};
 use aztoken_settings::{Config, Error, Result, resolve};
 use serde::Deserialize;
 
-use crate::call::Call;
 use crate::messages::single;
+use crate::submission::Submission;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,9 +20,9 @@ struct Args {
     allow: Option<Vec<String>>,
 }
 
-pub(crate) async fn read_config(call: Call) -> Result<Secret> {
-    let Args { path, data, keys, identity, allow } = call.args()?;
-    let (link, (overrides, _)) = (&call.state.link, call.settings()?);
+pub(crate) async fn read_config(submission: Submission) -> Result<Secret> {
+    let Args { path, data, keys, identity, allow } = submission.args()?;
+    let (link, (overrides, _)) = (&submission.state.link, submission.settings()?);
     let mut config = match (path, data, keys) {
         (Some(path), None, None) => Config::file(path).in_environment_of(overrides),
         (None, Some(data), None) => Config::data(decode(&data)?),

@@ -5,7 +5,6 @@
 
 #[cfg(feature = "access")]
 mod access;
-mod call;
 mod credentials;
 mod documents;
 mod fields;
@@ -14,6 +13,7 @@ mod operations;
 pub mod remote;
 mod session;
 mod state;
+mod submission;
 mod tokens;
 
 pub use session::Session;

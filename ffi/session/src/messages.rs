@@ -9,7 +9,7 @@ use log::{Level, Record};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::remote::Question;
+use crate::remote::CallbackQuestion;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -93,7 +93,7 @@ pub fn result(id: u64, result: &Result<Secret>) -> Secret {
 }
 
 /// The `callback` or `prompt` that asks `question` of the callback with this name.
-pub fn question(request: u64, callback: &str, question: &Question, now: Uptime) -> Secret {
+pub fn question(request: u64, callback: &str, question: &CallbackQuestion, now: Uptime) -> Secret {
     let timeout_ms = now.millis_until(question.deadline);
     json::write(&match &question.request {
         CallbackRequest::Prompt { url, user_code } => {

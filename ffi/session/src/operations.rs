@@ -10,14 +10,14 @@ use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result, ids, json};
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Call, NoArgs};
 use crate::messages::{self, empty, single};
+use crate::submission::{NoArgs, Submission};
 use crate::{credentials, documents, tokens};
 
-type Operation = fn(Call) -> BoxFuture<Result<Secret>>;
+type Operation = fn(Submission) -> BoxFuture<Result<Secret>>;
 
 macro_rules! table {
-    ($($name:literal => $function:path,)*) => { &[$(($name, |call| Box::pin($function(call)))),*] };
+    ($($name:literal => $function:path,)*) => { &[$(($name, |submission| Box::pin($function(submission)))),*] };
 }
 
 const ALL: &[(&str, Operation)] = table! {
@@ -65,7 +65,7 @@ pub(crate) fn find(name: &str) -> Result<Operation> {
     })
 }
 
-async fn answer(call: Call) -> Result<Secret> {
+async fn answer(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -74,7 +74,7 @@ async fn answer(call: Call) -> Result<Secret> {
         shown: Option<bool>,
         error: Option<String>,
     }
-    let Args { request, assertion, shown, error } = call.args()?;
+    let Args { request, assertion, shown, error } = submission.args()?;
     let assertion = assertion.or((shown == Some(true)).then(Secret::default));
     let (request, answer) = match (request, assertion, error) {
         (Some(request), Some(assertion), None) => (request, Ok(assertion)),
@@ -84,35 +84,35 @@ async fn answer(call: Call) -> Result<Secret> {
             return Err(Error::config("the answer has the wrong keys", hint));
         }
     };
-    single("taken", call.state.answer(request, answer))
+    single("taken", submission.state.answer(request, answer))
 }
 
-async fn release(call: Call) -> Result<Secret> {
+async fn release(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         callback: String,
     }
-    call.state.release(&call.args::<Args>()?.callback);
+    submission.state.release(&submission.args::<Args>()?.callback);
     empty()
 }
 
-async fn cloud(call: Call) -> Result<Secret> {
+async fn cloud(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         name: String,
     }
-    let cloud = aztoken_settings::cloud::by_name(&call.args::<Args>()?.name)?;
+    let cloud = aztoken_settings::cloud::by_name(&submission.args::<Args>()?.name)?;
     Ok(json::write(&messages::cloud(cloud)))
 }
 
-async fn clouds(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
+async fn clouds(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
     single("clouds", Cloud::built_in().map(messages::cloud).collect::<Vec<_>>())
 }
 
-async fn id(call: Call) -> Result<Secret> {
+async fn id(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -130,7 +130,7 @@ async fn id(call: Call) -> Result<Secret> {
         #[serde(skip_serializing_if = "Option::is_none")]
         contains: Option<bool>,
     }
-    let Args { id, child_type, child_name, other } = call.args()?;
+    let Args { id, child_type, child_name, other } = submission.args()?;
     let text = match (child_type, child_name) {
         (None, None) => id,
         (Some(kind), Some(name)) => ids::child(ids::parse(&id)?, &kind, &name)?,
@@ -142,33 +142,36 @@ async fn id(call: Call) -> Result<Secret> {
     Ok(json::write(&Value { parts: messages::id(id), equals, contains }))
 }
 
-async fn stats(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
-    Ok(json::write(&call.state.link.stats()))
+async fn stats(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
+    Ok(json::write(&submission.state.link.stats()))
 }
 
-async fn log(call: Call) -> Result<Secret> {
+async fn log(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         level: String,
     }
-    call.state.outbox.set_log_level(messages::level_filter(&call.args::<Args>()?.level)?);
+    submission
+        .state
+        .outbox
+        .set_log_level(messages::level_filter(&submission.args::<Args>()?.level)?);
     empty()
 }
 
-async fn watch(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
-    call.state.watch();
+async fn watch(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
+    submission.state.watch();
     empty()
 }
 
-async fn set_environment(call: Call) -> Result<Secret> {
+async fn set_environment(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         variables: BTreeMap<String, Secret>,
     }
-    call.state.set_variables(call.args::<Args>()?.variables);
+    submission.state.set_variables(submission.args::<Args>()?.variables);
     empty()
 }

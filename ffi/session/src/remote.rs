@@ -22,7 +22,7 @@ const PROMPT_TIMEOUT: Duration = Duration::from_secs(900);
 const LONGEST_ERROR: usize = 500;
 
 /// What a callback is asked, and for how long the fetch waits.
-pub struct Question {
+pub struct CallbackQuestion {
     /// An assertion or a prompt.
     pub request: CallbackRequest,
     /// From when it was asked.
@@ -36,7 +36,10 @@ pub struct Question {
 pub type Reply = oneshot::Sender<Result<Secret, String>>;
 
 /// A callback that passes each question to `ask`, which must return at once.
-pub fn callback(link: &Link, ask: impl Fn(Question, Reply) + Send + Sync + 'static) -> Callback {
+pub fn callback(
+    link: &Link,
+    ask: impl Fn(CallbackQuestion, Reply) + Send + Sync + 'static,
+) -> Callback {
     let link = link.clone();
     Arc::new(move |request| {
         let (function, timeout) = match request {
@@ -48,7 +51,7 @@ pub fn callback(link: &Link, ask: impl Fn(Question, Reply) + Send + Sync + 'stat
         let millis = timeout.as_millis().try_into().unwrap_or(u32::MAX);
         let (deadline, mut time_up) = (link.now().uptime().plus_millis(millis), link.sleep(millis));
         let (reply, mut answer) = oneshot::channel();
-        ask(Question { request, timeout, deadline }, reply);
+        ask(CallbackQuestion { request, timeout, deadline }, reply);
         Box::pin(poll_fn(move |context| {
             Poll::Ready(match Pin::new(&mut answer).poll(context) {
                 Poll::Ready(Ok(Ok(text))) => Ok(text.to_bytes()),

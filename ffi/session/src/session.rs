@@ -8,9 +8,9 @@ use aztoken_engine::{BoxFuture, Credential, Link};
 use aztoken_settings::Result;
 use aztoken_settings::secret::Secret;
 
-use crate::call::Call;
 use crate::operations;
 use crate::state::{Outbox, State};
+use crate::submission::Submission;
 
 /// Operations on one engine, with their open credentials and their callbacks.
 pub struct Session(Arc<State>);
@@ -33,7 +33,7 @@ impl Session {
     /// The future yields its `value`, even if `submission` is not JSON. Poll it only when the result
     /// can be sent on at once. Dropping it cancels the operation.
     pub fn start(&self, submission: &str) -> BoxFuture<Result<Secret>> {
-        start(Call::read(self.0.clone(), submission))
+        start(Submission::read(self.0.clone(), submission))
     }
 
     /// The same for a credential of this engine that the caller holds. `args` is a JSON object.
@@ -43,7 +43,7 @@ impl Session {
         operation: &str,
         args: &str,
     ) -> BoxFuture<Result<Secret>> {
-        start(Call::on(self.0.clone(), credential, operation, args))
+        start(Submission::on(self.0.clone(), credential, operation, args))
     }
 
     /// Closes every credential, releases every callback, and keeps no more of either.
@@ -52,11 +52,12 @@ impl Session {
     }
 }
 
-fn start(call: Result<Call>) -> BoxFuture<Result<Secret>> {
-    let mut work = match call.and_then(|call| Ok(operations::find(&call.op)?(call))) {
-        Ok(work) => work,
-        Err(error) => return Box::pin(ready(Err(error))),
-    };
+fn start(submission: Result<Submission>) -> BoxFuture<Result<Secret>> {
+    let mut work =
+        match submission.and_then(|submission| Ok(operations::find(&submission.op)?(submission))) {
+            Ok(work) => work,
+            Err(error) => return Box::pin(ready(Err(error))),
+        };
     match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(result) => Box::pin(ready(result)),
         Poll::Pending => work,

@@ -10,12 +10,12 @@ use aztoken_settings::{Error, Result, Settings};
 use log::LevelFilter;
 
 use crate::messages;
-use crate::remote::{self, Question, Reply};
+use crate::remote::{self, CallbackQuestion, Reply};
 
 /// Where a session's owner takes what is no result.
 pub trait Outbox: Send + Sync {
     /// Send [`messages::question`](crate::messages::question) with these.
-    fn ask(&self, request: u64, callback: &str, question: Question);
+    fn ask(&self, request: u64, callback: &str, question: CallbackQuestion);
 
     /// From now on, send the log's records up to this level.
     fn set_log_level(&self, level: LevelFilter);
@@ -47,6 +47,7 @@ struct Tables {
     last_handle: u64,
     handles: HashMap<u64, Handle>,
     callbacks: HashMap<String, NamedCallback>,
+    uses: HashMap<String, Weak<CallbackUse>>,
     last_request: u64,
     /// The open questions, each with its callback's name.
     requests: HashMap<u64, (String, Reply)>,
@@ -65,6 +66,14 @@ struct NamedCallback {
     open_handles: usize,
 }
 
+impl NamedCallback {
+    fn add_user(&mut self, credential: &Arc<Credential>) {
+        if self.credentials.iter().all(|user| user.cache_id() != credential.cache_id()) {
+            self.credentials.push(credential.clone());
+        }
+    }
+}
+
 impl Drop for NamedCallback {
     fn drop(&mut self) {
         self.credentials.iter().for_each(|credential| credential.wipe());
@@ -75,13 +84,18 @@ impl Drop for NamedCallback {
 struct CallbackUse {
     state: Weak<State>,
     name: String,
-    /// Its fetches are for other credentials too, so they go on after a release.
-    is_shared: bool,
 }
 
 impl Drop for CallbackUse {
     fn drop(&mut self) {
-        if let Some(state) = self.state.upgrade().filter(|state| state.is_watched()) {
+        let Some(state) = self.state.upgrade() else { return };
+        let mut tables = state.tables();
+        // The name may have been taken up again just now.
+        let is_unused = tables.uses.get(&self.name).is_some_and(|it| it.strong_count() == 0);
+        let is_reported =
+            is_unused && tables.uses.remove(&self.name).is_some() && tables.is_watched;
+        drop(tables);
+        if is_reported {
             state.outbox.send(messages::released(&self.name));
         }
     }
@@ -120,15 +134,17 @@ impl State {
 
     /// Holds `credential`, and keeps its scopes warm, until the handle is closed.
     pub(crate) fn open(&self, credential: Arc<Credential>, callback: Option<String>) -> u64 {
+        // It may have been released since the credential was built, and keeping warm asks it at once.
+        callback.iter().for_each(|name| self.add_user(name, &credential));
         // A session is empty in a forked child, which could never close the handle.
         let handle = Handle { _keep_warm: credential.keep_warm(false), credential, callback };
         let mut tables = self.tables();
         tables.last_handle += 1;
         let number = tables.last_handle;
         if !tables.is_closed {
-            if let Some(named) =
-                handle.callback.as_ref().and_then(|it| tables.callbacks.get_mut(it))
-            {
+            if let Some(name) = &handle.callback {
+                let named = tables.callbacks.entry(name.clone()).or_default();
+                named.add_user(&handle.credential);
                 named.open_handles += 1;
             }
             tables.handles.insert(number, handle);
@@ -157,31 +173,37 @@ impl State {
     /// The callback with this name, and the key under which its credentials share their tokens: the
     /// caller's `key`, or else one that only this name in this session has.
     pub(crate) fn callback(self: &Arc<Self>, name: &str, key: Option<&str>) -> (Callback, String) {
-        let (state, is_shared) = (Arc::downgrade(self), key.is_some());
-        let callback = CallbackUse { state, name: name.into(), is_shared };
+        let (callback, is_shared) = (self.use_callback(name), key.is_some());
         let ask = move |question, reply| {
             if let Some(state) = callback.state.upgrade() {
-                state.ask(&callback, question, reply);
+                state.ask(&callback.name, is_shared, question, reply);
             }
         };
         let key = key.map_or_else(|| format!("{} {name}", self.salt), Into::into);
         (remote::callback(&self.link, ask), key)
     }
 
+    fn use_callback(self: &Arc<Self>, name: &str) -> Arc<CallbackUse> {
+        let mut tables = self.tables();
+        tables.uses.get(name).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let callback = Arc::new(CallbackUse { state: Arc::downgrade(self), name: name.into() });
+            tables.uses.insert(name.into(), Arc::downgrade(&callback));
+            callback
+        })
+    }
+
     /// Notes that `credential` uses the callback `name`, until that is released.
     pub(crate) fn add_user(&self, name: &str, credential: &Arc<Credential>) {
         let mut tables = self.tables();
         if !tables.is_closed {
-            let users = &mut tables.callbacks.entry(name.into()).or_default().credentials;
-            if users.iter().all(|user| user.cache_id() != credential.cache_id()) {
-                users.push(credential.clone());
-            }
+            tables.callbacks.entry(name.into()).or_default().add_user(credential);
         }
     }
 
-    fn ask(&self, callback: &CallbackUse, question: Question, reply: Reply) {
-        let (mut tables, name) = (self.tables(), &*callback.name);
-        if tables.is_closed || !(callback.is_shared || tables.callbacks.contains_key(name)) {
+    /// A shared callback's fetches are for other credentials too, so they go on after a release.
+    fn ask(&self, name: &str, is_shared: bool, question: CallbackQuestion, reply: Reply) {
+        let mut tables = self.tables();
+        if tables.is_closed || !(is_shared || tables.callbacks.contains_key(name)) {
             return;
         }
         tables.last_request += 1;

@@ -7,8 +7,8 @@ use aztoken_settings::secret::Secret;
 use aztoken_settings::{Error, Result, cloud, json};
 use serde::{Deserialize, Serialize};
 
-use crate::call::{Call, NoArgs, until_collected};
 use crate::messages::{empty, single};
+use crate::submission::{NoArgs, Submission, until_collected};
 
 fn request(
     scopes: Option<Vec<String>>,
@@ -21,7 +21,7 @@ fn request(
     request.enable_cae(enable_cae.unwrap_or_default())
 }
 
-pub(crate) async fn token(call: Call) -> Result<Secret> {
+pub(crate) async fn token(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -41,9 +41,9 @@ pub(crate) async fn token(call: Call) -> Result<Secret> {
         #[serde(skip_serializing_if = "Option::is_none")]
         serve_ms: Option<u32>,
     }
-    let Args { scopes, tenant_id, claims, enable_cae, timeout_ms } = call.args()?;
+    let Args { scopes, tenant_id, claims, enable_cae, timeout_ms } = submission.args()?;
     let request = request(scopes, tenant_id, enable_cae, timeout_ms);
-    let credential = call.credential().await?;
+    let credential = submission.credential().await?;
     let coming = credential.token(&request.claims(claims.unwrap_or_default()));
     until_collected().await;
     let token = coming.await?;
@@ -54,11 +54,11 @@ pub(crate) async fn token(call: Call) -> Result<Secret> {
         refresh_on: token.refresh_on,
         source: token.source.name(),
         lease_ms: token.lifetime.lease_millis(now),
-        serve_ms: call.state.is_watched().then(|| token.lifetime.millis_to_deadline(now)),
+        serve_ms: submission.state.is_watched().then(|| token.lifetime.millis_to_deadline(now)),
     }))
 }
 
-pub(crate) async fn auxiliary_header(call: Call) -> Result<Secret> {
+pub(crate) async fn auxiliary_header(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -68,15 +68,16 @@ pub(crate) async fn auxiliary_header(call: Call) -> Result<Secret> {
         enable_cae: Option<bool>,
         timeout_ms: Option<u64>,
     }
-    let Args { scopes, tenants, tenant_id, enable_cae, timeout_ms } = call.args()?;
+    let Args { scopes, tenants, tenant_id, enable_cae, timeout_ms } = submission.args()?;
     let request = request(scopes, tenant_id, enable_cae, timeout_ms);
     let tenants: Vec<_> = tenants.iter().flatten().map(String::as_str).collect();
-    let coming = aztoken_engine::auxiliary_header(&call.credential().await?, &request, &tenants);
+    let coming =
+        aztoken_engine::auxiliary_header(&submission.credential().await?, &request, &tenants);
     until_collected().await;
     single("header", coming.await?.as_ref().map(AuxiliaryHeader::value))
 }
 
-pub(crate) async fn answer_challenge(call: Call) -> Result<Secret> {
+pub(crate) async fn answer_challenge(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
@@ -92,41 +93,42 @@ pub(crate) async fn answer_challenge(call: Call) -> Result<Secret> {
         tenant_id: Option<String>,
         claims: Option<String>,
     }
-    let Args { www_authenticate: header, token, host, scopes, tenant_id } = call.args()?;
-    let (credential, first) = (call.credential().await?, request(scopes, tenant_id, None, None));
+    let Args { www_authenticate: header, token, host, scopes, tenant_id } = submission.args()?;
+    let (credential, first) =
+        (submission.credential().await?, request(scopes, tenant_id, None, None));
     let (token, host) = (token.as_deref(), host.unwrap_or_default());
     let TokenRequest { scopes, tenant_id, claims, .. } =
         aztoken_engine::answer_challenge(&credential, &first, token, &header, &host).await?;
     Ok(json::write(&Value { scopes, tenant_id, claims }))
 }
 
-pub(crate) async fn invalidate(call: Call) -> Result<Secret> {
+pub(crate) async fn invalidate(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         token: Secret,
     }
-    let Args { token } = call.args()?;
-    single("dropped", call.credential().await?.invalidate(&token).await)
+    let Args { token } = submission.args()?;
+    single("dropped", submission.credential().await?.invalidate(&token).await)
 }
 
-pub(crate) async fn forget(call: Call) -> Result<Secret> {
-    call.args::<NoArgs>()?;
-    call.credential().await?.forget().await;
+pub(crate) async fn forget(submission: Submission) -> Result<Secret> {
+    submission.args::<NoArgs>()?;
+    submission.credential().await?.forget().await;
     empty()
 }
 
-pub(crate) async fn scope(call: Call) -> Result<Secret> {
+pub(crate) async fn scope(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
         service: Option<String>,
         resource: Option<String>,
     }
-    let Args { service, resource } = call.args()?;
+    let Args { service, resource } = submission.args()?;
     let scope = match (service, resource) {
         (Some(name), None) => {
-            let credential = call.credential().await?;
+            let credential = submission.credential().await?;
             credential.scope_for(cloud::service_by_name(&name)?).await?
         }
         (None, Some(resource)) if !resource.trim().is_empty() => {

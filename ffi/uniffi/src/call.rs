@@ -20,22 +20,22 @@ pub(crate) struct Token {
 
 /// What a call ends with. Each function that returns a call fills one of these.
 #[derive(Default, uniffi::Record)]
-pub(crate) struct Outcome {
+pub(crate) struct CallResult {
     pub(crate) credential: Option<Arc<Credential>>,
     pub(crate) token: Option<Token>,
     pub(crate) text: Option<String>,
 }
 
 #[derive(uniffi::Object)]
-pub(crate) struct Call {
+pub(crate) struct PendingCall {
     /// It holds this one call. A forked child must not touch the parent's lock.
-    queue: PerProcess<Queue<Outcome, ()>>,
+    queue: PerProcess<Queue<CallResult, ()>>,
     watcher: Arc<OnceLock<(Arc<Wakeups>, u64)>>,
 }
 
-impl Call {
+impl PendingCall {
     pub(crate) fn new(
-        work: impl Future<Output = aztoken::Result<Outcome>> + Send + 'static,
+        work: impl Future<Output = aztoken::Result<CallResult>> + Send + 'static,
     ) -> Self {
         let call = Self { queue: PerProcess::new(), watcher: Arc::default() };
         let watcher = call.watcher.clone();
@@ -49,7 +49,7 @@ impl Call {
         call
     }
 
-    fn queue(&self) -> &Queue<Outcome, ()> {
+    fn queue(&self) -> &Queue<CallResult, ()> {
         self.queue.get_or_init(|| {
             let closed = Queue::new(|_| ());
             closed.close();
@@ -59,9 +59,9 @@ impl Call {
 }
 
 #[uniffi::export]
-impl Call {
+impl PendingCall {
     /// The outcome, or none if it takes longer than this.
-    fn wait(&self, millis: u32) -> Result<Option<Outcome>> {
+    fn wait(&self, millis: u32) -> Result<Option<CallResult>> {
         match self.queue().next(Some(Duration::from_millis(millis.into()))) {
             Event::Finished(_, outcome) => Ok(Some(outcome?)),
             Event::Empty | Event::Pushed(()) => Ok(None),

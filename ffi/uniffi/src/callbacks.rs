@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 use aztoken::Settings;
 use aztoken::binding::{self, PerProcess, Role};
 use aztoken_engine::CallbackRequest;
-use aztoken_session::remote::{self, Question};
+use aztoken_session::remote::{self, CallbackQuestion};
 use aztoken_settings::secret::Secret;
 
 /// One object serves all credentials, each of which has a number. So it is never freed, which a
@@ -92,7 +92,7 @@ fn released() -> MutexGuard<'static, Vec<u64>> {
     RELEASED.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn ask(number: u64, question: Question, reply: remote::Reply) {
+fn ask(number: u64, question: CallbackQuestion, reply: remote::Reply) {
     let has_stopped = HAS_STOPPED.get_or_init(RwLock::default).read();
     let has_stopped = has_stopped.unwrap_or_else(PoisonError::into_inner);
     let Some(callbacks) = CALLBACKS.get().filter(|_| !*has_stopped) else { return };

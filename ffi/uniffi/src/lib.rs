@@ -1,7 +1,7 @@
 //! The Rust API as uniffi objects, for the Python package. It converts, and decides nothing.
 //!
 //! Nothing here is `async` in uniffi's sense: that would make the module import asyncio, and would
-//! call Python from our threads while it exits. What may wait returns a `Call` instead.
+//! call Python from our threads while it exits. What may wait returns a `PendingCall` instead.
 
 mod call;
 mod callbacks;

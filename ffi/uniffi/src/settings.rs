@@ -8,7 +8,7 @@ use aztoken::binding::{self, Role};
 use aztoken::{Config, Settings};
 use aztoken_settings::Given;
 
-use crate::call::{Call, Outcome};
+use crate::call::{CallResult, PendingCall};
 use crate::callbacks;
 use crate::client::Client;
 use crate::credential::Credential;
@@ -107,12 +107,15 @@ impl Builder {
     }
 
     /// Ends with a credential, and leaves the builder empty.
-    fn open(&self, client: Option<Arc<Client>>) -> Call {
+    fn open(&self, client: Option<Arc<Client>>) -> PendingCall {
         let Draft { settings, config } = std::mem::take(&mut *self.draft());
         let client = client.map_or_else(aztoken::Client::shared, |client| client.0.clone());
         let opening = binding::open(client, config, settings);
-        Call::new(async move {
-            Ok(Outcome { credential: Some(Credential::new(opening.await?)), ..Outcome::default() })
+        PendingCall::new(async move {
+            Ok(CallResult {
+                credential: Some(Credential::new(opening.await?)),
+                ..CallResult::default()
+            })
         })
     }
 }

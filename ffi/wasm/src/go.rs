@@ -26,7 +26,7 @@ pub(crate) enum Emitted {
     Message = 0,
     /// Work to do. The id is the one to finish it with.
     Work = 1,
-    /// The outcome of `load_key`.
+    /// What `load_key` or `decode_text` gives.
     Outcome = 2,
 }
 

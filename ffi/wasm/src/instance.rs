@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use aztoken_core::Uptime;
 use aztoken_engine::{Action, Backup, Driver, Engine, FetchReport, LOG, Link, Options, run_fetch};
 use aztoken_session::messages::{self, LogRecord};
-use aztoken_session::remote::Question;
+use aztoken_session::remote::CallbackQuestion;
 use aztoken_session::{Outbox, Session};
 use aztoken_settings::secret::Secret;
 use aztoken_settings::system::System;
@@ -60,6 +60,7 @@ impl Instance {
         let link = self.link();
         match action {
             Action::Fetch(fetch) => tasks::spawn(run_fetch(link, fetch)),
+            Action::Spawn(task) => tasks::spawn(task),
             Action::Wake(waker) => waker.wake(),
             Action::Perform(id, it) => tasks::spawn(async move {
                 let outcome = work::perform(it).await;
@@ -102,7 +103,7 @@ impl Driver for Instance {
 struct Messages;
 
 impl Outbox for Messages {
-    fn ask(&self, request: u64, callback: &str, question: Question) {
+    fn ask(&self, request: u64, callback: &str, question: CallbackQuestion) {
         self.send(messages::question(request, callback, &question, go::now().uptime()));
     }
 

@@ -21,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 use aztoken_engine::Options;
 use aztoken_session::Session;
 use aztoken_settings::secret::{Secret, SecretBytes};
+use aztoken_settings::text;
 
 use instance::Instance;
 
@@ -84,6 +85,13 @@ pub extern "C" fn wake() -> i64 {
 #[unsafe(no_mangle)]
 pub extern "C" fn load_key() -> i64 {
     go::emit(go::Emitted::Outcome, 0, keys::load(&INPUT.take()).as_bytes());
+    -1
+}
+
+/// Emits the text of the file that is its input, or nothing if that is damaged. It needs no `start` either.
+#[unsafe(no_mangle)]
+pub extern "C" fn decode_text() -> i64 {
+    go::emit(go::Emitted::Outcome, 0, &text::decode(INPUT.take()).unwrap_or_default());
     -1
 }
 

@@ -27,9 +27,10 @@ enum WorkJson<'a> {
         headers: Vec<(&'a str, &'a str)>,
         #[serde(with = "base64")]
         bytes: &'a [u8],
-        route: &'a RouteJson,
+        route: Box<RouteJson>,
         millis: u64,
         head_limit: usize,
+        body_limit: usize,
         limit: usize,
     },
     Read {
@@ -95,32 +96,6 @@ enum WorkJson<'a> {
 }
 
 pub(crate) async fn perform(work: Work) -> Result<Outcome, WorkError> {
-    match work {
-        Work::Send(exchange) => send(&exchange).await,
-        other => perform_locally(other).await,
-    }
-}
-
-async fn send(exchange: &Exchange) -> Result<Outcome, WorkError> {
-    let deadline = go::now().uptime().as_millis() + millis(&exchange.timeout);
-    let route = exchange.route.as_ref().expect("this engine has no transport of its own");
-    let (route, request) = (route::describe(route, perform_locally).await, exchange.request());
-    let text = |bytes| str::from_utf8(bytes).unwrap_or_default();
-    let work = WorkJson::Send {
-        caller: tasks::caller(),
-        method: request.method,
-        url: request.url.as_str(),
-        headers: request.headers.iter().map(|(name, value)| (text(name), text(value))).collect(),
-        bytes: request.body,
-        route: &route,
-        millis: deadline.saturating_sub(go::now().uptime().as_millis()),
-        head_limit: MAX_HEAD,
-        limit: MAX_BODY,
-    };
-    ask_driver(work).await
-}
-
-async fn perform_locally(work: Work) -> Result<Outcome, WorkError> {
     let limit = MAX_FILE;
     let described = match &work {
         Work::Read { path, rule } => WorkJson::Read { path, rule: rule_name(*rule), limit },
@@ -152,14 +127,28 @@ async fn perform_locally(work: Work) -> Result<Outcome, WorkError> {
         Work::WasRemoved(file) => {
             WorkJson::WasRemoved { file: file.downcast_ref().map_or(0, |it: &Handle| it.0) }
         }
-        Work::Send(_) | Work::Call(_) => unreachable!("a session's callbacks are messages"),
+        Work::Send(exchange) => send(exchange),
+        Work::Call(_) => unreachable!("a session's callbacks are messages"),
     };
-    ask_driver(described).await
+    let outcome = go::begin_work(&json::write(&described));
+    outcome::read(&outcome.await.expect("the driver finishes all work"))
 }
 
-async fn ask_driver(work: WorkJson<'_>) -> Result<Outcome, WorkError> {
-    let outcome = go::begin_work(&json::write(&work));
-    outcome::read(&outcome.await.expect("the driver finishes all work"))
+fn send(exchange: &Exchange) -> WorkJson<'_> {
+    let route = exchange.route.as_ref().expect("this engine has no transport of its own");
+    let (request, text) = (exchange.request(), |bytes| str::from_utf8(bytes).unwrap_or_default());
+    WorkJson::Send {
+        caller: tasks::caller(),
+        method: request.method,
+        url: request.url.as_str(),
+        headers: request.headers.iter().map(|(name, value)| (text(name), text(value))).collect(),
+        bytes: request.body,
+        route: route::describe(route).into(),
+        millis: millis(&exchange.timeout),
+        head_limit: MAX_HEAD,
+        body_limit: MAX_BODY,
+        limit: MAX_FILE,
+    }
 }
 
 fn run(Program { launcher, arguments, timeout }: &Program) -> WorkJson<'_> {

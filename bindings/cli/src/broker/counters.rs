@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Clone, Copy)]
-pub(super) enum Outcome {
+pub(super) enum Verdict {
     Served,
     /// The credential gave no token.
     Failed,
@@ -16,7 +16,7 @@ pub(super) enum Outcome {
     Shed,
 }
 
-impl Outcome {
+impl Verdict {
     pub(super) const LABELS: [(Self, &str); 7] = [
         (Self::Served, "served"),
         (Self::Failed, "failed"),
@@ -29,14 +29,14 @@ impl Outcome {
 }
 
 #[derive(Default)]
-pub(super) struct Counters([AtomicU64; Outcome::LABELS.len()]);
+pub(super) struct Counters([AtomicU64; Verdict::LABELS.len()]);
 
 impl Counters {
-    pub(super) fn add(&self, outcome: Outcome) {
+    pub(super) fn add(&self, outcome: Verdict) {
         self.0[outcome as usize].fetch_add(1, Ordering::Relaxed);
     }
 
-    pub(super) fn get(&self, outcome: Outcome) -> u64 {
+    pub(super) fn get(&self, outcome: Verdict) -> u64 {
         self.0[outcome as usize].load(Ordering::Relaxed)
     }
 }

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 
-use super::counters::Outcome;
+use super::counters::Verdict;
 use super::http::{Request, Response, Status};
 use super::tokens::Identity;
 
@@ -19,7 +19,7 @@ pub(super) fn admit<'a>(
     request: &Request<'_>,
     identities: &'a [Arc<Identity>],
 ) -> Result<&'a Arc<Identity>, Response> {
-    let forbidden = |text| Response::error(Status::Forbidden, Outcome::Refused, "forbidden", text);
+    let forbidden = |text| Response::error(Status::Forbidden, Verdict::Refused, "forbidden", text);
     if !request.header("Host").and_then(|host| str::from_utf8(host).ok()).is_some_and(is_loopback) {
         return Err(forbidden("the Host header must be localhost or a loopback address"));
     }
@@ -38,7 +38,7 @@ pub(super) fn admit<'a>(
         let message = "the secret is missing or wrong; ask at /token with the header \
                        X-IDENTITY-HEADER or secret, \
                        or at /token/SECRET with Metadata: true";
-        Response::error(Status::Unauthorized, Outcome::Unauthorized, "unauthorized", message)
+        Response::error(Status::Unauthorized, Verdict::Unauthorized, "unauthorized", message)
     })
 }
 

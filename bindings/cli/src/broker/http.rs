@@ -5,7 +5,7 @@ use std::pin::Pin;
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use super::counters::Outcome;
+use super::counters::Verdict;
 
 pub(super) const MAX_HEAD_BYTES: usize = 16 * 1024;
 const MAX_HEADERS: usize = 64;
@@ -66,7 +66,7 @@ pub(super) fn answer(received: &[u8], handler: &Handler) -> Option<Answer> {
         }
         Err(_) => (Status::BadRequest, "send plain HTTP/1.1"),
     };
-    Some(Response::error(status, Outcome::Malformed, "invalid_request", message).into())
+    Some(Response::error(status, Verdict::Malformed, "invalid_request", message).into())
 }
 
 #[derive(Clone, Copy)]
@@ -99,7 +99,7 @@ impl Status {
 }
 
 pub(super) struct Response {
-    pub(super) outcome: Outcome,
+    pub(super) outcome: Verdict,
     status: Status,
     headers: String,
     body: Zeroizing<String>,
@@ -108,7 +108,7 @@ pub(super) struct Response {
 impl Response {
     pub(super) fn ok(content_type: &str, body: String) -> Self {
         Self {
-            outcome: Outcome::Served,
+            outcome: Verdict::Served,
             status: Status::Ok,
             headers: String::new(),
             body: body.into(),
@@ -117,7 +117,7 @@ impl Response {
     }
 
     /// Terraform shows the whole body. The SDKs show `statusCode` and `message`.
-    pub(super) fn error(status: Status, outcome: Outcome, code: &str, message: &str) -> Self {
+    pub(super) fn error(status: Status, outcome: Verdict, code: &str, message: &str) -> Self {
         // No message quotes a path or a header, where a secret may be.
         log::debug!("the broker answers {}: {message}", status as u16);
         let message = format!("aztoken: {message}");
@@ -126,7 +126,7 @@ impl Response {
     }
 
     pub(super) fn only_get() -> Self {
-        Self::error(Status::MethodNotAllowed, Outcome::Malformed, "invalid_request", "use GET")
+        Self::error(Status::MethodNotAllowed, Verdict::Malformed, "invalid_request", "use GET")
             .header("Allow", "GET")
     }
 

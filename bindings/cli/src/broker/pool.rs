@@ -9,7 +9,7 @@ use mio::net::{TcpListener, TcpStream};
 use mio::{Events, Interest, Poll, Token};
 
 use super::connection::{Connection, Services};
-use super::counters::Outcome;
+use super::counters::Verdict;
 
 pub(super) const LISTENER: Token = Token(usize::MAX - 1);
 pub(super) const SIGNAL: Token = Token(usize::MAX - 2);
@@ -68,7 +68,7 @@ impl<'a> Pool<'a> {
         self.open.retain(|_, connection| {
             let is_late = connection.deadline().is_some_and(|deadline| deadline <= now);
             if is_late && connection.is_reading() {
-                self.services.counters.add(Outcome::TimedOut);
+                self.services.counters.add(Verdict::TimedOut);
             }
             !is_late
         });
@@ -125,7 +125,7 @@ impl<'a> Pool<'a> {
             if self.open.get(&token).is_some_and(|connection| !connection.is_owed_a_reply())
                 && self.open.remove(&token).is_some_and(|connection| connection.is_reading())
             {
-                self.services.counters.add(Outcome::Shed);
+                self.services.counters.add(Verdict::Shed);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use aztoken::Client;
 
-use super::counters::{Counters, Outcome};
+use super::counters::{Counters, Verdict};
 use super::http::{Request, Response, Status};
 
 pub(super) fn answer(request: &Request<'_>, counters: &Counters) -> Response {
@@ -11,7 +11,7 @@ pub(super) fn answer(request: &Request<'_>, counters: &Counters) -> Response {
         ("GET", "/metrics") => Response::ok("text/plain; version=0.0.4", metrics(counters)),
         ("GET", _) => {
             let message = "there are only /healthz and /metrics here";
-            Response::error(Status::NotFound, Outcome::Malformed, "not_found", message)
+            Response::error(Status::NotFound, Verdict::Malformed, "not_found", message)
         }
         _ => Response::only_get(),
     }
@@ -21,7 +21,7 @@ fn metrics(counters: &Counters) -> String {
     let heading = |name, help| format!("# HELP {name} {help}\n# TYPE {name} counter\n");
     let name = "aztoken_broker_requests_total";
     let mut text = heading(name, "Requests to the broker, by what became of them.");
-    for (outcome, label) in Outcome::LABELS {
+    for (outcome, label) in Verdict::LABELS {
         text += &format!("{name}{{outcome=\"{label}\"}} {}\n", counters.get(outcome));
     }
     let stats = Client::shared().stats();

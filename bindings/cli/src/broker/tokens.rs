@@ -7,7 +7,7 @@ use aztoken::{Credential, Error, ErrorKind, Token};
 use aztoken_core::jwt::Claims;
 use serde_json::json;
 
-use super::counters::Outcome;
+use super::counters::Verdict;
 use super::http::{Answer, Request, Response, Status};
 use super::resources::Resources;
 use super::secret::Secret;
@@ -62,7 +62,7 @@ impl Identity {
         // The broker holds one reference, and each waiting request another.
         if Arc::strong_count(self) > MAX_WAITING {
             let message = "too many requests wait for this identity; try again";
-            return Response::error(Status::TooManyRequests, Outcome::Shed, "busy", message)
+            return Response::error(Status::TooManyRequests, Verdict::Shed, "busy", message)
                 .header("Retry-After", "1")
                 .into();
         }
@@ -100,7 +100,7 @@ impl Identity {
             let message = "name one resource, as in ?resource=api://my-api";
             return Err(Response::error(
                 Status::BadRequest,
-                Outcome::Malformed,
+                Verdict::Malformed,
                 "invalid_request",
                 message,
             ));
@@ -149,7 +149,7 @@ fn failed(error: &Error) -> Response {
         message.extend(["; correlation id: ", id]);
     }
     let response =
-        |status| Response::error(status, Outcome::Failed, &error.kind().to_string(), &message);
+        |status| Response::error(status, Verdict::Failed, &error.kind().to_string(), &message);
     if !matches!(error.kind(), ErrorKind::Unavailable | ErrorKind::Timeout) {
         return response(Status::BadRequest);
     }
@@ -165,5 +165,5 @@ fn another_identity() -> Response {
 
 /// 400 is the status whose body Terraform shows.
 fn refused(code: &str, message: &str) -> Response {
-    Response::error(Status::BadRequest, Outcome::Refused, code, message)
+    Response::error(Status::BadRequest, Verdict::Refused, code, message)
 }

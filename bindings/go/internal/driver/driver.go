@@ -5,6 +5,8 @@ package driver
 import (
 	"net/http"
 	"sync"
+
+	"example.com/aztoken/internal/lock"
 )
 
 // Options are those of one client.
@@ -19,26 +21,33 @@ type Options struct {
 // Driver is what outlives an [Instance]: the connections, and the backup of its tokens and owners.
 type Driver struct {
 	options Options
-	routes  routes
+	routes  *routes
 	// transport calls the application's WrapTransport on first use, where a panic is recovered.
 	transport func() http.RoundTripper
 
 	// mutex guards the backup and every instance, of which at most one has not ended.
-	mutex  sync.Mutex
+	mutex  lock.Mutex
 	backup map[[32]byte][]byte
 }
 
 // New starts nothing.
 func New(options Options) *Driver {
-	d := &Driver{options: options, backup: map[[32]byte][]byte{}}
+	d := &Driver{options: options, routes: &routes{}, mutex: lock.New(), backup: map[[32]byte][]byte{}}
 	if options.Clock == nil {
 		d.options.Clock = ReadClocks
 	}
 	d.transport = sync.OnceValue(func() http.RoundTripper {
 		if options.WrapTransport == nil {
-			return &d.routes
+			return d.routes
 		}
-		return options.WrapTransport(&d.routes)
+		return options.WrapTransport(d.routes)
 	})
 	return d
+}
+
+// Sibling has the same connections and transport, and an engine of its own.
+func (d *Driver) Sibling() *Driver {
+	sibling := New(d.options)
+	sibling.routes, sibling.transport = d.routes, d.transport
+	return sibling
 }

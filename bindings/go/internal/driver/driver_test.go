@@ -23,7 +23,7 @@ func TestARustPanicEndsTheInstanceAndWipesItsMemory(t *testing.T) {
 	}
 	memory := *first.imports.memory
 	// No vector can be this long.
-	err = first.enter(nil, func() int64 { return int64(first.module.Xinput(-1)) })
+	err = first.enter(t.Context(), nil, func() int64 { return int64(first.module.Xinput(-1)) })
 	if err == nil || listener.lost != err || len(bytes.Trim(memory, "\x00")) > 0 {
 		t.Fatalf("the call gave %v, the listener heard %v, or the memory was kept", err, listener.lost)
 	}

@@ -30,6 +30,7 @@ const (
 // imports are the functions that the module calls. None of them blocks, or calls the module.
 type imports struct {
 	memory  *[]byte
+	clock   func() Reading
 	now     Reading
 	emitted []emission
 	answer  string
@@ -46,9 +47,17 @@ type emission struct {
 	bytes []byte
 }
 
-func (m *imports) Xuptime() int64 { return m.now.Uptime }
+func (m *imports) Xuptime() int64 { return m.time().Uptime }
 
-func (m *imports) Xwall() int64 { return m.now.Wall }
+func (m *imports) Xwall() int64 { return m.time().Wall }
+
+// time reads the clocks once in each call of the module.
+func (m *imports) time() Reading {
+	if m.now == (Reading{}) {
+		m.now = m.clock()
+	}
+	return m.now
+}
 
 func (m *imports) Xemit(kind int32, id int64, at, size int32) {
 	m.emitted = append(m.emitted, emission{kind, uint64(id), bytes.Clone(m.bytes(at, size))})

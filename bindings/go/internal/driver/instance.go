@@ -40,13 +40,13 @@ type Instance struct {
 // Start makes an instance with the tokens and owners that the last one had.
 func (d *Driver) Start(listener Listener) (*Instance, error) {
 	i := &Instance{driver: d, listener: listener}
-	i.imports = imports{backup: d.backup, handles: map[uint64]any{}}
+	i.imports = imports{clock: d.options.Clock, backup: d.backup, handles: map[uint64]any{}}
 	i.module = engine.New(&i.imports)
 	i.imports.memory = i.module.Xmemory().Slice()
 
 	seed := make([]byte, 32)
 	rand.Read(seed)
-	return i, i.enter(seed, func() int64 {
+	return i, i.enter(context.Background(), seed, func() int64 {
 		var isWindows int32
 		if runtime.GOOS == "windows" {
 			isWindows = 1
@@ -68,9 +68,10 @@ func (d *Driver) Start(listener Listener) (*Instance, error) {
 // caller is a context whose other methods are hidden, so that it is never taken for a lock.
 type caller struct{ context.Context }
 
-// Submit starts an operation. Requests that it leads to get ctx's values, but outlive ctx.
+// Submit starts an operation. Requests that it leads to get ctx's values, but outlive ctx. If ctx
+// ends before the operation has begun, the error is ctx's.
 func (i *Instance) Submit(ctx context.Context, id uint64, message []byte) error {
-	return i.enter(message, func() int64 {
+	return i.enter(ctx, message, func() int64 {
 		i.imports.handles[id] = caller{ctx}
 		return i.module.Xsubmit(int64(id))
 	})
@@ -79,7 +80,7 @@ func (i *Instance) Submit(ctx context.Context, id uint64, message []byte) error 
 // Cancel ends an operation without a result.
 func (i *Instance) Cancel(id uint64) {
 	// An instance that has ended has no operations.
-	_ = i.enter(nil, func() int64 { return i.module.Xcancel(int64(id)) })
+	_ = i.enter(context.Background(), nil, func() int64 { return i.module.Xcancel(int64(id)) })
 }
 
 // Stop ends the instance, and wipes its memory.
@@ -87,16 +88,18 @@ func (i *Instance) Stop() {
 	i.driver.mutex.Lock()
 	defer i.driver.mutex.Unlock()
 	i.end()
-	i.driver.routes.closeIdle()
 }
 
 // Wake fires the timers that are due.
 func (i *Instance) Wake() {
-	_ = i.enter(nil, func() int64 { return i.module.Xwake() })
+	_ = i.enter(context.Background(), nil, func() int64 { return i.module.Xwake() })
 }
 
 // enter makes one call, and then passes on what that emitted.
-func (i *Instance) enter(input []byte, call func() (millisToTimer int64)) error {
+func (i *Instance) enter(ctx context.Context, input []byte, call func() (millisToTimer int64)) error {
+	if err := i.driver.mutex.LockUnlessDone(ctx); err != nil {
+		return err
+	}
 	emitted, err := i.compute(input, call)
 	for _, e := range emitted {
 		if e.kind == emittedWork {
@@ -111,8 +114,8 @@ func (i *Instance) enter(input []byte, call func() (millisToTimer int64)) error 
 	return err
 }
 
+// compute needs the lock, and releases it.
 func (i *Instance) compute(input []byte, call func() int64) (emitted []emission, err error) {
-	i.driver.mutex.Lock()
 	defer i.driver.mutex.Unlock()
 	if i.module == nil {
 		return nil, ErrEnded
@@ -124,7 +127,7 @@ func (i *Instance) compute(input []byte, call func() int64) (emitted []emission,
 			err = fmt.Errorf("the engine trapped: %v", trap)
 		}
 	}()
-	i.imports.now = i.driver.options.Clock()
+	i.imports.now = Reading{}
 	i.write(input)
 	i.setTimer(call())
 	emitted, i.imports.emitted = i.imports.emitted, nil
@@ -174,4 +177,16 @@ func (i *Instance) held(id uint64) any {
 	i.driver.mutex.Lock()
 	defer i.driver.mutex.Unlock()
 	return i.imports.handles[id]
+}
+
+// inOwnModule gives what function emits for input, and holds up no instance meanwhile.
+func inOwnModule(input []byte, function func(*engine.Module) int64) []byte {
+	var own imports
+	module := engine.New(&own)
+	own.memory = module.Xmemory().Slice()
+	defer own.wipe()
+	size := int32(len(input))
+	copy(own.bytes(module.Xinput(size), size), input)
+	function(module)
+	return own.emitted[0].bytes
 }

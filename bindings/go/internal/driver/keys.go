@@ -13,14 +13,7 @@ import (
 
 // loadKey uses a module of its own, since a tenant's password can take seconds to derive a key from.
 func loadKey(keyFile []byte) outcome {
-	var scratch imports
-	module := engine.New(&scratch)
-	scratch.memory = module.Xmemory().Slice()
-	defer scratch.wipe()
-	size := int32(len(keyFile))
-	copy(scratch.bytes(module.Xinput(size), size), keyFile)
-	module.Xload_key()
-	return outcome{"key": json.RawMessage(scratch.emitted[0].bytes)}
+	return outcome{"key": json.RawMessage(inOwnModule(keyFile, (*engine.Module).Xload_key))}
 }
 
 func sign(w *work) outcome {

@@ -34,7 +34,7 @@ func run(w *work) (outcome, error) {
 		select {
 		case out = <-stdout:
 			// Only now, so that the process's id still names its group if that must be killed.
-			stdout, exited = nil, wait(process)
+			stdout, exited = nil, wait(process, len(out.bytes) > 0)
 		case errs = <-stderr:
 			stderr = nil
 		case success = <-exited:
@@ -49,7 +49,7 @@ func run(w *work) (outcome, error) {
 				killGroup(process)
 			}
 			if exited == nil {
-				wait(process)
+				wait(process, false)
 			}
 			return nil, err
 		}
@@ -123,12 +123,12 @@ func drain(pipe io.Reader, limit int64) chan output {
 }
 
 // wait reaps the process, and says whether it succeeded.
-func wait(process *os.Process) chan bool {
+func wait(process *os.Process, hasPrinted bool) chan bool {
 	exited := make(chan bool, 1)
 	go func() {
 		state, err := process.Wait()
 		// A program that reaps every child has taken the status, which leaves the output to go by.
-		exited <- err != nil || state.Success()
+		exited <- err != nil && hasPrinted || err == nil && state.Success()
 	}()
 	return exited
 }

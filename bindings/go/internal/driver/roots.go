@@ -1,13 +1,17 @@
 package driver
 
 import (
+	"context"
 	"crypto/sha1"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"os"
 	"path/filepath"
 	"sync"
+
+	"example.com/aztoken/internal/engine"
 )
 
 // trust is what a server's certificate is checked against.
@@ -26,8 +30,30 @@ type systemRoots struct {
 }
 
 type pemRoots struct {
-	Name, Text, Unreadable string
-	KeepsLast              bool `json:"keeps_last"`
+	Name string
+	// Text is nil if Name is a file's path.
+	Text      *string
+	KeepsLast bool `json:"keeps_last"`
+	// Digest stands for the file's content in a route's key.
+	Digest     [sha256.Size]byte
+	content    []byte
+	unreadable error
+}
+
+func (p *pemRoots) read(ctx context.Context, limit int64) {
+	if p.Text == nil {
+		var read file
+		read, p.unreadable = waitForRead(ctx, p.Name, func() (file, error) { return readFile(p.Name, "any", limit) })
+		p.content, p.Digest = read.Bytes, sha256.Sum256(read.Bytes)
+	}
+}
+
+// text decodes a file as the engine does any other.
+func (p *pemRoots) text() []byte {
+	if p.Text != nil {
+		return []byte(*p.Text)
+	}
+	return inOwnModule(p.content, (*engine.Module).Xdecode_text)
 }
 
 // roots remembers what each file that keeps its last content held.
@@ -56,18 +82,18 @@ func (r *roots) config(to *server) (*tls.Config, error) {
 }
 
 func (r *roots) add(pool *x509.CertPool, own *pemRoots) error {
-	if pool.AppendCertsFromPEM([]byte(own.Text)) {
+	if text := own.text(); pool.AppendCertsFromPEM(text) {
 		if own.KeepsLast {
-			r.lastGood.Store(own.Name, own.Text)
+			r.lastGood.Store(own.Name, text)
 		}
 		return nil
 	}
 	if last, ok := r.lastGood.Load(own.Name); ok && own.KeepsLast {
-		pool.AppendCertsFromPEM([]byte(last.(string)))
+		pool.AppendCertsFromPEM(last.([]byte))
 		return nil
 	}
-	if own.Unreadable != "" {
-		return &routeError{"unreadable_roots", map[string]string{"name": own.Name, "cause": own.Unreadable}}
+	if own.unreadable != nil {
+		return &routeError{"unreadable_roots", map[string]string{"name": own.Name, "cause": withoutPath(own.unreadable).Error()}}
 	}
 	return &routeError{"no_certificate", map[string]string{"name": own.Name}}
 }

@@ -62,7 +62,14 @@ func (r *routes) RoundTrip(request *http.Request) (*http.Response, error) {
 	return nil, errors.New("WrapTransport must pass on the request's context, or one derived from it")
 }
 
-func (r *routes) connections(way *route, headLimit int64) (*http.Transport, error) {
+// connections reads the files of roots each time, so that they can be rotated.
+func (r *routes) connections(ctx context.Context, w *work) (*http.Transport, error) {
+	way := &w.Route
+	for _, to := range []*server{&way.Server, way.Proxy} {
+		if to != nil && to.Trust != nil && to.Trust.Own != nil {
+			to.Trust.Own.read(ctx, w.Limit)
+		}
+	}
 	described, _ := json.Marshal(way)
 	key := sha256.Sum256(described)
 	r.mutex.Lock()
@@ -72,7 +79,7 @@ func (r *routes) connections(way *route, headLimit int64) (*http.Transport, erro
 		return pool, nil
 	}
 	// Outside the lock, since roots take time to load.
-	pool, err := r.newPool(way, headLimit)
+	pool, err := r.newPool(way, w.HeadLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +93,6 @@ func (r *routes) connections(way *route, headLimit int64) (*http.Transport, erro
 		r.pools[key] = pool
 	}
 	return r.pools[key], nil
-}
-
-func (r *routes) closeIdle() {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	for _, pool := range r.pools {
-		go pool.CloseIdleConnections()
-	}
 }
 
 func (r *routes) newPool(way *route, headLimit int64) (*http.Transport, error) {

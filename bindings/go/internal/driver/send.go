@@ -13,21 +13,30 @@ import (
 )
 
 // send makes one request. A RoundTripper follows no redirect.
-func send(values context.Context, transport http.RoundTripper, routes *routes, w *work) outcome {
-	connections, err := routes.connections(&w.Route, w.HeadLimit)
-	if err != nil {
-		return networkFailure(err)
-	}
-	ctx, cancel := context.WithTimeout(context.WithValue(values, connectionsKey{}, connections), w.time())
+func send(values context.Context, transport func() http.RoundTripper, routes *routes, w *work) outcome {
+	ctx, cancel := context.WithTimeout(values, w.time())
 	defer cancel()
-	reply, err := exchange(ctx, transport, w)
-	switch {
-	case err == nil:
+	// The application's wrapper may not heed the context, so nothing waits for it past that.
+	result := make(chan outcome, 1)
+	go contained(func(o outcome) { result <- o }, func() outcome {
+		connections, err := routes.connections(ctx, w)
+		if err != nil {
+			return networkFailure(err)
+		}
+		reply, err := exchange(context.WithValue(ctx, connectionsKey{}, connections), transport(), w)
+		if err != nil {
+			return networkFailure(err)
+		}
 		return outcome{"reply": reply}
-	case ctx.Err() != nil:
-		return failure("timed_out", errTimedOut)
+	})
+	select {
+	case o := <-result:
+		if o["reply"] != nil || ctx.Err() == nil {
+			return o
+		}
+	case <-ctx.Done():
 	}
-	return networkFailure(err)
+	return failure("timed_out", errTimedOut)
 }
 
 func exchange(ctx context.Context, transport http.RoundTripper, w *work) (map[string]any, error) {
@@ -48,10 +57,10 @@ func exchange(ctx context.Context, transport http.RoundTripper, w *work) (map[st
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.ContentLength > w.Limit {
+	if response.ContentLength > w.BodyLimit {
 		return nil, errTooLarge
 	}
-	body, err := readLimited(response.Body, w.Limit)
+	body, err := readLimited(response.Body, w.BodyLimit)
 	headers := [][2]string{}
 	for name, values := range response.Header {
 		for _, value := range values {

@@ -24,6 +24,7 @@ type work struct {
 	Headers   [][2]string
 	Route     route
 	HeadLimit int64 `json:"head_limit"`
+	BodyLimit int64 `json:"body_limit"`
 
 	Rule    string
 	Draft   string
@@ -53,24 +54,33 @@ var (
 
 // work does one piece of work on a goroutine of its own, and gives the engine the outcome.
 func (i *Instance) work(id uint64, description []byte) {
-	// This stands if the application's transport ends the goroutine.
+	finish := func(result outcome) {
+		text, _ := json.Marshal(result)
+		defer clear(text)
+		// If the instance has ended, nobody waits for this.
+		_ = i.enter(context.Background(), text, func() int64 { return i.module.Xfinish(int64(id)) })
+	}
+	contained(finish, func() outcome {
+		defer clear(description)
+		var w work
+		if err := json.Unmarshal(description, &w); err != nil {
+			panic(err)
+		}
+		return i.perform(&w)
+	})
+}
+
+// contained gives report the outcome of do, even if that panics or ends its goroutine.
+func contained(report func(outcome), do func() outcome) {
 	result := outcome{"panic": "it ended its goroutine"}
 	defer func() {
 		// A panic's own value may hold the request, and so a secret.
 		if value := recover(); value != nil {
 			result = outcome{"panic": fmt.Sprintf("a value of type %T", value)}
 		}
-		text, _ := json.Marshal(result)
-		defer clear(text)
-		// If the instance has ended, nobody waits for this.
-		_ = i.enter(text, func() int64 { return i.module.Xfinish(int64(id)) })
+		report(result)
 	}()
-	defer clear(description)
-	var w work
-	if err := json.Unmarshal(description, &w); err != nil {
-		panic(err)
-	}
-	result = i.perform(&w)
+	result = do()
 }
 
 func (i *Instance) perform(w *work) outcome {
@@ -80,7 +90,7 @@ func (i *Instance) perform(w *work) outcome {
 		if ctx, ok := i.held(w.Caller).(caller); ok {
 			values = context.WithoutCancel(ctx.Context)
 		}
-		return send(values, i.driver.transport(), &i.driver.routes, w)
+		return send(values, i.driver.transport, i.driver.routes, w)
 	case "load_key":
 		return loadKey(w.KeyFile)
 	case "sign":
@@ -99,10 +109,10 @@ func (i *Instance) performLocally(w *work) (outcome, error) {
 	case "run":
 		return run(w)
 	case "read":
-		content, err := readFile(w.Path, w.Rule, w.Limit)
+		content, err := waitForRead(context.Background(), w.Path, func() (file, error) { return readFile(w.Path, w.Rule, w.Limit) })
 		return outcome{"file": content}, err
 	case "read_file_or_directory":
-		return readFileOrDirectory(w.Path, w.Limit)
+		return waitForRead(context.Background(), w.Path, func() (outcome, error) { return readFileOrDirectory(w.Path, w.Limit) })
 	case "exists":
 		_, err := os.Lstat(w.Path)
 		return outcome{"flag": err == nil}, nil
@@ -131,11 +141,7 @@ func (i *Instance) performLocally(w *work) (outcome, error) {
 
 // localFailure says what a file's or a program's failure means to a flow.
 func localFailure(err error) outcome {
-	// The engine's message names the path already.
-	var onPath *fs.PathError
-	if errors.As(err, &onPath) {
-		err = onPath.Err
-	}
+	err = withoutPath(err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return failure("not_found", err)
@@ -147,6 +153,15 @@ func localFailure(err error) outcome {
 		return failure("timed_out", err)
 	}
 	return failure("denied", err)
+}
+
+// withoutPath is for the engine, whose message names the path already.
+func withoutPath(err error) error {
+	var onPath *fs.PathError
+	if errors.As(err, &onPath) {
+		return onPath.Err
+	}
+	return err
 }
 
 func failure(fault string, cause error) outcome {

@@ -13,12 +13,12 @@ from collections.abc import Awaitable, Callable
 
 from ._failures import translating
 from ._fork import in_each_child
-from ._native import Call, Outcome, Wakeups
+from ._native import PendingCall, CallResult, Wakeups
 
 _LOOP_CHECK_SECONDS = 0.05
 
 
-async def wait(call: Call) -> Outcome:
+async def wait(call: PendingCall) -> CallResult:
     with translating:
         return call.wait(0) or await _waker().wait(call)
 
@@ -30,7 +30,7 @@ class _Waker:
         self._waiting: dict[int | None, tuple[asyncio.AbstractEventLoop, asyncio.Event]] = {}
         threading.Thread(target=self._wake_for_ever, name="aztoken-aio", daemon=True).start()
 
-    async def wait(self, call: Call) -> Outcome:
+    async def wait(self, call: PendingCall) -> CallResult:
         number, woken = next(self._numbers), asyncio.Event()
         self._waiting[number] = asyncio.get_running_loop(), woken
         try:

@@ -244,21 +244,21 @@ class BaseCredential:
         # A new table, since a call in flight files its token in the old one.
         self._leases = {}
 
-    def _start_token(self, request: _native.Request) -> _native.Call:
+    def _start_token(self, request: _native.Request) -> _native.PendingCall:
         self._follow_caller()
         with translating:
             return self._native.token(request)
 
     def _start_auxiliary_header(
         self, scopes: tuple[str, ...], tenants: object, options: Mapping[str, Any]
-    ) -> _native.Call:
+    ) -> _native.PendingCall:
         request = _arguments.token_request(scopes, {**options, "claims": None})
         others = _arguments.texts("tenants", () if tenants is None else tenants)
         self._follow_caller()
         with translating:
             return self._native.auxiliary_header(request, others)
 
-    def _start_operation(self, operation: str, args: Mapping[str, object]) -> _native.Call:
+    def _start_operation(self, operation: str, args: Mapping[str, object]) -> _native.PendingCall:
         encoded = _arguments.json_object(args)
         self._follow_caller()
         with translating:
@@ -270,7 +270,7 @@ class BaseCredential:
             callback.awaiter.follow_loop()
 
 
-def operation_value(outcome: _native.Outcome) -> Json:
+def operation_value(outcome: _native.CallResult) -> Json:
     import json
 
     return dict(json.loads(outcome.text or ""))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from ._failures import translating
-from ._native import Call, Outcome
+from ._native import PendingCall, CallResult
 
 # Python runs signal handlers only between calls into the library.
 _SLICE_MILLIS = 50
 
 
-def wait(call: Call) -> Outcome:
+def wait(call: PendingCall) -> CallResult:
     """Waits without the GIL. A call shares no state, so a fork or a signal can come at any time."""
     with translating:
         try:

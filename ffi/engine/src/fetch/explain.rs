@@ -29,7 +29,7 @@ pub(super) fn explain(
     mut redactor: Redactor,
 ) -> Error {
     let (failure, identity) = (report.failure, fetch.call.identity());
-    let is_supplied = matches!(identity.source(), Source::AccessToken | Source::TokenCommand);
+    let is_supplied = identity.takes_supplied_tokens();
     if is_supplied && supplied::lacks_token(&failure) {
         return missing_token(report, identity, &fetch.call.key.scopes);
     }

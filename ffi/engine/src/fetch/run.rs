@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use aztoken_core::{ErrorKind, Flow, Now, Progress, Step};
 use aztoken_settings::secret::{SecretBytes, grow};
-use aztoken_settings::{Error, Result, Source};
+use aztoken_settings::{Error, Result};
 
 use super::explain::explain;
 use super::sharing::Sharing;
@@ -121,7 +121,7 @@ fn check(link: &Link, fetch: &Fetch) -> Result<Now> {
     let requester = &fetch.call.requester;
     link.with(|Engine { cx, cache, .. }| {
         // Other flows end soon by themselves, but this one would prompt a person and poll for minutes.
-        if requester.identity.source() == Source::DeviceCode && !cache.is_wanted(cx, fetch) {
+        if requester.identity.prompts() && !cache.is_wanted(cx, fetch) {
             let message = "the sign-in was given up: its credential is gone";
             return Err(Error::new(ErrorKind::Cancelled, message, "build a new credential"));
         }
@@ -146,7 +146,7 @@ struct Run<'a> {
     steps: Steps<'a>,
 }
 
-enum Next {
+enum FlowWants {
     Do(OwnedStep),
     Pause(u32),
     Token(Arc<IssuedToken>),
@@ -158,45 +158,49 @@ impl Run<'_> {
         let (link, fetch) = (self.link, self.fetch);
         let refresh_token = self.sharing.sign_in.as_ref().and_then(|it| it.refresh_token());
         self.make_room(refresh_token.map_or(0, str::len));
-        let mut turn: Option<(Resource, Option<Turn>)> = None;
+        let mut turn: Option<(Resource, [Option<Turn>; 2])> = None;
         let result = loop {
             let now = check(link, fetch)?;
             let (next, held) = (self.poll(now), turn.take());
             match next {
-                Next::Do(step) if held.as_ref().is_some_and(|it| it.0 == step.resource) => {
+                FlowWants::Do(step) if held.as_ref().is_some_and(|it| it.0 == step.resource) => {
                     self.do_step(step, now).await?;
                 }
                 // The wait may be long, so the checks and the flow come again after it.
-                Next::Do(OwnedStep { resource, .. }) => {
+                FlowWants::Do(OwnedStep { resource, .. }) => {
                     drop(held);
+                    let share = match resource.share_of(fetch.call.key.identity) {
+                        Some(share) => link.turn(&share, None).await,
+                        None => None,
+                    };
                     let given = link.turn(&resource, None).await;
-                    turn = Some((resource, given));
+                    turn = Some((resource, [given, share]));
                 }
-                Next::Pause(millis) => {
+                FlowWants::Pause(millis) => {
                     log::debug!(target: LOG, "pausing for {millis} ms");
                     let pause = now.uptime().plus_millis(millis);
                     link.sleep(link.now().uptime().millis_until(pause)).await;
                 }
-                Next::Token(token) => break Ok(token),
-                Next::Explain => break Err(self.explain(now).await),
+                FlowWants::Token(token) => break Ok(token),
+                FlowWants::Explain => break Err(self.explain(now).await),
             }
         };
         vetting::vet(link, fetch, result, self.steps.az_profile.take(), &mut self.sharing).await
     }
 
-    fn poll(&mut self, now: Now) -> Next {
+    fn poll(&mut self, now: Now) -> FlowWants {
         let call = &self.fetch.call;
         self.with_flow(now, |flow| match flow.poll(now) {
-            Step::Wait(until) => Next::Pause(now.uptime().millis_until(until)),
-            Step::Done(token) => Next::Token(IssuedToken::new(
+            Step::Wait(until) => FlowWants::Pause(now.uptime().millis_until(until)),
+            Step::Done(token) => FlowWants::Token(IssuedToken::new(
                 token.value,
                 token.lifetime,
                 call.identity().source(),
                 call.key.clone(),
                 now,
             )),
-            Step::Failed(_) => Next::Explain,
-            step => Next::Do(OwnedStep::of(step)),
+            Step::Failed(_) => FlowWants::Explain,
+            step => FlowWants::Do(OwnedStep::of(step)),
         })
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use aztoken_core::{Decision, ErrorKind, Now};
 use aztoken_settings::error::Details;
 use aztoken_settings::principal::Principal;
-use aztoken_settings::{Error, Result, Source};
+use aztoken_settings::{Error, Result};
 
 use super::sign_in::SignInUse;
 use super::stamps;
@@ -54,7 +54,7 @@ impl<'a> Sharing<'a> {
     pub(super) fn new(link: &'a Link, fetch: &'a Fetch) -> Self {
         let (identity, owner) = (fetch.call.identity(), fetch.call.requester.owner.as_deref());
         let store = Store::of(link, identity);
-        let sign_in = owner.filter(|_| identity.source() == Source::DeviceCode).map(|owner| {
+        let sign_in = owner.filter(|_| identity.prompts()).map(|owner| {
             SignInUse::new(link, owner, fetch.generation, store.as_ref().and_then(SignInFile::of))
         });
         let (entries, account, lock, sign_in_turn, files, stamps) = Default::default();
@@ -74,19 +74,22 @@ impl<'a> Sharing<'a> {
                     stamps::of_all(self.link, self.fetch.call.identity()).await;
                 store.open().await?;
             }
-            // Before any lock, so that nobody waits while a valid token is there.
-            if let Some(result) = self.stored().await {
-                return result.map(Some);
-            }
-            if self.take_sign_in_turn().await && self.take_lock().await {
-                break;
+            let is_held_back = self.is_being_removed();
+            if !is_held_back {
+                // Before any lock, so that nobody waits while a valid token is there.
+                if let Some(result) = self.stored().await {
+                    return result.map(Some);
+                }
+                if self.take_sign_in_turn().await && self.take_lock().await {
+                    break;
+                }
             }
             if now.uptime().has_reached(self.fetch.deadline) {
                 let message = "another fetch or sign-in for this identity did not end in time";
                 let hint = "finish or stop it, or raise timeout_seconds";
                 return Err(Error::new(ErrorKind::Timeout, message, hint));
             }
-            if self.sign_in.is_none() || self.sign_in_turn.is_some() {
+            if is_held_back || self.sign_in.is_none() || self.sign_in_turn.is_some() {
                 self.link.sleep(LOCK_POLL_MILLIS).await;
             }
         }
@@ -100,6 +103,11 @@ impl<'a> Sharing<'a> {
         self.account = self.stored_account().await;
         self.entries = self.store.as_ref().and_then(|store| store.entries(self.account.as_ref()));
         Ok(None)
+    }
+
+    fn is_being_removed(&self) -> bool {
+        let ours = &self.fetch.call.key.identity;
+        self.link.with(|engine| engine.cx.removals.iter().any(|(cache_id, _)| cache_id == ours))
     }
 
     /// The wait ends after a second, so that the fetch notices a sign-out, or a token that another

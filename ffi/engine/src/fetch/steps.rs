@@ -10,7 +10,7 @@ use aztoken_settings::egress::Anchor;
 use aztoken_settings::secret::SecretBytes;
 use aztoken_settings::system::{File, IoError};
 use aztoken_settings::text::MAX_FILE;
-use aztoken_settings::{Error, Result, Source};
+use aztoken_settings::{Error, Result};
 
 use super::explain::LastStep;
 use super::stamps::stamp;
@@ -29,10 +29,10 @@ const KILL_MARGIN: Duration = Duration::from_millis(100);
 /// A [`Step`] that owns its text, and the resource that it needs a turn at.
 pub(super) struct OwnedStep {
     pub(super) resource: Resource,
-    kind: Kind,
+    kind: StepKind,
 }
 
-enum Kind {
+enum StepKind {
     Send(Box<Exchange>),
     ReadProof(String),
     ReadKey(String),
@@ -53,32 +53,34 @@ impl OwnedStep {
                     Peer::ManagedIdentity => Resource::ManagedIdentity(host, port),
                     _ => Resource::Host(host, port),
                 };
-                (resource, Kind::Send(Exchange::new(&request, None, Duration::ZERO).into()))
+                (resource, StepKind::Send(Exchange::new(&request, None, Duration::ZERO).into()))
             }
             Step::Run(program) => {
                 let arguments: Vec<_> = program.arguments().map(String::from).collect();
                 let variables = program.variables().map(|(name, it)| (name.into(), it.into()));
                 let resource = Resource::Program(arguments.first().cloned().unwrap_or_default());
-                (resource, Kind::Run { arguments, variables: variables.collect() })
+                (resource, StepKind::Run { arguments, variables: variables.collect() })
             }
-            Step::ReadFile(path) => (Resource::Files, Kind::ReadProof(path.into())),
-            Step::ReadKeyFile(path) => (Resource::Files, Kind::ReadKey(path.into())),
-            Step::Supply(Need::Certificate) => (Resource::Files, Kind::LoadCertificate),
+            Step::ReadFile(path) => (Resource::Files, StepKind::ReadProof(path.into())),
+            Step::ReadKeyFile(path) => (Resource::Files, StepKind::ReadKey(path.into())),
+            Step::Supply(Need::Certificate) => (Resource::Files, StepKind::LoadCertificate),
             Step::Supply(Need::Assertion { audience, .. }) => {
-                (Resource::Callbacks, Kind::Assertion { audience: audience.into() })
+                (Resource::Callbacks, StepKind::Assertion { audience: audience.into() })
             }
             Step::Prompt(it) => {
                 let (url, user_code) = (it.url.into(), it.user_code.into());
-                (Resource::Callbacks, Kind::Prompt { url, user_code })
+                (Resource::Callbacks, StepKind::Prompt { url, user_code })
             }
-            Step::Sign(scheme, message) => (Resource::Signers, Kind::Sign(scheme, message.into())),
-            _ => (Resource::Files, Kind::Unknown),
+            Step::Sign(scheme, message) => {
+                (Resource::Signers, StepKind::Sign(scheme, message.into()))
+            }
+            _ => (Resource::Files, StepKind::Unknown),
         };
         Self { resource, kind }
     }
 
     pub(super) fn is_prompt(&self) -> bool {
-        matches!(self.kind, Kind::Prompt { .. })
+        matches!(self.kind, StepKind::Prompt { .. })
     }
 }
 
@@ -144,29 +146,29 @@ impl<'a> Steps<'a> {
         }
     }
 
-    async fn attempt(&mut self, kind: Kind, left: Duration) -> Result<OwnedAnswer, WorkError> {
+    async fn attempt(&mut self, kind: StepKind, left: Duration) -> Result<OwnedAnswer, WorkError> {
         Ok(OwnedAnswer::Bytes(match kind {
-            Kind::Send(exchange) => {
+            StepKind::Send(exchange) => {
                 return self.send(&exchange, left).await.map(OwnedAnswer::Reply);
             }
-            Kind::Run { arguments, variables } => {
+            StepKind::Run { arguments, variables } => {
                 return self.run(arguments, variables, left).await.map(OwnedAnswer::Exit);
             }
-            Kind::ReadProof(path) => self.read_proof(&path).await?,
-            Kind::ReadKey(path) => {
+            StepKind::ReadProof(path) => self.read_proof(&path).await?,
+            StepKind::ReadKey(path) => {
                 self.last.target.clone_from(&path);
                 io::read(self.link, path, FileRule::NoLink).await?.content()?
             }
-            Kind::LoadCertificate => self.load_certificate().await?,
-            Kind::Assertion { audience } => {
+            StepKind::LoadCertificate => self.load_certificate().await?,
+            StepKind::Assertion { audience } => {
                 self.ask(CallbackRequest::Assertion { audience, timeout: left }).await?
             }
-            Kind::Prompt { url, user_code } => {
+            StepKind::Prompt { url, user_code } => {
                 self.ask(CallbackRequest::Prompt { url, user_code }).await?;
                 SecretBytes::default()
             }
-            Kind::Sign(scheme, message) => self.sign(scheme, message).await?,
-            Kind::Unknown => return Err(unsupported().into()),
+            StepKind::Sign(scheme, message) => self.sign(scheme, message).await?,
+            StepKind::Unknown => return Err(unsupported().into()),
         }))
     }
 
@@ -175,8 +177,7 @@ impl<'a> Steps<'a> {
         let host = request.url.authority();
         self.last.target = host.into();
         let longest = Duration::from_millis(SignIn::LONGEST_REQUEST_MILLIS.into());
-        let timeout =
-            if identity.source() == Source::DeviceCode { left.min(longest) } else { left };
+        let timeout = if identity.prompts() { left.min(longest) } else { left };
         let reply = io::send(self.link, &request, identity.egress(), timeout).await;
         let anchor = || identity.egress().route(&request).ok()?.roots.anchor;
         match &reply {

@@ -18,11 +18,11 @@ pub(crate) struct Store<'a> {
     pub(super) directory: Directory<'a>,
     /// The digest that its files' names start with.
     pub(super) identity: String,
-    pub(super) kind: Kind<'a>,
+    pub(super) kind: StoreKind<'a>,
 }
 
 #[derive(Clone)]
-pub(super) enum Kind<'a> {
+pub(super) enum StoreKind<'a> {
     Plain,
     /// Version 1 had this digest as `identity`. Its entries are still read.
     Renamed(String),
@@ -40,12 +40,12 @@ impl<'a> Store<'a> {
     pub(crate) fn of(link: &'a Link, identity: &'a Identity) -> Option<Self> {
         let storage = identity.storage()?;
         let kind = match &storage.kind {
-            StorageKind::Plain => Kind::Plain,
-            StorageKind::Renamed { former } => Kind::Renamed(digest(&[former.as_bytes()])),
+            StorageKind::Plain => StoreKind::Plain,
+            StorageKind::Renamed { former } => StoreKind::Renamed(digest(&[former.as_bytes()])),
             StorageKind::SignIn { authority, client_id, tenant } => {
                 let [authority, client_id] =
                     [authority, client_id].map(|it| it.to_ascii_lowercase());
-                Kind::SignIn {
+                StoreKind::SignIn {
                     login: digest(&[authority.as_bytes(), client_id.as_bytes()]),
                     tenant,
                 }
@@ -61,11 +61,11 @@ impl<'a> Store<'a> {
 
     /// Where the entries are. A sign-in has none until its account is known.
     pub(crate) fn entries(&self, account: Option<&Account>) -> Option<Self> {
-        let Kind::SignIn { login, .. } = &self.kind else { return Some(self.clone()) };
+        let StoreKind::SignIn { login, .. } = &self.kind else { return Some(self.clone()) };
         Some(Self {
             directory: self.directory,
             identity: digest(&[login.as_bytes(), account?.id.as_bytes()]),
-            kind: Kind::Account(self.identity.clone()),
+            kind: StoreKind::Account(self.identity.clone()),
         })
     }
 
@@ -132,13 +132,14 @@ impl<'a> Store<'a> {
 
     /// The digests that this identity's files start with, today's first.
     fn names(&self) -> Vec<&str> {
-        let former = if let Kind::Renamed(former) = &self.kind { Some(&**former) } else { None };
+        let former =
+            if let StoreKind::Renamed(former) = &self.kind { Some(&**former) } else { None };
         [self.identity.as_str()].into_iter().chain(former).collect()
     }
 
     fn stem(&self, identity: &str, key: &Key) -> String {
         let mut entry = Fingerprinter::default();
-        if let Kind::Account(settings) = &self.kind {
+        if let StoreKind::Account(settings) = &self.kind {
             entry.add(settings.as_bytes());
         }
         format!("{identity}-{}", short_hex(key.add_to(&mut entry)))

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::accounts::Accounts;
 use super::directory::{Directory, LOCK, SIGN_IN};
-use super::entries::{Kind, Store};
+use super::entries::{Store, StoreKind};
 use super::envelope::{self, digest};
 use super::lock::ProcessLock;
 use crate::account::{Account, SignOuts, SignedIn};
@@ -54,7 +54,7 @@ struct Version1 {
 impl<'a> SignInFile<'a> {
     /// `None` unless the source is a sign-in.
     pub(crate) fn of(store: &Store<'a>) -> Option<Self> {
-        let Kind::SignIn { login, tenant } = &store.kind else { return None };
+        let StoreKind::SignIn { login, tenant } = &store.kind else { return None };
         let (login, tenant) = (login.clone(), tenant.to_ascii_lowercase());
         Some(Self { directory: store.directory, store: store.clone(), login, tenant })
     }

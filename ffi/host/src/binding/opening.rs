@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use aztoken_engine::answer_questions;
-use aztoken_session::remote::{self, Question, Reply};
+use aztoken_session::remote::{self, CallbackQuestion, Reply};
 use aztoken_settings::secret::Secret;
 use aztoken_settings::{Result, json};
 use serde::Serialize;
@@ -64,7 +64,7 @@ pub enum Role {
 pub fn answered_by(
     mut settings: Settings,
     role: Role,
-    ask: impl Fn(Question, Reply) + Clone + Send + Sync + 'static,
+    ask: impl Fn(CallbackQuestion, Reply) + Clone + Send + Sync + 'static,
 ) -> Settings {
     let callback: MakeCallback = Arc::new(move |link| remote::callback(link, ask.clone()));
     let callbacks = &mut settings.plain.callbacks;

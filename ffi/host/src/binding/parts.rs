@@ -7,8 +7,9 @@ use aztoken_settings::{Identity, Resolved, Result};
 
 use crate::client::{Client, ClientBuilder};
 use crate::config::Config;
+use crate::config::with_files;
 use crate::credential::Credential;
-use crate::driver::{RuntimeOptions, ThisProcess, answer_here};
+use crate::driver::{RuntimeOptions, ThisProcess};
 use crate::settings::Settings;
 use crate::token::{Token, TokenHandle};
 use crate::transport::Watcher;
@@ -78,6 +79,6 @@ pub fn watched(builder: ClientBuilder, watcher: Arc<dyn Watcher>) -> Client {
 
 /// Each identity's name and settings. To [read](Config::read) each would parse the file each time.
 pub fn read_each(config: &Config) -> Result<Vec<(String, Result<Settings>)>> {
-    let all = answer_here(|answers| config.0.read_each(&ThisProcess, answers))?;
+    let all = with_files(|answers| config.0.read_each(&ThisProcess, answers))?;
     Ok(all.into_iter().map(|(name, settings)| (name, settings.map(Settings::of))).collect())
 }

@@ -40,7 +40,7 @@ pub enum Refusal {
     Closed,
 }
 
-type Work<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+type SubmittedFuture<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
 struct Shared<T, E> {
     state: Mutex<State<T, E>>,
@@ -49,7 +49,7 @@ struct Shared<T, E> {
 }
 
 struct State<T, E> {
-    calls: HashMap<u64, Call<T>>,
+    calls: HashMap<u64, Submitted<T>>,
     due: VecDeque<Due<E>>,
     closed: bool,
     announced_ready: bool,
@@ -60,9 +60,9 @@ enum Due<E> {
     Pushed(E),
 }
 
-struct Call<T> {
+struct Submitted<T> {
     /// Absent while it is polled, and once it is cancelled.
-    work: Option<Work<T>>,
+    work: Option<SubmittedFuture<T>>,
     waker: Waker,
     phase: Phase,
     cancelled: bool,
@@ -102,8 +102,8 @@ impl<T: 'static, E: Send + 'static> Queue<T, E> {
         let waker = Waker::from(Arc::new(CallWaker { queue: Arc::downgrade(&self.0), id }));
         let mut state = lock(&self.0.state);
         state.admits(id)?;
-        let work: Option<Work<T>> = Some(Box::pin(work));
-        state.calls.insert(id, Call { work, waker, phase: Phase::Asleep, cancelled: false });
+        let work: Option<SubmittedFuture<T>> = Some(Box::pin(work));
+        state.calls.insert(id, Submitted { work, waker, phase: Phase::Asleep, cancelled: false });
         state.wake(id);
         self.0.announce(&mut state);
         Ok(())
@@ -217,7 +217,8 @@ impl<T, E> Shared<T, E> {
         }
         self.announce(&mut state);
         drop(state);
-        if cancelled {
+        // A result that was made as the cancel came is not dropped, since it may be a handle.
+        if cancelled && polled.is_pending() {
             let error = Error::new(ErrorKind::Cancelled, "the call was cancelled", "ask again");
             return Poll::Ready(Err(error));
         }
@@ -256,7 +257,7 @@ impl<T, E> State<T, E> {
         };
     }
 
-    fn cancel(&mut self, id: u64) -> Option<Work<T>> {
+    fn cancel(&mut self, id: u64) -> Option<SubmittedFuture<T>> {
         self.wake(id);
         let call = self.calls.get_mut(&id)?;
         call.cancelled = true;

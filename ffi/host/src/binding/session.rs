@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use aztoken_engine::{BoxFuture, FetchReport};
 use aztoken_session::messages::LogRecord;
-use aztoken_session::remote::Question;
+use aztoken_session::remote::CallbackQuestion;
 use aztoken_session::{Outbox, messages};
 use aztoken_settings::Result;
 use aztoken_settings::secret::Secret;
@@ -58,7 +58,7 @@ enum Notice {
     /// `None` stands where records were dropped.
     Record(Option<LogRecord>),
     Json(Secret),
-    Question(u64, String, Question),
+    Question(u64, String, CallbackQuestion),
 }
 
 impl Session {
@@ -167,7 +167,7 @@ impl Drop for Open {
 struct WeakOutbox(Weak<Messages>);
 
 impl Outbox for WeakOutbox {
-    fn ask(&self, request: u64, callback: &str, question: Question) {
+    fn ask(&self, request: u64, callback: &str, question: CallbackQuestion) {
         let notice = Notice::Question(request, callback.into(), question);
         self.0.upgrade().map(|messages| messages.queue.push(notice));
     }

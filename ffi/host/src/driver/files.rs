@@ -9,7 +9,6 @@ use aztoken_core::Fault;
 use aztoken_engine::{FileRule, Outcome};
 use aztoken_settings::system::{File, IoError};
 use aztoken_settings::text::MAX_FILE;
-use aztoken_settings::{Answer, Answers, Question, Result};
 
 use crate::reading::read_limited;
 use crate::sys;
@@ -46,30 +45,6 @@ pub(super) fn read_file_or_directory(path: &Path) -> io::Result<Outcome> {
         files.push((name, file));
     }
     Ok(Outcome::Files(files))
-}
-
-/// Answers a document's questions on this thread, for a caller who may block and has no client.
-pub(crate) fn answer_here<T>(attempt: impl Fn(&Answers) -> Result<T>) -> Result<T> {
-    let mut answers = Answers::default();
-    loop {
-        let (result, questions) = (attempt(&answers), answers.take_questions());
-        if questions.is_empty() {
-            return result;
-        }
-        for question in questions {
-            let outcome = match &question {
-                Question::File(path) => read(path, FileRule::Any).map(Outcome::File),
-                Question::FileOrMount(path) => read_file_or_directory(path),
-                _ => unreachable!("a document asks only for files"),
-            };
-            let answer = match outcome {
-                Ok(Outcome::Files(files)) => Answer::Mount(files),
-                Ok(Outcome::File(file)) => Answer::File(Ok(file)),
-                other => Answer::File(Err(local_error(other.err().expect("it was read")))),
-            };
-            answers.insert(question, answer);
-        }
-    }
 }
 
 pub(super) fn list(directory: &Path, older_than: Option<Duration>) -> io::Result<Vec<String>> {

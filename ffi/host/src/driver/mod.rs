@@ -13,7 +13,6 @@ mod tasks;
 mod threads;
 mod work;
 
-pub(crate) use files::answer_here;
 pub use files::replace_private;
 pub use keys::load_key;
 pub use runtime::withdrawals;

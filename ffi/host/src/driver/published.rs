@@ -9,7 +9,7 @@ use arc_swap::ArcSwap;
 use aztoken_core::Uptime;
 use aztoken_engine::{IssuedToken, Key, KeyRef};
 
-use super::recent::Lookup;
+use super::recent::TableQuery;
 use crate::token::Token;
 
 const ENTRIES_PER_BUCKET: usize = 4;
@@ -51,7 +51,7 @@ impl Published {
     pub(super) fn serve(&self, key: KeyRef<'_, impl AsRef<[u8]>>, now: Uptime) -> Option<Token> {
         // The version is read first, so that what is remembered is never older than it.
         let version = self.version.load(Ordering::Acquire);
-        let lookup = Lookup { version, digest: key.quick_digest() };
+        let lookup = TableQuery { version, digest: key.quick_digest() };
         match lookup.recall(now) {
             Some(token) if key.matches(token.key()) => Some(token),
             _ => self.serve_from_bucket(key, lookup, now),
@@ -62,7 +62,7 @@ impl Published {
     fn serve_from_bucket(
         &self,
         key: KeyRef<'_, impl AsRef<[u8]>>,
-        lookup: Lookup,
+        lookup: TableQuery,
         now: Uptime,
     ) -> Option<Token> {
         let (hash, count) = (key.hash(&self.hasher), count_of_this_thread());

@@ -12,13 +12,13 @@ const SLOTS: usize = 8;
 
 /// A look-up in one state of one table. Keys may share a digest, so the caller checks what it gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Lookup {
+pub(super) struct TableQuery {
     pub(super) digest: u64,
     pub(super) version: u64,
 }
 
 struct Recent {
-    lookup: Lookup,
+    lookup: TableQuery,
     until: Uptime,
     /// Weak, so that an idle thread does not keep a forgotten token from being wiped.
     token: Weak<TokenHandle>,
@@ -28,7 +28,7 @@ thread_local! {
     static RECENT: RefCell<[Option<Recent>; SLOTS]> = const { RefCell::new([const { None }; SLOTS]) };
 }
 
-impl Lookup {
+impl TableQuery {
     /// What the same look-up found before, if serving it is still all there is to do.
     #[inline(always)]
     pub(super) fn recall(self, now: Uptime) -> Option<Token> {

@@ -167,6 +167,7 @@ impl Runtime {
         let Process { threads, tasks, .. } = self.process();
         match action {
             Action::Fetch(fetch) => tasks.spawn(threads, run_fetch(self.link(), fetch)),
+            Action::Spawn(task) => tasks.spawn(threads, task),
             Action::Wake(waker) => _ = contain(|| waker.wake()),
             Action::Perform(id, work) => {
                 let runtime = self.clone();

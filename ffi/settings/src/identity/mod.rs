@@ -23,7 +23,7 @@ use crate::launcher::Launcher;
 use crate::principal::Principal;
 use crate::secret::{Secret, SecretBytes};
 use crate::source::Source;
-use crate::sources::{AnySource, AzureCli, Fetch};
+use crate::sources::{AnySource, AzureCli, FetchInputs, rules};
 use crate::system::System;
 
 /// All that a fetch needs to know about its credential. A process may hold thousands, so it is small.
@@ -164,22 +164,28 @@ impl Identity {
     /// For a source that signs: the certificate or its file, and the password. Pass the file's
     /// content through [`certificate_in`](Self::certificate_in).
     pub fn certificate(&self) -> Option<(Material<'_>, Option<&str>)> {
-        match &self.resolved {
-            AnySource::ClientCertificate(source) => {
-                Some((source.certificate.borrowed(), source.password.as_deref()))
-            }
-            AnySource::ManagedIdentityFile(source) => Some((Material::File(&source.path), None)),
-            _ => None,
-        }
+        self.resolved.certificate()
     }
 
     /// The PEM or PFX in the `content` of the certificate's file. It is an error if the file has
     /// come to name another identity.
     pub fn certificate_in(&self, content: SecretBytes) -> Result<SecretBytes> {
-        match &self.resolved {
-            AnySource::ManagedIdentityFile(source) => source.certificate_in(&content),
-            _ => Ok(content),
-        }
+        self.resolved.certificate_in(content)
+    }
+
+    /// Whether its tokens were got elsewhere, so that only they tell its ids.
+    pub fn takes_supplied_tokens(&self) -> bool {
+        rules(self.source).takes_supplied_tokens
+    }
+
+    /// Whether it asks a person to sign in, and keeps that sign-in.
+    pub fn prompts(&self) -> bool {
+        rules(self.source).prompts
+    }
+
+    /// Whether `forget` lets someone else answer next.
+    pub fn can_sign_out(&self) -> bool {
+        rules(self.source).can_sign_out
     }
 
     /// For `access_token`: the file that holds the tokens, if one does.
@@ -218,7 +224,7 @@ impl Identity {
         system: &dyn System,
         with: impl FnOnce(&dyn aztoken_core::source::Source) -> T,
     ) -> T {
-        let fetch = Fetch {
+        let fetch = FetchInputs {
             app: self.app(),
             tenant_id: self.tenant_id(),
             client_id: self.client_id(),

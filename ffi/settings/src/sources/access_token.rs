@@ -7,7 +7,7 @@ use aztoken_core::cloud::Cloud;
 use aztoken_core::source::{self, Holder, Material, supplied};
 
 use super::common::{
-    CoreSource, Evidence, Fetch, Persistence, ResolvedSource, Resolver, Rules, TenantChoice,
+    CoreSource, Evidence, FetchInputs, Persistence, ResolvedSource, Resolver, Rules, TenantChoice,
     TenantUse, ValueOrFile,
 };
 use crate::catalog::Name;
@@ -34,6 +34,7 @@ impl ResolvedSource for AccessToken {
         Rules {
             tenant_use: TenantUse::WithInline(Name::AccessToken),
             tenant_choice: TenantChoice::AmongTokens,
+            takes_supplied_tokens: true,
             ..Rules::default()
         }
     }
@@ -53,7 +54,11 @@ impl ResolvedSource for AccessToken {
         Ok(Self { tokens, piped, expires_on, principal, is_client_id_given })
     }
 
-    fn with_core<T>(&self, mut fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(
+        &self,
+        mut fetch: FetchInputs<'_>,
+        with: impl FnOnce(&dyn CoreSource) -> T,
+    ) -> T {
         fetch.client_id = fetch.client_id.filter(|_| self.is_client_id_given);
         let tokens = self.piped.as_deref().map_or(self.tokens.borrowed(), Material::Value);
         with(&source::access_token(tokens, self.expires_on, fetch.holder(), &fetch.cloud))

@@ -2,7 +2,7 @@
 
 use aztoken_core::source;
 
-use super::common::{CoreSource, Fetch, ResolvedSource, Resolver, Rules};
+use super::common::{CoreSource, FetchInputs, ResolvedSource, Resolver, Rules};
 use crate::error::Result;
 
 pub(crate) struct AssertionCallback;
@@ -16,7 +16,7 @@ impl ResolvedSource for AssertionCallback {
         resolver.require_app(&[]).map(|()| Self)
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         with(&source::assertion_callback(fetch.app, fetch.audience))
     }
 }

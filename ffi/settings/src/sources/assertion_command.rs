@@ -2,7 +2,7 @@
 
 use aztoken_core::source;
 
-use super::common::{CoreSource, Fetch, Persistence, ResolvedSource, Resolver, Rules};
+use super::common::{CoreSource, FetchInputs, Persistence, ResolvedSource, Resolver, Rules};
 use crate::catalog::Name;
 use crate::error::{Error, Result};
 use crate::launcher::Launcher;
@@ -29,7 +29,7 @@ impl ResolvedSource for AssertionCommand {
         })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let command: Vec<_> = self.command.iter().map(String::as_str).collect();
         with(&source::assertion_command(fetch.app, &command, fetch.audience))
     }

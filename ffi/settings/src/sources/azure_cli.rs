@@ -9,8 +9,8 @@ use once_cell::race::OnceBox;
 
 use super::common::local_time::earliest_reading;
 use super::common::{
-    AzProfile, CLOUD_NAME, CoreSource, Evidence, Fetch, Persistence, ResolvedSource, Resolver,
-    Rules, Subscription, tool_launcher,
+    AzProfile, CLOUD_NAME, CoreSource, Evidence, FetchInputs, Persistence, ResolvedSource,
+    Resolver, Rules, Subscription, tool_launcher,
 };
 use crate::catalog::Name;
 use crate::error::{Error, Result};
@@ -74,7 +74,7 @@ impl ResolvedSource for AzureCli {
         Ok(az)
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let from_local_time = |local| {
             let seconds = earliest_reading(local, |time| fetch.system.utc_offset_at(time));
             seconds.filter(|_| self.has_our_time_zone).map(UnixTime::from_seconds)

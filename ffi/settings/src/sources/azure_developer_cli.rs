@@ -3,7 +3,7 @@
 use aztoken_core::source;
 
 use super::common::{
-    CoreSource, Evidence, Fetch, Persistence, ResolvedSource, Resolver, Rules, tool_launcher,
+    CoreSource, Evidence, FetchInputs, Persistence, ResolvedSource, Resolver, Rules, tool_launcher,
 };
 use crate::error::Result;
 use crate::launcher::Launcher;
@@ -14,14 +14,14 @@ pub(crate) struct AzureDeveloperCli {
 
 impl ResolvedSource for AzureDeveloperCli {
     fn rules() -> Rules {
-        Rules { tool_knows_cloud: true, ..Rules::default() }
+        Rules { tool_knows_cloud: true, can_sign_out: true, ..Rules::default() }
     }
 
     fn resolve(resolver: &mut Resolver<'_, '_>) -> Result<Self> {
         Ok(Self { launcher: tool_launcher(resolver)? })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         with(&source::azure_developer_cli(fetch.tenant_id))
     }
 

@@ -2,7 +2,7 @@
 
 use aztoken_core::source;
 
-use super::common::{CoreSource, Fetch, JobIssuer, ResolvedSource, Resolver};
+use super::common::{CoreSource, FetchInputs, JobIssuer, ResolvedSource, Resolver};
 use crate::catalog::Name;
 use crate::error::Result;
 
@@ -23,7 +23,7 @@ impl ResolvedSource for AzurePipelines {
         })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let JobIssuer { url, token } = &self.issuer;
         with(&source::azure_pipelines(fetch.app, url, token, &self.service_connection_id))
     }

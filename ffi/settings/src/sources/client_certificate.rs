@@ -2,14 +2,16 @@
 
 use aztoken_core::source::{self, Certificate};
 
-use super::common::{CoreSource, Fetch, ResolvedSource, Resolver, Rules, TenantUse, ValueOrFile};
+use super::common::{
+    CoreSource, FetchInputs, ResolvedSource, Resolver, Rules, TenantUse, ValueOrFile,
+};
 use crate::catalog::Name;
 use crate::error::Result;
 use crate::secret::Secret;
 
 pub(crate) struct ClientCertificate {
-    pub(crate) certificate: ValueOrFile,
-    pub(crate) password: Option<Secret>,
+    certificate: ValueOrFile,
+    password: Option<Secret>,
     send_chain: bool,
 }
 
@@ -27,8 +29,12 @@ impl ResolvedSource for ClientCertificate {
         })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         with(&source::client_certificate(fetch.app, Certificate::Supplied, self.send_chain))
+    }
+
+    fn certificate(&self) -> Option<(source::Material<'_>, Option<&str>)> {
+        Some((self.certificate.borrowed(), self.password.as_deref()))
     }
 
     fn secret_settings(&self) -> Vec<(Name, &str)> {

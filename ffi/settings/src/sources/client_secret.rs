@@ -2,7 +2,9 @@
 
 use aztoken_core::source;
 
-use super::common::{CoreSource, Fetch, ResolvedSource, Resolver, Rules, TenantUse, ValueOrFile};
+use super::common::{
+    CoreSource, FetchInputs, ResolvedSource, Resolver, Rules, TenantUse, ValueOrFile,
+};
 use crate::catalog::Name;
 use crate::error::Result;
 
@@ -21,7 +23,7 @@ impl ResolvedSource for ClientSecret {
         Ok(Self { secret })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         with(&source::client_secret(fetch.app, self.secret.borrowed()))
     }
 

@@ -2,7 +2,9 @@
 
 use aztoken_core::source::{self, SignIn};
 
-use super::common::{CoreSource, Evidence, Fetch, Persistence, ResolvedSource, Resolver};
+use super::common::{
+    CoreSource, Evidence, FetchInputs, Persistence, ResolvedSource, Resolver, Rules,
+};
 use crate::catalog::Name;
 use crate::error::Result;
 use crate::values::Origin;
@@ -10,12 +12,16 @@ use crate::values::Origin;
 pub(crate) struct DeviceCode;
 
 impl ResolvedSource for DeviceCode {
+    fn rules() -> Rules {
+        Rules { prompts: true, can_sign_out: true, ..Rules::default() }
+    }
+
     fn resolve(resolver: &mut Resolver<'_, '_>) -> Result<Self> {
         resolver.values.fill(Name::ClientId, Some(SignIn::USUAL_CLIENT_ID), Origin::Implied)?;
         Ok(Self)
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let mut app = fetch.app;
         app.tenant_id = fetch.tenant_id.unwrap_or(SignIn::ANY_TENANT);
         with(&source::device_code(app, fetch.sign_in))

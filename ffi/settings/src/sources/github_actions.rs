@@ -2,7 +2,7 @@
 
 use aztoken_core::source;
 
-use super::common::{CoreSource, Fetch, JobIssuer, ResolvedSource, Resolver, Rules};
+use super::common::{CoreSource, FetchInputs, JobIssuer, ResolvedSource, Resolver, Rules};
 use crate::error::Result;
 
 pub(crate) struct GithubActions {
@@ -21,7 +21,7 @@ impl ResolvedSource for GithubActions {
         Ok(Self { issuer: JobIssuer::read(resolver, variables, hint)? })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let JobIssuer { url, token } = &self.issuer;
         with(&source::github_actions(fetch.app, url, token, fetch.audience))
     }

@@ -3,7 +3,7 @@
 use aztoken_core::http::Peer;
 use aztoken_core::source::{self, Material, ServiceAccount};
 
-use super::common::{CoreSource, Fetch, ResolvedSource, Resolver, Rules};
+use super::common::{CoreSource, FetchInputs, ResolvedSource, Resolver, Rules};
 use crate::catalog::Name;
 use crate::egress::{Anchor, PeerRule};
 use crate::environment::Environment;
@@ -61,7 +61,7 @@ impl ResolvedSource for KubernetesServiceAccount {
         })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let own_token = Material::File(&self.token_file);
         let account = ServiceAccount::new(&self.account, &self.api, own_token);
         with(&source::kubernetes_service_account(fetch.app, account, fetch.audience))

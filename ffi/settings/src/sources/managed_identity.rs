@@ -3,7 +3,7 @@
 use aztoken_core::source::{self, Selector};
 
 use super::common::{
-    CoreSource, Endpoint, Evidence, Fetch, Persistence, ResolvedSource, Resolver, Rules,
+    CoreSource, Endpoint, Evidence, FetchInputs, Persistence, ResolvedSource, Resolver, Rules,
     TenantChoice,
 };
 use crate::catalog::{Group, Name};
@@ -41,7 +41,7 @@ impl ResolvedSource for ManagedIdentity {
         Ok(this)
     }
 
-    fn with_core<T>(&self, _: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, _: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         with(&source::managed_identity(self.endpoint.borrowed(), self.selection.borrowed()))
     }
 

@@ -2,7 +2,7 @@
 
 use aztoken_core::source::{self, Selector};
 
-use super::common::{CoreSource, Endpoint, Fetch, ResolvedSource, Resolver, Rules};
+use super::common::{CoreSource, Endpoint, FetchInputs, ResolvedSource, Resolver, Rules};
 use crate::catalog::Name;
 use crate::error::{Error, Result};
 
@@ -31,8 +31,8 @@ impl ResolvedSource for ManagedIdentityFederation {
         Ok(Self { endpoint, identity: resolver.required(Name::ManagedIdentityClientId)? })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
-        let (Fetch { app, audience, .. }, endpoint) = (fetch, self.endpoint.borrowed());
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+        let (FetchInputs { app, audience, .. }, endpoint) = (fetch, self.endpoint.borrowed());
         with(&source::managed_identity_federation(app, endpoint, &self.identity, audience))
     }
 

@@ -7,7 +7,7 @@ use aztoken_core::cloud::{Cloud, LookupError};
 use aztoken_core::http::Url;
 use aztoken_core::source::{self, Certificate};
 
-use super::common::{CoreSource, Fetch, ResolvedSource, Resolver};
+use super::common::{CoreSource, FetchInputs, ResolvedSource, Resolver};
 use crate::catalog::Name;
 use crate::cloud::{CloudTable, endpoint_url, retired};
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ use crate::values::{Origin, Values};
 pub(crate) const ENDPOINT_KEY: &str = "authentication_endpoint";
 
 pub(crate) struct ManagedIdentityFile {
-    pub(crate) path: Box<str>,
+    path: Box<str>,
     /// As the file gave them when the credential was built.
     ids: Ids,
 }
@@ -38,17 +38,18 @@ impl ResolvedSource for ManagedIdentityFile {
         Ok(Self { path, ids })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         // Entra knows a managed identity's certificate by its issuer, so it needs the chain.
         with(&source::client_certificate(fetch.app, Certificate::Supplied, true))
     }
-}
 
-impl ManagedIdentityFile {
-    /// The certificate and key in the file's present `content`, unless they are another identity's.
-    pub(crate) fn certificate_in(&self, content: &[u8]) -> Result<SecretBytes> {
+    fn certificate(&self) -> Option<(source::Material<'_>, Option<&str>)> {
+        Some((source::Material::File(&self.path), None))
+    }
+
+    fn certificate_in(&self, content: SecretBytes) -> Result<SecretBytes> {
         let Self { path, ids: ours } = self;
-        let Contents { ids, certificate, .. } = Contents::parse(content, path)?;
+        let Contents { ids, certificate, .. } = Contents::parse(&content, path)?;
         if ids.tenant_id.eq_ignore_ascii_case(&ours.tenant_id)
             && ids.client_id.eq_ignore_ascii_case(&ours.client_id)
         {

@@ -23,7 +23,7 @@ pub use access_token::audiences_in;
 pub use azure_cli::AzureCli;
 pub use common::Evidence;
 pub(crate) use common::{
-    CLOUD_NAME, DEFAULT_TIMEOUT_SECONDS, Fetch, Persistence, ResolvedSource, Resolver, Rules,
+    CLOUD_NAME, DEFAULT_TIMEOUT_SECONDS, FetchInputs, Persistence, ResolvedSource, Resolver, Rules,
     TenantChoice, TenantUse,
 };
 pub(crate) use managed_identity_file::ENDPOINT_KEY;
@@ -48,7 +48,7 @@ macro_rules! define_dispatch {
 
             pub(crate) fn with_core<T>(
                 &self,
-                fetch: Fetch<'_>,
+                fetch: FetchInputs<'_>,
                 with: impl FnOnce(&dyn CoreSource) -> T,
             ) -> T {
                 match self { $(Self::$source(source) => source.with_core(fetch, with),)+ }

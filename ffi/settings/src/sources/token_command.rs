@@ -2,7 +2,9 @@
 
 use aztoken_core::source;
 
-use super::common::{CoreSource, Evidence, Fetch, Persistence, ResolvedSource, Resolver};
+use super::common::{
+    CoreSource, Evidence, FetchInputs, Persistence, ResolvedSource, Resolver, Rules,
+};
 use crate::catalog::Name;
 use crate::error::Result;
 use crate::launcher::Launcher;
@@ -13,6 +15,10 @@ pub(crate) struct TokenCommand {
 }
 
 impl ResolvedSource for TokenCommand {
+    fn rules() -> Rules {
+        Rules { takes_supplied_tokens: true, ..Rules::default() }
+    }
+
     fn resolve(resolver: &mut Resolver<'_, '_>) -> Result<Self> {
         resolver.require(&[&[Name::Command]])?;
         Ok(Self {
@@ -21,7 +27,7 @@ impl ResolvedSource for TokenCommand {
         })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let command: Vec<_> = self.command.iter().map(String::as_str).collect();
         with(&source::token_command(&command, fetch.holder(), &fetch.cloud))
     }

@@ -3,7 +3,9 @@
 use aztoken_core::http::{Peer, Url};
 use aztoken_core::source;
 
-use super::common::{CoreSource, Fetch, ResolvedSource, Resolver, Rules, TenantUse, ValueOrFile};
+use super::common::{
+    CoreSource, FetchInputs, ResolvedSource, Resolver, Rules, TenantUse, ValueOrFile,
+};
 use crate::catalog::Name;
 use crate::egress::{Anchor, PeerRule};
 use crate::error::{Error, Result};
@@ -36,7 +38,7 @@ impl ResolvedSource for WorkloadIdentity {
         Ok(Self { assertion: ValueOrFile::take(resolver, inline, file)?, token_proxy })
     }
 
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T {
         let mut app = fetch.app;
         app.authority = self.token_proxy.as_deref().unwrap_or(app.authority);
         with(&source::workload_identity(app, self.assertion.borrowed()))

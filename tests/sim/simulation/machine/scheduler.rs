@@ -153,6 +153,7 @@ impl<P: Performer> Machine<P> {
         let (link, id) = (process.link(), process.id);
         match action {
             Action::Fetch(fetch) => self.spawn(&process, run_fetch(link, fetch)),
+            Action::Spawn(task) => self.spawn(&process, task),
             Action::Perform(wait, work) => {
                 let performer = self.performer.clone();
                 self.spawn(&process, async move {

@@ -9,11 +9,9 @@ use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant};
 
 use super::descriptors::Slot;
-use super::fork::noticing_forks;
+use super::fork::{LONGEST_FORK_WAIT, noticing_forks};
 use crate::sys::generation;
 
-/// A process that forks without a pause must still get its tokens.
-const LONGEST_FORK_WAIT: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(1);
 
 /// A file or socket that is open only in the process that opened it.

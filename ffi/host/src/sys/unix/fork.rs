@@ -1,19 +1,36 @@
 //! The handlers that run around a `fork`. They wait only for threads that are inside an engine, where
-//! none of the application's code runs: Python forks while it holds the GIL, for which any other thread
+//! no code of the application's runs but its `Clock`: Python forks while it holds the GIL, for which any other thread
 //! of ours may be waiting.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::descriptors;
 use crate::sys::per_process;
 
 static FORKS_BEGUN: AtomicUsize = AtomicUsize::new(0);
 static FORKS_ENDED: AtomicUsize = AtomicUsize::new(0);
+/// `FORKS_BEGUN` as it was when a thread last gave up waiting for a fork.
+static STALLED_AT: AtomicUsize = AtomicUsize::new(0);
 static HOLDERS: AtomicUsize = AtomicUsize::new(0);
 
 const POLL: Duration = Duration::from_micros(50);
+
+/// A process that forks without a pause, or whose fork is stuck, must still get its tokens.
+pub(super) const LONGEST_FORK_WAIT: Duration = Duration::from_secs(1);
+
+/// The handlers that were installed first are the last to prepare a fork. Ours must be, or a handler of
+/// the application's could wait for a lock whose holder is waiting for that fork to end.
+#[used]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn at_load() {
+        watch_forks();
+    }
+    at_load
+};
 
 /// Installs the handlers, unless that has been done.
 pub(in crate::sys) fn watch_forks() {
@@ -43,13 +60,21 @@ pub(crate) fn hold_off_forks() -> impl Sized {
             HOLDERS.fetch_sub(1, SeqCst);
         }
     }
+    let mut waiting_for = None;
     loop {
         HOLDERS.fetch_add(1, SeqCst);
-        let holder = Holder;
-        if FORKS_ENDED.load(SeqCst) == FORKS_BEGUN.load(SeqCst) {
+        let (holder, ended, begun) = (Holder, FORKS_ENDED.load(SeqCst), FORKS_BEGUN.load(SeqCst));
+        if begun == ended || begun == STALLED_AT.load(SeqCst) {
             return holder;
         }
         drop(holder);
+        match waiting_for {
+            Some((fork, until)) if fork == begun && until < Instant::now() => {
+                STALLED_AT.store(fork, SeqCst)
+            }
+            Some((fork, _)) if fork == begun => {}
+            _ => waiting_for = Some((begun, Instant::now() + LONGEST_FORK_WAIT)),
+        }
         std::thread::sleep(POLL);
     }
 }

@@ -1,13 +1,14 @@
 //! What the rest of the crate asks of a source.
 
 use aztoken_core::cloud::Cloud;
-use aztoken_core::source::{App, Holder, SignIn, Source as CoreSource};
+use aztoken_core::source::{App, Holder, Material, SignIn, Source as CoreSource};
 
 use super::resolver::Resolver;
 use crate::catalog::Name;
 use crate::error::Result;
 use crate::launcher::Launcher;
 use crate::principal::Principal;
+use crate::secret::SecretBytes;
 use crate::system::System;
 use crate::values::Values;
 
@@ -29,7 +30,7 @@ pub(crate) trait ResolvedSource: Send + Sync {
         Self: Sized;
 
     /// Builds the core's source for one step of a fetch, and passes it to `with`.
-    fn with_core<T>(&self, fetch: Fetch<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T
+    fn with_core<T>(&self, fetch: FetchInputs<'_>, with: impl FnOnce(&dyn CoreSource) -> T) -> T
     where
         Self: Sized;
 
@@ -46,6 +47,16 @@ pub(crate) trait ResolvedSource: Send + Sync {
     /// The URL that it asks for an assertion.
     fn issuer(&self) -> Option<&str> {
         None
+    }
+
+    /// For a source that signs: the certificate or its file, and the password.
+    fn certificate(&self) -> Option<(Material<'_>, Option<&str>)> {
+        None
+    }
+
+    /// The PEM or PFX in the `content` of that file. If the file can name an identity, this must check it.
+    fn certificate_in(&self, content: SecretBytes) -> Result<SecretBytes> {
+        Ok(content)
     }
 
     /// How its programs run, if it has any.
@@ -81,6 +92,12 @@ pub(crate) struct Rules {
     pub(crate) asks_for_audience: bool,
     /// Whether a tool chooses the cloud when the settings name none.
     pub(crate) tool_knows_cloud: bool,
+    /// Whether its tokens were got elsewhere, so that only they tell its ids.
+    pub(crate) takes_supplied_tokens: bool,
+    /// Whether it asks a person to sign in, and keeps that sign-in.
+    pub(crate) prompts: bool,
+    /// Whether `forget` lets someone else answer next.
+    pub(crate) can_sign_out: bool,
     /// Changes the merged settings before the cloud is resolved.
     pub(crate) adjust: Option<fn(&mut Values)>,
 }
@@ -133,7 +150,7 @@ pub(crate) enum Persistence {
 }
 
 /// The settings that every source has, and the state of one fetch.
-pub(crate) struct Fetch<'a> {
+pub(crate) struct FetchInputs<'a> {
     /// For a source that has required the app's ids. An id that is unset is empty here.
     pub(crate) app: App<'a>,
     pub(crate) tenant_id: Option<&'a str>,
@@ -147,7 +164,7 @@ pub(crate) struct Fetch<'a> {
     pub(crate) system: &'a dyn System,
 }
 
-impl<'a> Fetch<'a> {
+impl<'a> FetchInputs<'a> {
     /// Picks the known principal's tokens from among those that are supplied.
     pub(crate) fn holder(&self) -> Holder<'a> {
         let known = self.known;

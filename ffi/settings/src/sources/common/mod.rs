@@ -16,7 +16,8 @@ pub(crate) use developer_tool::{CLOUD_NAME, tool_launcher};
 pub(crate) use endpoint::Endpoint;
 pub use interface::Evidence;
 pub(crate) use interface::{
-    DEFAULT_TIMEOUT_SECONDS, Fetch, Persistence, ResolvedSource, Rules, TenantChoice, TenantUse,
+    DEFAULT_TIMEOUT_SECONDS, FetchInputs, Persistence, ResolvedSource, Rules, TenantChoice,
+    TenantUse,
 };
 pub(crate) use job_issuer::JobIssuer;
 pub(crate) use material::ValueOrFile;

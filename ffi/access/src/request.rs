@@ -3,7 +3,7 @@
 use aztoken_core::cloud::Service;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-pub(crate) struct Call<'a> {
+pub(crate) struct ApiRequest<'a> {
     pub(crate) service: Service,
     pub(crate) method: &'static str,
     /// The path and query, encoded.
@@ -15,7 +15,7 @@ pub(crate) struct Call<'a> {
     pub(crate) needs: (&'a str, &'a str),
 }
 
-impl<'a> Call<'a> {
+impl<'a> ApiRequest<'a> {
     /// `scope` is where `action` is needed, and `below` the path from there.
     pub(crate) fn arm(
         method: &'static str,

@@ -17,7 +17,7 @@ use crate::{fields, messages};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Submission<'a> {
+struct SubmissionJson<'a> {
     #[serde(rename = "type")]
     _type: Option<IgnoredAny>,
     #[serde(rename = "id")]
@@ -41,7 +41,7 @@ struct Submission<'a> {
 pub(crate) struct NoArgs {}
 
 /// One operation, with all that it needs.
-pub(crate) struct Call {
+pub(crate) struct Submission {
     pub(crate) state: Arc<State>,
     pub(crate) op: String,
     args: Secret,
@@ -53,12 +53,12 @@ pub(crate) enum Target {
     Nobody,
     Handle(u64),
     Held(Arc<Credential>),
-    /// A credential that is built for this call. An operation that needs none ignores a mistake.
+    /// A credential that is built for this submission. An operation that needs none ignores a mistake.
     Settings(Result<Settings>, Option<CallbackName>),
 }
 
 pub(crate) struct CallbackName {
-    pub(crate) name: String,
+    name: String,
     is_prompt: bool,
     key: Option<String>,
 }
@@ -70,17 +70,17 @@ pub(crate) struct Resumption {
     cache_id: Option<CacheId>,
 }
 
-impl Call {
+impl Submission {
     pub(crate) fn read(state: Arc<State>, text: &str) -> Result<Self> {
-        let it: Submission<'_> =
+        let it: SubmissionJson<'_> =
             fields::read("the submission", messages::parse(text.as_bytes())?.raw())?;
         // With an assertion callback the source is not one that prompts.
         let (is_prompt, key) = (it.callback.is_none(), it.callback_key);
+        let has_extras = key.is_some() || it.environment.is_some() || it.directory.is_some();
         let callback = it.callback.or(it.prompt).map(|name| CallbackName { name, is_prompt, key });
-        let has_extras = callback.is_some() || it.environment.is_some() || it.directory.is_some();
         let target = match (it.credential, it.settings) {
             (None, None) => Target::Nobody,
-            (Some(handle), None) if !has_extras => Target::Handle(handle),
+            (Some(handle), None) if !has_extras && callback.is_none() => Target::Handle(handle),
             (Some(_), _) => {
                 let hint = "a credential keeps what it was opened with: send only its number";
                 return Err(Error::config("credential stands beside settings of its own", hint));
@@ -124,7 +124,13 @@ impl Call {
         Ok((settings.as_ref().map_err(Error::clone)?, callback.as_ref()))
     }
 
-    /// The credential that it names, or else one for this call, whose choice is not logged.
+    /// The name of the callback whose release wipes the tokens of `credential`, which it built.
+    pub(crate) fn own_callback(&self, credential: &Credential) -> Option<&str> {
+        let callback = self.settings().ok()?.1?;
+        (callback.key.is_none() && credential.uses_callback_key()).then_some(&callback.name)
+    }
+
+    /// The credential that it names, or else one for this submission, whose choice is not logged.
     pub(crate) async fn credential(&self) -> Result<Arc<Credential>> {
         match &self.target {
             Target::Handle(handle) => self.state.credential(*handle),
@@ -157,10 +163,8 @@ impl Call {
         inspect(&resolved);
         let credential = Credential::resume(link, resolved.identity, handler, resumption.cache_id)?;
         resumption.cache_id = Some(CacheId(*credential.cache_id()));
-        if let Some(callback) =
-            callback.filter(|it| it.key.is_none() && credential.uses_callback_key())
-        {
-            self.state.add_user(&callback.name, &credential);
+        if let Some(name) = self.own_callback(&credential) {
+            self.state.add_user(name, &credential);
         }
         Ok(credential)
     }
