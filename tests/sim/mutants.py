@@ -388,8 +388,8 @@ MUTANTS = [
     Mutant(
         "race: bindings hear of a withdrawal before the token is unpublished",
         f"{ENGINE}/credential.rs",
-        "cx.actions.push_back(Action::Withdraw);\n            dropped",
-        "cx.actions.push_front(Action::Withdraw); dropped",
+        "cx.actions.push_back(Action::Withdraw);\n            let files",
+        "cx.actions.push_front(Action::Withdraw); let files",
         SHUTTLE,
     ),
     Mutant(

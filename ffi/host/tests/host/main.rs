@@ -51,6 +51,7 @@ mod queue;
 mod quotes;
 mod refresh;
 mod secrets;
+mod session_order;
 mod settings;
 mod sharing;
 #[cfg(unix)]
