@@ -3,11 +3,9 @@ package azcoreauth
 
 import (
 	"context"
-	"strings"
 
 	"example.com/aztoken"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 )
 
@@ -30,16 +28,4 @@ func (c credential) GetToken(ctx context.Context, options policy.TokenRequestOpt
 		return azcore.AccessToken{}, err
 	}
 	return azcore.AccessToken{Token: token.Value, ExpiresOn: token.ExpiresOn, RefreshOn: token.RefreshOn}, nil
-}
-
-// Cloud returns cred's authority and Resource Manager, for a client's options. Without it, the SDK
-// assumes the public cloud. The caller owns the result, and may add other services to it.
-func Cloud(cred *aztoken.Credential) cloud.Configuration {
-	manager := cred.Cloud().ResourceManager
-	return cloud.Configuration{
-		ActiveDirectoryAuthorityHost: strings.TrimSuffix(cred.AuthorityHost(), "/") + "/",
-		Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
-			cloud.ResourceManager: {Audience: manager.Audience, Endpoint: manager.Endpoint},
-		},
-	}
 }
