@@ -16,13 +16,13 @@ THIRD_PARTY = $(PYTHON) packaging/third_party.py
 # maturin and the tests stage files under fixed names, so under `make -j` they take turns.
 IN_TURN := flock $(abspath make/dist.mk)
 MATURIN = cd bindings/python && $(IN_TURN) $(abspath $(VENV))/bin/maturin
-DIST_PARTS := $(addprefix dist-,crates python c static)
-DIST_TESTS := $(addprefix test-dist-,crates git python c static)
+DIST_PARTS := $(addprefix dist-,crates python go c static)
+DIST_TESTS := $(addprefix test-dist-,crates git python go c static)
 
 .PHONY: dist dist-empty $(DIST_PARTS) test-dist $(DIST_TESTS) test-aarch64 lint-dist
 
-dist: $(DIST_PARTS) ## Write the crates, the wheel, the sdist, the C archive and the static command to target/dist
-	cd $(DIST) && sha256sum -- *.crate *.whl *.tar.gz > SHA256SUMS
+dist: $(DIST_PARTS) ## Write the crates, the wheel, the sdist, the Go modules, the C archive and the static command to target/dist
+	cd $(DIST) && sha256sum -- *.crate *.whl *.tar.gz $$(find go-proxy -type f | sort) > SHA256SUMS
 
 $(DIST_PARTS): dist-empty
 
@@ -48,6 +48,9 @@ dist-python: venv $(OLD_GLIBC)/installed
 # The tests need a libgcc_s that loads there too.
 $(OLD_GLIBC)/installed:
 	$(call conda-environment,sysroot_linux-64=2.17 libgcc=16)
+
+dist-go:
+	go -C packaging/goproxy run . $(DIST)/go-proxy v$(VERSION) $(abspath bindings/go $(GO_ADAPTERS))
 
 # $(call pack,STAGED_DIRECTORY) adds our licences, and leaves out who built it.
 pack = cp LICENSE-MIT LICENSE-APACHE $1 && \
@@ -85,6 +88,7 @@ $(DIST_TESTS): test-dist-%: build
 test-dist-crates: dist-crates
 test-dist-git: venv
 test-dist-python: dist-python
+test-dist-go: dist-go
 test-dist-c: dist-c $(OLD_GLIBC)/installed
 test-dist-static: dist-static
 test-dist-static: private ISOLATED = PYTHONPATH=tests/bench $(PYTHON) -B tests/dist/with_name_servers.py
