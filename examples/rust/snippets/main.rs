@@ -29,12 +29,19 @@ const LANGUAGES: &[(&str, &str, &str)] = &[
         "go",
         "snippet.go",
         r#"go mod init snippet
-        go mod edit -require example.com/aztoken@v0.0.0 -replace "example.com/aztoken=$SOURCE/bindings/go"
+        go work init .
+        go work use -r "$SOURCE/bindings/go"
         export CGO_ENABLED=0
         gofmt snippet.go | diff snippet.go -
-        go vet .
-        go build -o snippet .
-        ./snippet"#,
+        if grep -q '^func Test' snippet.go; then
+            mv snippet.go snippet_test.go
+            go vet .
+            go test -count=1 .
+        else
+            go vet .
+            go build -o snippet .
+            ./snippet
+        fi"#,
     ),
     ("python", "snippet.py", r#""$SOURCE/target/venv/bin/python" -W error snippet.py"#),
     (
