@@ -10,10 +10,11 @@ GO_ENV := CARGO_TARGET_DIR=$(abspath $(TARGET)) PKG_CONFIG_PATH=$(GO_PREFIX)/lib
 # Go's cache does not see the programs and the library change.
 GO_TEST := go test -count=1 -timeout=10m
 GO_CREDENTIALS ?= 2000
+GO_PLATFORMS := $(addprefix linux-,amd64 arm64 arm ppc64le s390x) darwin-arm64 windows-amd64
 # A module's packages, but for the generated one.
 WRITTEN = $$(go list ./... | grep -v /internal/engine)
 
-.PHONY: go-prefix test-go test-go-default test-go-cgo test-go-memory test-go-adapters test-go-platforms lint-go
+.PHONY: go-prefix test-go test-go-default test-go-cgo test-go-memory test-go-adapters go-platforms test-go-platforms lint-go
 
 go-prefix: build
 	@PREFIX=$(GO_PREFIX) LIBDIR=lib DESTDIR= bindings/c/install.sh $(TARGET)/debug
@@ -37,7 +38,13 @@ test-go-adapters: build
 	for module in $(GO_ADAPTERS); do (cd $$module && $(GO_ENV) $(GO_TEST) -race ./...); done
 
 # Each platform compiles the generated package anew, which takes about a minute.
-test-go-platforms: build ## Build Go for seven platforms; run it in an empty root, in FIPS mode and under QEMU
+go-platforms:
+	for platform in $(GO_PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -C tests/go -buildvcs=false -o $(abspath $(TARGET))/go-platforms/$$platform .; \
+	done
+
+test-go-platforms: build go-platforms ## Build Go for seven platforms; run it in an empty root, in FIPS mode and under QEMU
 	$(TARGET)/debug/snippets tests/go/platforms.sh
 
 lint: lint-go

@@ -1,13 +1,9 @@
 #!/usr/bin/env bash
-# Builds a Go program for each platform, without cgo, and runs it where this machine can.
+# Runs the Go program that `make go-platforms` has built for each of Linux's architectures.
 source "$SOURCE/bindings/c/tests/common.sh"
 PATH=$PATH:/usr/sbin
 keys=$SOURCE/tests/emulator/test-keys
-
-for platform in linux/{amd64,arm64,arm,ppc64le,s390x} darwin/arm64 windows/amd64; do
-  CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
-    go build -C "$SOURCE/tests/go" -buildvcs=false -o "$PWD/${platform/\//-}" .
-done
+cp "$BUILD"/../go-platforms/linux-* .
 
 # with_certificate FILE PROGRAM...
 with_certificate() {
