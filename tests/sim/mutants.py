@@ -327,9 +327,9 @@ MUTANTS = [
     ),
     Mutant(
         "sign-out: a token is written after it",
-        f"{ENGINE}/store/sign_in_file.rs",
-        "self.read().await?.get(&account.id).map(|_| alone)",
-        "Some(alone)",
+        f"{ENGINE}/fetch/sharing.rs",
+        ".zip(self.account.as_ref())",
+        ".zip(None)",
         LONG_SIMULATION,
     ),
     Mutant(
