@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use aztoken_engine::{BoxFuture, IssuedToken, TokenRequest};
+use aztoken_engine::{IssuedToken, TokenRequest};
 use aztoken_settings::{Error, Result};
 
 use crate::credential::Credential;
@@ -24,7 +24,7 @@ pub struct TokenFuture {
 enum State {
     /// With the request's timeout, in case the token can no longer be served when it is polled.
     Hit(Token, Option<Duration>),
-    Miss(BoxFuture<Result<Arc<IssuedToken>>>),
+    Miss(Pin<Box<dyn Future<Output = Result<Arc<IssuedToken>>> + Send + Sync>>),
     Finished,
 }
 

@@ -144,15 +144,18 @@ fn a_daemon_that_keeps_stderr_open_does_not_hold_up_the_result() {
 }
 
 #[test]
-fn a_ninth_run_of_a_program_waits_its_turn_and_holds_up_no_other_program() {
+fn an_identity_gets_four_of_a_programs_eight_turns_and_holds_up_no_other_program() {
     let script = r#"while [ -d "$HOME" ] && [ ! -e "$HOME/go" ]; do sleep 0.1; done; echo J"#;
     let (rig, home) = (Rig::scripted(), Home::with_program("mint", script));
     home.install("other", "#!/bin/sh\necho J\n");
-    let credential = rig.credential(mint(&home));
-    let calls: Vec<_> = (0..9).map(|n| credential.token_async(&numbered_scope(n))).collect();
-    wait_until(|| home.calls().len() >= 8, "fewer than eight runs began");
-    rig.credential(mint(&home).command(["other"])).token(SCOPE).unwrap();
-    assert_eq!(home.calls().len(), 8);
+    let mut calls = Vec::new();
+    for (app, runs) in [("first", 4), ("second", 8), ("third", 8)] {
+        let credential = rig.credential(mint(&home).client_id(app));
+        calls.extend((0..5).map(|n| credential.token_async(&numbered_scope(n))));
+        wait_until(|| home.calls().len() >= runs, "too few runs began");
+        rig.credential(mint(&home).client_id(app).command(["other"])).token(SCOPE).unwrap();
+        assert_eq!(home.calls().len(), runs);
+    }
     home.write("go", "");
     assert!(calls.into_iter().all(|call| rig.finish(call).is_ok()));
 }

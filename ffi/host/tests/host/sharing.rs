@@ -73,6 +73,7 @@ fn credentials_that_differ_in_any_setting_but_timing_share_no_token() {
             "timeout_seconds" => differ(secret(), ["5", "6"]),
             "keep_warm" => [secret(), secret().keep_warm([OTHER_SCOPE])],
             "ca_file" => differ(secret(), roots),
+            "ca_data" => differ(secret(), [emulator.ca_pem(), &emulator.ca_pem().repeat(2)]),
             "proxy" => differ(secret(), ["http://localhost:3", "http://localhost:4"]),
             "allowed_hosts" => differ(secret(), ["localhost", "localhost,127.0.0.1"]),
             "client_secret" | "federated_token" => differ(app(), ["a", "b"]),
