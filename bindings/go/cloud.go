@@ -1,8 +1,11 @@
 package aztoken
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
+	"strings"
+	"sync"
 	"unique"
 )
 
@@ -47,12 +50,32 @@ func Clouds() ([]Cloud, error) {
 	return reply.Clouds, nil
 }
 
-// packedCloud is a cloud's JSON. Credentials share one copy of it, and most never read it.
+// packedCloud is a cloud's JSON, or at first a built-in one's name. Credentials share one copy of it, and most never read it.
 type packedCloud struct{ text unique.Handle[string] }
 
 func (p *packedCloud) UnmarshalJSON(text []byte) error {
 	p.text = unique.Make(string(text))
 	return nil
+}
+
+// builtInClouds has the whole packedCloud for each name that has been seen.
+var builtInClouds sync.Map
+
+// complete looks up a cloud of which there is only the name, once for the process.
+func (p *packedCloud) complete(ctx context.Context, client *Client) error {
+	name := *p
+	if !strings.HasPrefix(name.text.Value(), `"`) {
+		return nil
+	}
+	if whole, isKnown := builtInClouds.Load(name); isKnown {
+		*p = whole.(packedCloud)
+		return nil
+	}
+	err := client.call(ctx, operation{name: "cloud", args: map[string]json.RawMessage{"name": []byte(name.text.Value())}}, p)
+	if err == nil {
+		builtInClouds.Store(name, *p)
+	}
+	return err
 }
 
 func (p packedCloud) unpack() (cloud Cloud) {

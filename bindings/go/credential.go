@@ -64,6 +64,10 @@ func (c *Client) build(ctx context.Context, from envelope, config Config) (*Cred
 		return nil, err
 	}
 	built.cleanup = runtime.AddCleanup(built, (*handle).close, built.handle)
+	if err := built.about.Cloud.complete(ctx, c); err != nil {
+		built.Close()
+		return nil, err
+	}
 	if built.about.KeepWarm {
 		go built.handle.keepOpen()
 	}

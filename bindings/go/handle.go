@@ -47,11 +47,15 @@ func (h *handle) openIn(ctx context.Context, s *session, about *description) (*o
 	case <-ctx.Done():
 		return nil, contextError(ctx)
 	}
-	op := operation{name: "open", envelope: &h.envelope, closed: h.closed}
+	args := struct {
+		NameCloud bool            `json:"name_cloud"`
+		Resume    json.RawMessage `json:"resume,omitempty"`
+	}{NameCloud: true}
+	op := operation{name: "open", args: &args, envelope: &h.envelope, closed: h.closed}
 	if earlier := h.current.Load(); earlier != nil && earlier.session == s {
 		return earlier, nil
-	} else if earlier != nil && earlier.resume != nil {
-		op.args = map[string]any{"resume": earlier.resume}
+	} else if earlier != nil {
+		args.Resume = earlier.resume
 	}
 	if h.callback != nil {
 		op.callback = s.addCallback(h.callback)

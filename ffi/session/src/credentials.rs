@@ -2,16 +2,17 @@
 
 use std::future::pending;
 
+use aztoken_core::cloud::Cloud;
 use aztoken_engine::Credential;
 use aztoken_settings::secret::Secret;
-use aztoken_settings::{Resolved, Result, json};
-use serde::{Deserialize, Serialize};
+use aztoken_settings::{Error, Resolved, Result, json};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::submission::{NoArgs, Resumption, Submission, Target, until_collected};
 use crate::{fields, messages};
 
 #[derive(Serialize)]
-struct Description<'a, C> {
+struct Description<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     credential: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,7 +25,18 @@ struct Description<'a, C> {
     authority_host: &'a str,
     additional_tenants: &'a [String],
     keep_warm: bool,
-    cloud: C,
+    cloud: ShownCloud<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ShownCloud<'a> {
+    Name(&'a str),
+    Whole(#[serde(serialize_with = "write_cloud")] Cloud<'a>),
+}
+
+fn write_cloud<S: Serializer>(cloud: &Cloud<'_>, out: S) -> Result<S::Ok, S::Error> {
+    messages::cloud(cloud).serialize(out)
 }
 
 pub(crate) async fn open(submission: Submission) -> Result<Secret> {
@@ -32,21 +44,26 @@ pub(crate) async fn open(submission: Submission) -> Result<Secret> {
     #[serde(deny_unknown_fields)]
     struct Args {
         resume: Option<Resumption>,
+        name_cloud: Option<bool>,
     }
-    let is_resumable = submission.state.is_resumable;
-    let earlier = if is_resumable {
-        submission.args::<Args>()?.resume
-    } else {
-        submission.args::<NoArgs>().map(|_| None)?
-    };
-    let mut resumption = earlier.unwrap_or_default();
+    let (Args { resume, name_cloud }, is_resumable) =
+        (submission.args()?, submission.state.is_resumable);
+    if resume.is_some() && !is_resumable {
+        return Err(Error::config("this session cannot resume a credential", "leave resume out"));
+    }
+    let mut resumption = resume.unwrap_or_default();
     let credential = submission.build(Resolved::log, &mut resumption).await?;
     credential.learn_account().await;
     // Only now, so that an `open` that is cancelled leaves no handle.
     until_collected().await;
     let callback = submission.own_callback(&credential).map(Into::into);
     let handle = submission.state.open(credential.clone(), callback);
-    Ok(description(&credential, Some(handle), is_resumable.then_some(resumption)))
+    let (mut about, cloud) = (description(&credential), credential.identity().cloud());
+    (about.credential, about.resume) = (Some(handle), is_resumable.then_some(resumption));
+    if name_cloud == Some(true) && Cloud::built_in().any(|it| *it == cloud) {
+        about.cloud = ShownCloud::Name(cloud.name());
+    }
+    Ok(json::write(&about))
 }
 
 pub(crate) async fn close(submission: Submission) -> Result<Secret> {
@@ -65,7 +82,7 @@ pub(crate) async fn describe(submission: Submission) -> Result<Secret> {
         _ => submission.credential().await?,
     };
     credential.learn_account().await;
-    Ok(description(&credential, None, None))
+    Ok(json::write(&description(&credential)))
 }
 
 pub(crate) async fn keep_warm(submission: Submission) -> Result<Secret> {
@@ -75,11 +92,11 @@ pub(crate) async fn keep_warm(submission: Submission) -> Result<Secret> {
     pending().await
 }
 
-fn description(credential: &Credential, handle: Option<u64>, resume: Option<Resumption>) -> Secret {
+fn description(credential: &Credential) -> Description<'_> {
     let identity = credential.identity();
-    json::write(&Description {
-        credential: handle,
-        resume,
+    Description {
+        credential: None,
+        resume: None,
         source: identity.source().name(),
         reason: identity.reason(),
         tenant_id: credential.tenant_id(),
@@ -88,6 +105,6 @@ fn description(credential: &Credential, handle: Option<u64>, resume: Option<Resu
         authority_host: identity.authority(),
         additional_tenants: identity.additional_tenants(),
         keep_warm: !identity.keep_warm().is_empty(),
-        cloud: messages::cloud(&identity.cloud()),
-    })
+        cloud: ShownCloud::Whole(identity.cloud()),
+    }
 }
