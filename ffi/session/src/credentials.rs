@@ -32,7 +32,7 @@ struct Description<'a> {
 #[serde(untagged)]
 enum ShownCloud<'a> {
     Name(&'a str),
-    Whole(#[serde(serialize_with = "write_cloud")] Cloud<'a>),
+    Whole(#[serde(serialize_with = "write_cloud")] Box<Cloud<'a>>),
 }
 
 fn write_cloud<S: Serializer>(cloud: &Cloud<'_>, out: S) -> Result<S::Ok, S::Error> {
@@ -105,6 +105,6 @@ fn description(credential: &Credential) -> Description<'_> {
         authority_host: identity.authority(),
         additional_tenants: identity.additional_tenants(),
         keep_warm: !identity.keep_warm().is_empty(),
-        cloud: ShownCloud::Whole(identity.cloud()),
+        cloud: ShownCloud::Whole(identity.cloud().into()),
     }
 }
