@@ -17,20 +17,20 @@ ROOT = Path(__file__).resolve().parents[2]
 ENGINE = "ffi/engine/src"
 SETTINGS = "ffi/settings/src"
 SCHEDULE = "core/src/schedule.rs"
+MOST_SEEDS = 10_000
 
 
 class Check(NamedTuple):
     arguments: list[str]
     # Only this counts as caught, so that a mutant which does not compile, or only panics, is not.
     verdict: str
-    seeds: int = 1000
 
 
 FAILED_TEST = r"(?<=test )\w+ \.\.\. FAILED"
 BROKEN_INVARIANT = r'Seed \d+ broke "(?!nothing panics)[^"]+"'
 SIMULATION = Check(["run"], BROKEN_INVARIANT)
-# For a race that few seeds have: it takes longer to build, and runs ten times as fast.
-LONG_SIMULATION = Check(["run", "--profile", "sim"], BROKEN_INVARIANT, seeds=10_000)
+# For a fault that few seeds show. It takes longer to build, and runs much faster.
+OPTIMISED_SIMULATION = Check(["run", "--profile", "sim"], BROKEN_INVARIANT)
 SHUTTLE = Check(["test", "--test", "interleavings"], FAILED_TEST)
 HOST_THREADS = Check(["test", "--test", "host_threads"], FAILED_TEST)
 
@@ -310,7 +310,7 @@ MUTANTS = [
         f"{ENGINE}/store/sign_in_file.rs",
         " || accounts.sign_outs.has_new(id, sign_outs)",
         "",
-        LONG_SIMULATION,
+        OPTIMISED_SIMULATION,
     ),
     Mutant(
         "sign-out: another process's memory outlives it",
@@ -323,14 +323,14 @@ MUTANTS = [
         f"{ENGINE}/fetch/sign_in.rs",
         "if self.has_ended(old, &self.read_sign_outs().await).await {",
         "if false {",
-        LONG_SIMULATION,
+        OPTIMISED_SIMULATION,
     ),
     Mutant(
         "sign-out: a token is written after it",
         f"{ENGINE}/fetch/sharing.rs",
         ".zip(self.account.as_ref())",
         ".zip(None)",
-        LONG_SIMULATION,
+        OPTIMISED_SIMULATION,
     ),
     Mutant(
         "tenant: a token's claims are not checked",
@@ -350,6 +350,7 @@ MUTANTS = [
         f"{ENGINE}/fetch/sharing.rs",
         "record.failure = Some(error.clone());",
         "",
+        OPTIMISED_SIMULATION,
     ),
     Mutant(
         "cache_dir: an entry outlives a reboot",
@@ -426,7 +427,7 @@ def is_caught(mutant: Mutant, copy: Path, target: Path) -> bool:
         "aztoken-sim",
         f"--target-dir={target}",
     ]
-    variables = os.environ | {"SEED": "", "SEEDS": str(mutant.check.seeds)}
+    variables = os.environ | {"SEED": "", "SEEDS": str(MOST_SEEDS)}
     run = subprocess.run(
         command, cwd=copy, env=variables, capture_output=True, text=True, check=False
     )
