@@ -13,7 +13,7 @@ from collections.abc import Awaitable, Callable
 
 from ._failures import translating
 from ._fork import in_each_child
-from ._native import PendingCall, CallResult, Wakeups
+from ._native import CallResult, PendingCall, Wakeups
 
 _LOOP_CHECK_SECONDS = 0.05
 

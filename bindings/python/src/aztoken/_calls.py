@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._failures import translating
-from ._native import PendingCall, CallResult
+from ._native import CallResult, PendingCall
 
 # Python runs signal handlers only between calls into the library.
 _SLICE_MILLIS = 50
