@@ -1,6 +1,12 @@
 package aztoken
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/pem"
 	"io"
 	"log/slog"
@@ -12,6 +18,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 	"unicode/utf16"
 )
 
@@ -36,10 +43,18 @@ func newProxy(t *testing.T, tunnels *atomic.Int32) *httptest.Server {
 	return proxy
 }
 
+// selfSigned is no CA, unlike httptest's own certificate, which the C library therefore refuses.
+func selfSigned() tls.Certificate {
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	proxy := &x509.Certificate{Subject: pkix.Name{CommonName: "proxy"}, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotBefore: time.Unix(0, 0), NotAfter: time.Now().Add(time.Hour)}
+	return tls.Certificate{Certificate: [][]byte{must(x509.CreateCertificate(rand.Reader, proxy, proxy, key.Public(), key))}, PrivateKey: key}
+}
+
 func TestARequestGoesThroughItsCredentialsProxy(t *testing.T) {
 	var tunnels atomic.Int32
 	e, plain, secure := startEmulator(t), newProxy(t, &tunnels), newProxy(t, &tunnels)
 	plain.Start()
+	secure.TLS = &tls.Config{Certificates: []tls.Certificate{selfSigned()}}
 	secure.StartTLS()
 	through := func(proxy string, roots []byte) error {
 		config := e.config()
