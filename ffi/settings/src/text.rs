@@ -1,6 +1,6 @@
 //! Text from users' files, and text for messages.
 
-use encoding_rs::Encoding;
+use zeroize::Zeroizing;
 
 use crate::secret::SecretBytes;
 
@@ -10,9 +10,18 @@ pub const MAX_FILE: usize = 1 << 20;
 /// UTF-8 without a byte order mark, also from the UTF-16 that PowerShell's `>` writes. Bytes that
 /// have no such mark stay as they are. `None` if they are not in the encoding that the mark names.
 pub fn decode(bytes: SecretBytes) -> Option<SecretBytes> {
-    let Some((encoding, mark)) = Encoding::for_bom(&bytes) else { return Some(bytes) };
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
-    Some(text.into_owned().into_bytes().into())
+    let text = match &bytes[..] {
+        [0xef, 0xbb, 0xbf, rest @ ..] => str::from_utf8(rest).ok()?.to_owned(),
+        [0xff, 0xfe, rest @ ..] => from_utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => from_utf16(rest, u16::from_be_bytes)?,
+        _ => return Some(bytes),
+    };
+    Some(text.into_bytes().into())
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, []) = bytes.as_chunks() else { return None };
+    String::from_utf16(&Zeroizing::new(pairs.iter().copied().map(unit).collect::<Vec<_>>())).ok()
 }
 
 /// Undoes percent-encoding, in a buffer that never grows and so leaves no copy behind.
