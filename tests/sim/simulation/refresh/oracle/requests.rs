@@ -80,7 +80,8 @@ impl Oracle {
         let entry = &self.entries[asked.key];
         if entry.called < began {
             self.journal.record("fetch without a call", asked.key);
-            let is_warm = began <= entry.warm_until && !entry.rejected;
+            // An evicted entry no longer knows that it was rejected.
+            let is_warm = began <= entry.warm_until && (!entry.rejected || self.evicts);
             self.journal.require(is_warm, "only keep_warm fetches unasked", (asked, entry));
         }
         if let Some(held) = entry.usable(asked.claims, began).filter(|_| !self.evicts) {
