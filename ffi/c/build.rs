@@ -3,6 +3,9 @@
 use std::env::var;
 use std::process::Command;
 
+/// Generic code leaves many. lld, gold and mold can fold them, and GNU ld refuses the option.
+const FOLD_EQUAL_FUNCTIONS: &str = "-Wl,--icf=all";
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple") {
@@ -15,7 +18,21 @@ fn main() {
             // 80 KB less. A linker that does not know the option ignores it.
             println!("cargo::rustc-cdylib-link-arg=-Wl,-z,pack-relative-relocs");
         }
+        if linker_accepts(FOLD_EQUAL_FUNCTIONS) {
+            println!("cargo::rustc-cdylib-link-arg={FOLD_EQUAL_FUNCTIONS}");
+        }
     }
+}
+
+/// Links an empty library as Cargo will link this one.
+fn linker_accepts(option: &str) -> bool {
+    let setting = |name| var(name).unwrap_or_default();
+    let mut rustc = Command::new(setting("RUSTC"));
+    rustc.args(["-", "--crate-type=cdylib", "--target", &setting("TARGET")]);
+    rustc.args(["--out-dir", &setting("OUT_DIR"), &format!("-Clink-arg={option}")]);
+    rustc.args(var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(setting("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.output().is_ok_and(|output| output.status.success())
 }
 
 /// glibc does from 2.36. Only the C library of the machine that builds can be asked.
