@@ -1,12 +1,13 @@
 //! Everything that an `async` function is waiting for, with the timers of those that have a deadline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::mem;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use aztoken_core::Uptime;
 use aztoken_settings::Result;
+use foldhash::HashMap;
 
 use crate::token::IssuedToken;
 use crate::work::{Outcome, WorkError};
@@ -36,7 +37,7 @@ struct Wait {
 #[derive(Default)]
 pub(crate) struct Waits {
     last_id: u64,
-    open: BTreeMap<WaitId, Wait>,
+    open: HashMap<WaitId, Wait>,
     timers: BTreeSet<(Uptime, WaitId)>,
     woken: Vec<Waker>,
 }

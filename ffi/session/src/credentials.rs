@@ -7,8 +7,10 @@ use aztoken_engine::Credential;
 use aztoken_settings::secret::Secret;
 use aztoken_settings::{Error, Resolved, Result, json};
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::RawValue;
 
-use crate::submission::{NoArgs, Resumption, Submission, Target, until_collected};
+use crate::resumption::Resumption;
+use crate::submission::{NoArgs, Submission, Target, until_collected};
 use crate::{fields, messages};
 
 #[derive(Serialize)]
@@ -16,7 +18,7 @@ struct Description<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     credential: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    resume: Option<Resumption>,
+    resume: Option<&'a RawValue>,
     source: &'a str,
     reason: &'a str,
     tenant_id: Option<&'a str>,
@@ -42,24 +44,28 @@ fn write_cloud<S: Serializer>(cloud: &Cloud<'_>, out: S) -> Result<S::Ok, S::Err
 pub(crate) async fn open(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
-    struct Args {
-        resume: Option<Resumption>,
+    struct Args<'a> {
+        #[serde(borrow)]
+        resume: Option<&'a RawValue>,
         name_cloud: Option<bool>,
     }
-    let (Args { resume, name_cloud }, is_resumable) =
-        (submission.args()?, submission.state.is_resumable);
-    if resume.is_some() && !is_resumable {
-        return Err(Error::config("this session cannot resume a credential", "leave resume out"));
-    }
-    let mut resumption = resume.unwrap_or_default();
+    let (Args { resume, name_cloud }, codec) = (submission.args()?, submission.state.codec);
+    let mut resumption = match resume {
+        None => Resumption::default(),
+        Some(text) => codec.and_then(|codec| (codec.read)(text.get())).ok_or_else(|| {
+            Error::config("this session cannot resume that credential", "leave resume out")
+        })?,
+    };
     let credential = submission.build(Resolved::log, &mut resumption).await?;
     credential.learn_account().await;
     // Only now, so that an `open` that is cancelled leaves no handle.
     until_collected().await;
     let callback = submission.own_callback(&credential).map(Into::into);
     let handle = submission.state.open(credential.clone(), callback);
+    let resume = codec.map(|codec| (codec.write)(&resumption));
     let (mut about, cloud) = (description(&credential), credential.identity().cloud());
-    (about.credential, about.resume) = (Some(handle), is_resumable.then_some(resumption));
+    (about.credential, about.resume) =
+        (Some(handle), resume.as_deref().and_then(|it| serde_json::from_str(it).ok()));
     if name_cloud == Some(true) && Cloud::built_in().any(|it| *it == cloud) {
         about.cloud = ShownCloud::Name(cloud.name());
     }

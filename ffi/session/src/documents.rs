@@ -1,6 +1,6 @@
 //! Reads a credential file once, so that a later change to it cannot change an identity.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use aztoken_engine::answer_questions;
 use aztoken_settings::secret::{Secret, SecretBytes, base64};
@@ -15,7 +15,7 @@ use crate::submission::Submission;
 struct Args {
     path: Option<String>,
     data: Option<Secret>,
-    keys: Option<BTreeMap<String, Secret>>,
+    keys: Option<HashMap<String, Secret>>,
     identity: Option<String>,
     allow: Option<Vec<String>>,
 }

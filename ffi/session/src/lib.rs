@@ -11,6 +11,7 @@ mod fields;
 pub mod messages;
 mod operations;
 pub mod remote;
+mod resumption;
 mod session;
 mod state;
 mod submission;

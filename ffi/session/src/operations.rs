@@ -1,7 +1,7 @@
 //! The table of operations, and those that need no credential. A new one is an `async` function and
 //! a line in [`ALL`].
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use aztoken_core::cloud::Cloud;
 use aztoken_engine::BoxFuture;
@@ -170,7 +170,7 @@ async fn set_environment(submission: Submission) -> Result<Secret> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Args {
-        variables: BTreeMap<String, Secret>,
+        variables: HashMap<String, Secret>,
     }
     submission.state.set_variables(submission.args::<Args>()?.variables);
     empty()

@@ -8,9 +8,9 @@ use aztoken_engine::{BoxFuture, Credential, Link};
 use aztoken_settings::Result;
 use aztoken_settings::secret::Secret;
 
-use crate::operations;
 use crate::state::{Outbox, State};
 use crate::submission::Submission;
+use crate::{operations, resumption};
 
 /// Operations on one engine, with their open credentials and their callbacks.
 pub struct Session(Arc<State>);
@@ -18,14 +18,14 @@ pub struct Session(Arc<State>);
 impl Session {
     /// An open session.
     pub fn new(link: Link, outbox: Box<dyn Outbox>) -> Self {
-        Self(Arc::new(State::new(link, outbox, false)))
+        Self(Arc::new(State::new(link, outbox, None)))
     }
 
     /// A session for an engine of which a [`Backup`](aztoken_engine::Backup) is kept. The value of its
     /// `open` has a member `resume`. With that among its arguments, and the same settings and variables,
     /// `open` gives the same credential in a restored engine.
     pub fn resumable(link: Link, outbox: Box<dyn Outbox>) -> Self {
-        Self(Arc::new(State::new(link, outbox, true)))
+        Self(Arc::new(State::new(link, outbox, Some(resumption::CODEC))))
     }
 
     /// Starts the operation that a `submit` object names, and does all of it that needs no wait.

@@ -1,6 +1,6 @@
 //! What a session remembers between operations: its open credentials and its callbacks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -11,6 +11,7 @@ use log::LevelFilter;
 
 use crate::messages;
 use crate::remote::{self, CallbackQuestion, Reply};
+use crate::resumption::ResumptionCodec;
 
 /// Where a session's owner takes what is no result.
 pub trait Outbox: Send + Sync {
@@ -30,8 +31,7 @@ pub trait Outbox: Send + Sync {
 pub(crate) struct State {
     pub(crate) link: Link,
     pub(crate) outbox: Box<dyn Outbox>,
-    /// Whether `open` gives, and takes, what rebuilds a credential in a restored engine.
-    pub(crate) is_resumable: bool,
+    pub(crate) codec: Option<ResumptionCodec>,
     /// Keeps equal callback names in two sessions apart.
     salt: u128,
     /// Nothing is dropped or woken while this is locked, since that could come back here.
@@ -102,12 +102,12 @@ impl Drop for CallbackUse {
 }
 
 impl State {
-    pub(crate) fn new(link: Link, outbox: Box<dyn Outbox>, is_resumable: bool) -> Self {
+    pub(crate) fn new(link: Link, outbox: Box<dyn Outbox>, codec: Option<ResumptionCodec>) -> Self {
         Self {
             salt: u128::from_le_bytes(link.random()),
             link,
             outbox,
-            is_resumable,
+            codec,
             tables: Mutex::default(),
         }
     }
@@ -122,7 +122,7 @@ impl State {
         self.tables().is_watched
     }
 
-    pub(crate) fn set_variables(&self, variables: BTreeMap<String, Secret>) {
+    pub(crate) fn set_variables(&self, variables: HashMap<String, Secret>) {
         let mut environment = Settings::default();
         environment.set_variables(variables.into_iter());
         self.tables().environment = environment;

@@ -1,17 +1,18 @@
 //! One submission, and the credential that it names. No error here quotes it, since it may hold a secret.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
 
 use aztoken_engine::{CacheId, CallbackHandler, Credential, answer_questions_from};
 use aztoken_settings::secret::Secret;
-use aztoken_settings::{Answer, Error, Resolved, Result, Settings, resolve};
+use aztoken_settings::{Error, Resolved, Result, Settings, resolve};
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::resumption::Resumption;
 use crate::state::State;
 use crate::{fields, messages};
 
@@ -26,7 +27,7 @@ struct SubmissionJson<'a> {
     credential: Option<u64>,
     #[serde(borrow)]
     settings: Option<&'a RawValue>,
-    environment: Option<BTreeMap<String, Secret>>,
+    environment: Option<HashMap<String, Secret>>,
     directory: Option<String>,
     callback: Option<String>,
     prompt: Option<String>,
@@ -61,13 +62,6 @@ pub(crate) struct CallbackName {
     name: String,
     is_prompt: bool,
     key: Option<String>,
-}
-
-/// With its settings and variables, this is all that made a credential what it is.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Resumption {
-    answers: Vec<Answer>,
-    cache_id: Option<CacheId>,
 }
 
 impl Submission {

@@ -1,8 +1,6 @@
 //! Explicit settings, then `AZTOKEN_*`, then `AZURE_*` and `ARM_*`: each fills only the gaps of
 //! those before.
 
-use std::collections::BTreeSet;
-
 use super::choice::Choice;
 use super::{agreement, overrides};
 use crate::answers::Answers;
@@ -166,8 +164,7 @@ fn refuse_unused(layer: &Values, source: Source) -> Result<()> {
 }
 
 fn refuse_two_of_a_group(values: &Values) -> Result<()> {
-    let groups: BTreeSet<_> = values.names().filter_map(|name| name.setting().group).collect();
-    for group in groups {
+    for group in values.names().filter_map(|name| name.setting().group) {
         let given = group.members().filter(|&name| values.has(name));
         let given: Vec<_> = given.map(|name| values.spelling(name)).collect();
         if let [first, _, ..] = &given[..] {
