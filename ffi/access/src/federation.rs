@@ -7,9 +7,9 @@ use aztoken_settings::error::Details;
 use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::access::Access;
+use crate::bodies::{NewCredential, Resource};
 use crate::change::{Change, Outcome};
 use crate::identities::{API_VERSION, parse_identity};
 use crate::ids::{parse_id_of_type, stable_guid};
@@ -97,9 +97,9 @@ impl Access {
             }
             None => (Outcome::Created, wanted),
         };
-        let body = json!({"properties": {
-            "issuer": value.issuer, "subject": value.subject, "audiences": [value.audience],
-        }});
+        let FederatedCredential { issuer, subject, audience, .. } = &value;
+        let body =
+            Resource { properties: NewCredential { audiences: [audience], issuer, subject } };
         self.write_credential(credential_call("PUT", identity, &value, WRITE)?.body(&body)).await?;
         Ok(Change { outcome, value })
     }

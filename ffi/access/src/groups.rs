@@ -4,9 +4,9 @@ use aztoken_core::json::Value;
 use aztoken_settings::text::join;
 use aztoken_settings::{Error, Result};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::access::Access;
+use crate::bodies::NewGroup;
 use crate::change::{Change, Outcome};
 use crate::ids::stable_guid;
 use crate::reply::text;
@@ -91,9 +91,12 @@ impl Access {
                 value: Group { id: String::new(), name: name.into() },
             });
         }
-        let body = json!({
-            "displayName": name, "mailNickname": key(name), "mailEnabled": false, "securityEnabled": true,
-        });
+        let body = NewGroup {
+            display_name: name,
+            mail_enabled: false,
+            mail_nickname: &key(name),
+            security_enabled: true,
+        };
         let reply = self
             .send(&by_key("PATCH", name, WRITE).header("Prefer: create-if-missing\r\n").body(&body))
             .await?;

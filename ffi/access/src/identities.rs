@@ -4,9 +4,9 @@ use aztoken_core::ResourceId;
 use aztoken_core::json::Value;
 use aztoken_settings::{Error, Result};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::access::Access;
+use crate::bodies::NewIdentity;
 use crate::change::{Change, Outcome};
 use crate::ids::parse_id_of_type;
 use crate::reply::{Reply, text};
@@ -68,8 +68,8 @@ impl Access {
         let value = if self.dry_run {
             Identity { id: id.into(), location: location.into(), ..Identity::default() }
         } else {
-            let call = ApiRequest::arm("PUT", id, "", API_VERSION, WRITE)
-                .body(&json!({"location": location}));
+            let call =
+                ApiRequest::arm("PUT", id, "", API_VERSION, WRITE).body(&NewIdentity { location });
             Identity::read(
                 self.send_patiently(&call, "another write to the identity", Reply::is_busy)
                     .await?

@@ -3,6 +3,7 @@
 //! is dropped. The engine's driver does the I/O.
 
 mod access;
+mod bodies;
 mod change;
 mod federation;
 mod groups;

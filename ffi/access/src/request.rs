@@ -62,8 +62,8 @@ impl<'a> ApiRequest<'a> {
         self.filter(&format!("{property} eq '{}'", value.replace('\'', "''")))
     }
 
-    pub(crate) fn body(self, body: &serde_json::Value) -> Self {
-        Self { body: body.to_string(), ..self }
+    pub(crate) fn body(self, body: &impl serde::Serialize) -> Self {
+        Self { body: (*aztoken_settings::json::write(body)).into(), ..self }
     }
 
     /// A whole line.

@@ -8,9 +8,9 @@ use aztoken_core::json::Value;
 use aztoken_settings::redact::is_guid;
 use aztoken_settings::{Error, Result};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::access::Access;
+use crate::bodies::{NewAssignment, Resource};
 use crate::change::{Change, Outcome};
 use crate::ids::{parse_id, stable_guid};
 use crate::reply::{optional_text, text};
@@ -116,14 +116,12 @@ impl Access {
                 .subscription_id()
                 .map(|id| format!("/subscriptions/{id}"))
                 .unwrap_or_default();
-            let mut properties = json!({
-                "roleDefinitionId": format!("{home}{DEFINITIONS}/{}", wanted.role_id),
-                "principalId": wanted.principal_id,
-            });
-            if let Some(kind) = &wanted.principal_type {
-                properties["principalType"] = json!(kind);
-            }
-            let call = wanted.call("PUT", scope, WRITE).body(&json!({"properties": properties}));
+            let properties = NewAssignment {
+                principal_id: &wanted.principal_id,
+                principal_type: wanted.principal_type.as_deref(),
+                role_definition_id: &format!("{home}{DEFINITIONS}/{}", wanted.role_id),
+            };
+            let call = wanted.call("PUT", scope, WRITE).body(&Resource { properties });
             let reply = self
                 .send_patiently(&call, "the principal to replicate", |reply| {
                     reply.says("PrincipalNotFound")
