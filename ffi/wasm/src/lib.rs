@@ -1,8 +1,8 @@
 //! One engine and its session, as a WebAssembly module. `make go-generate` translates it to Go, and
 //! `bindings/go/internal/driver` does what it asks.
 //!
-//! The driver writes a function's bytes where [`input`] says, and then calls it. One call runs at a
-//! time, and does all that needs no wait. It returns the milliseconds until [`wake`] is due, or -1.
+//! The driver writes a function's bytes where `input` says, and then calls it. One call runs at a
+//! time, and does all that needs no wait. It returns the milliseconds until `wake` is due, or -1.
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, reason = "this is the boundary with Go")]
 
