@@ -1,7 +1,9 @@
 //! A child keeps a sign-in that lives in its parent's memory.
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::{Context, Poll, Waker};
 
 use aztoken::{Credential, ErrorKind, Settings, Source};
 use aztoken_emulator::Fault;
@@ -24,12 +26,15 @@ fn signed_in(
         }
     }));
     scene.emulator.set_pending_polls(Some(0));
-    std::thread::scope(|threads| {
-        let call = threads.spawn(|| value(&credential, SCOPE));
-        while !call.is_finished() {
-            scene.pass(1);
+    // On this thread, so that the clock cannot run on while the caller waits for a processor.
+    let mut call = credential.token_async(SCOPE);
+    let token = loop {
+        match Pin::new(&mut call).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(token) => break token,
+            Poll::Pending => scene.pass(1),
         }
-    });
+    };
+    token.unwrap();
     credential
 }
 
