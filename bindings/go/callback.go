@@ -38,8 +38,9 @@ func newCallback(config Config) *callback {
 	return c
 }
 
-// finder is how a session refers to it. That is by a weak pointer, because a callback may refer to its
-// own credential, which could then never be dropped. But a shared one must finish its refresh.
+// finder gives the function by which a session finds this callback. It holds a weak pointer, because a
+// callback that refers to its own credential would otherwise keep that from being collected. A shared
+// callback is held strongly, since a refresh may need it after its credential has gone.
 func (c *callback) finder() func() *callback {
 	switch {
 	case c == nil:

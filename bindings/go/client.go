@@ -82,9 +82,11 @@ func newClient(state *clientState) *Client {
 	return c
 }
 
-// Close frees the cache, and makes the calls of the client and of its credentials fail with [ErrClosed].
-// The same happens when nothing refers to any of them, but a function in its options may, as a method of
-// its owner does. It does nothing to the [DefaultClient]. The result is always nil.
+// Close stops the client, and makes its calls and its credentials' fail with [ErrClosed]. It does nothing
+// to the [DefaultClient]. The result is always nil.
+//
+// A client that nothing refers to is closed when it is collected. One whose OnFetch or WrapTransport
+// refers to it, such as a method of the struct that holds it, is never collected without Close.
 func (c *Client) Close() error {
 	if c != nil && c.shared != nil && c != DefaultClient() {
 		c.shared.drop()

@@ -50,7 +50,8 @@ func Clouds() ([]Cloud, error) {
 	return reply.Clouds, nil
 }
 
-// packedCloud is a cloud's JSON, or at first a built-in one's name. Credentials share one copy of it, and most never read it.
+// packedCloud is a cloud as JSON. Credentials share one copy, and decode it only when it is asked for.
+// The result of open has only a built-in cloud's name, which [packedCloud.complete] replaces.
 type packedCloud struct{ text unique.Handle[string] }
 
 func (p *packedCloud) UnmarshalJSON(text []byte) error {

@@ -114,8 +114,8 @@ type Config struct {
 	Prompt func(ctx context.Context, prompt Prompt) error `json:"-"`
 
 	// CallbackKey says whom the callback stands for, such as a service account's namespace, name and
-	// UID. Credentials with equal settings and an equal key share their tokens, which outlive Close. So
-	// does a refresh that is under way, and the callback may be called for it.
+	// UID. Credentials with equal settings and an equal key share their tokens, which outlive Close. A
+	// refresh that is under way at Close goes on, and may still call the callback.
 	CallbackKey string `json:"-"`
 
 	// ManagedIdentityObjectID names a user-assigned managed identity by its object (principal) id.

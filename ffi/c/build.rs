@@ -3,7 +3,8 @@
 use std::env::var;
 use std::process::Command;
 
-/// Generic code leaves many. lld, gold and mold can fold them, and GNU ld refuses the option.
+/// Generic code compiles to many identical functions. lld, gold and mold can merge them, while GNU ld
+/// refuses this option.
 const FOLD_EQUAL_FUNCTIONS: &str = "-Wl,--icf=all";
 
 fn main() {

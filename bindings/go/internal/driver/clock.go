@@ -5,7 +5,7 @@ import "time"
 // Reading is the uptime and the Unix time, in milliseconds.
 type Reading struct{ Uptime, Wall int64 }
 
-// ReadClocks gives the system's.
+// ReadClocks reads the system's uptime and wall clock.
 func ReadClocks() Reading {
 	now := time.Now()
 	return Reading{uptimeMillis(now), now.UnixMilli()}

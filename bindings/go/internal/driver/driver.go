@@ -1,5 +1,6 @@
-// Package driver does the I/O that the translated engine asks for, on the standard library alone. It
-// decides nothing: hosts, proxies, roots, limits and deadlines come with each piece of work.
+// Package driver does the I/O that the translated engine asks for, on the standard library alone. Hosts,
+// proxies, roots, size limits and a request's deadline come with each piece of work. The driver's own
+// limits are those on its pools of connections and on reads that are stuck.
 package driver
 
 import (

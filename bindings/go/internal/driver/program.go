@@ -127,7 +127,7 @@ func wait(process *os.Process, hasPrinted bool) chan bool {
 	exited := make(chan bool, 1)
 	go func() {
 		state, err := process.Wait()
-		// A program that reaps every child has taken the status, which leaves the output to go by.
+		// Wait fails if the application reaps every child itself. Then any output counts as success.
 		exited <- err != nil && hasPrinted || err == nil && state.Success()
 	}()
 	return exited

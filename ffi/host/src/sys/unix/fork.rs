@@ -1,6 +1,6 @@
 //! The handlers that run around a `fork`. They wait only for threads that are inside an engine, where
-//! no code of the application's runs but its `Clock`: Python forks while it holds the GIL, for which any other thread
-//! of ours may be waiting.
+//! none of the application's code runs except its `Clock`. To wait for other threads could deadlock:
+//! Python forks while it holds the GIL, and those may be waiting for it.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
